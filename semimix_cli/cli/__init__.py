@@ -1,0 +1,1 @@
+"""Options and exit codes. Commands import the numerics only when they run."""

@@ -1,0 +1,1 @@
+"""Files, checks and covariate coding. Hands over arrays and names."""

@@ -1,0 +1,39 @@
+"""What a fit records about its data: the files, who was left out, and how columns were coded."""
+
+from semimix_cli.records import Record
+
+
+class Source(Record):
+    """One data file."""
+
+    key: str  # the spec key that names it: `data` or `items.data`
+    path: str  # as the spec gives it; `-` for standard input
+    absolute_path: str | None
+    sha256: str
+    n_rows: int
+
+
+class Exclusion(Record):
+    """Subjects, rows or visits that were left out for one reason."""
+
+    unit: str  # subjects, rows or visits
+    reason: str
+    count: int
+
+
+class Coding(Record):
+    """What new data need to be coded as the fitted data were."""
+
+    categories: dict[str, list[str]] = {}  # each categorical column's levels, reference first
+    strata: list[str] = []
+
+
+class Provenance(Record):
+    sources: list[Source]
+    n_subjects_read: int
+    n_subjects: int
+    n_events: int | None
+    n_visits: int | None
+    n_answers: int | None
+    left_out: list[Exclusion]
+    coding: Coding

@@ -1,0 +1,1 @@
+"""Maximisation of any likelihood: Newton, EM, starts and constraints."""

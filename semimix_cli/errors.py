@@ -1,0 +1,12 @@
+"""The one exception that stands for a mistake the user can mend."""
+
+
+class InputError(Exception):
+    """Bad usage, spec or data. Each problem says where it is, the value, and the fix."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(self.problems)

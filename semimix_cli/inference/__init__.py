@@ -1,0 +1,1 @@
+"""Variances, likelihood-ratio intervals and tests, resampling and selection."""

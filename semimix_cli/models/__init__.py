@@ -1,0 +1,1 @@
+"""Likelihood parts and the mixture that composes them."""

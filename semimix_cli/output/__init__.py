@@ -1,0 +1,1 @@
+"""The result format, tables, plots and the report."""

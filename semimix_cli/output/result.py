@@ -1,0 +1,140 @@
+"""The fit file. `None` is a value that is infinite, not defined or not asked for."""
+
+from typing import Any, Literal
+
+from semimix_cli.data.provenance import Provenance
+from semimix_cli.records import Notice, Record
+
+SCHEMA_VERSION = 1
+
+Status = Literal["converged", "boundary", "not_converged", "not_identified"]
+Interval = tuple[float | None, float | None]
+# An end is where the statistic meets the cut-off, never meets it, or meets the edge of the
+# parameter's range first. `failed` means that the profile could not be followed that far.
+LimitKind = Literal["crossing", "open", "boundary", "failed"]
+
+
+class Parameter(Record):
+    estimate: float | None
+    se: float | None = None
+    wald_ci: Interval | None = None
+    lr_ci: Interval | None = None
+    lr_limits: tuple[LimitKind, LimitKind] | None = None
+    bootstrap_ci: Interval | None = None
+    calibrated_ci: Interval | None = None
+    p_value: float | None = None
+    fixed: bool = False
+    infinite: Literal["+", "-"] | None = None
+    on_constraint: bool = False
+    part: str = ""  # items, survival, membership or response
+
+
+class Ratio(Record):
+    """The exponential of a coefficient, or of a contrast between two classes."""
+
+    kind: Literal["hazard ratio", "odds ratio"]
+    estimate: float | None
+    wald_ci: Interval | None = None
+    lr_ci: Interval | None = None
+
+
+class Covariance(Record):
+    names: list[str]
+    matrix: list[list[float | None]]
+
+
+class Baseline(Record):
+    """A cumulative hazard or odds with every covariate at zero, in class 1 unless it has its own."""
+
+    kind: Literal["cumulative_hazard", "odds"]
+    shape: Literal["step", "linear"]
+    cause: str | None = None
+    stratum: str | None = None
+    latent_class: int | None = None
+    time: list[float]
+    value: list[float | None]
+
+
+class Classes(Record):
+    shares: list[float]  # mean posterior probability
+    sizes: list[float]  # subjects whose most probable class this is
+    entropy: float | None  # 1 is certain membership, 0 is none
+    mean_posteriors: list[list[float | None]]  # a row for each assigned class
+
+
+class Criteria(Record):
+    n_parameters: float
+    aic: float
+    bic: float
+    sabic: float
+    icl: float
+
+
+class Convergence(Record):
+    algorithm: str
+    iterations: int
+    newton_decrement: float | None
+    starts_tried: int
+    starts_at_best: int
+    screened_on: int | None = None  # the subsample's size, when starts were compared on one
+    classes_supported: int | None = None  # when the classes asked for are too many
+
+
+class Smooth(Record):
+    """A smooth term on the logit scale, centred over the data, with its pointwise band."""
+
+    edf: float
+    penalty_weight: float
+    x: list[float]
+    estimate: list[float]
+    lower: list[float | None]
+    upper: list[float | None]
+
+
+class ChiSquare(Record):
+    statistic: float | None
+    df: int
+    p_value: float | None
+
+
+class Concordance(Record):
+    estimate: float | None
+
+
+class Origin(Record):
+    """The spec file that a fit came from."""
+
+    path: str  # as typed
+    absolute_path: str
+    sha256: str
+    overrides: list[str]
+
+
+class FitResult(Record):
+    schema_version: int = SCHEMA_VERSION
+    model: str
+    status: Status
+    loglik: float | None
+    loglik_kind: Literal["full", "partial", "penalised"]
+    n_subjects: int
+    n_events: int | None
+    n_classes: int
+    level: float
+    se_method: str
+    parameters: dict[str, Parameter]
+    ratios: dict[str, Ratio] = {}  # by parameter name, or as `class 2 vs 1`
+    warnings: list[Notice] = []
+    criteria: Criteria | None = None
+    classes: Classes | None = None
+    convergence: Convergence
+    proportional_hazards: dict[str, ChiSquare] | None = None  # by parameter name, and `global`
+    concordance: Concordance | None = None
+    smooths: dict[str, Smooth] = {}
+    covariance: Covariance | None = None
+    data: Provenance
+    origin: Origin
+    spec: dict[str, Any]
+    seed: int
+    versions: dict[str, str]
+    baseline: list[Baseline] = []
+    state: dict[str, Any]  # what later commands resume from; not for other programs

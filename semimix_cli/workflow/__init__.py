@@ -1,0 +1,1 @@
+"""The steps behind each command, from a spec or a saved fit to a result."""
