@@ -1,0 +1,125 @@
+"""The one way to run independent tasks: here, on local processes, or on a Dask cluster."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Protocol, Self, TypeVar
+
+from semimix_cli.parallel.journal import Journal
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+# Given a label and a number of tasks (None for one long step), shows the work while it is open
+# and yields a function to call with each number of tasks just finished.
+Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
+
+
+class Workers(Protocol):
+    def run(
+        self,
+        function: Callable[[Any, Any], Any],
+        shared: Any,
+        tasks: dict[int, Any],
+        collect: Callable[[dict[int, Any]], None],
+    ) -> None:
+        """Pass the outcomes to `collect` by task number, in any order, on the calling thread."""
+
+    def close(self) -> None: ...
+
+
+class Runner:
+    """Gives the same outcomes for any number of workers.
+
+    Leaving the `with` block without an exception means that the result has been delivered, and
+    removes the journals.
+    """
+
+    def __init__(
+        self,
+        jobs: int = 1,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+        journal_folder: Path | None = None,
+    ) -> None:
+        self._progress = progress
+        self._journal_folder = journal_folder
+        self._journals: list[Journal] = []
+        self._workers: Workers | None = None
+        if scheduler is not None:
+            from semimix_cli.parallel.cluster import Cluster
+
+            self._workers = Cluster(scheduler)
+        elif jobs > 1:
+            from semimix_cli.parallel.processes import Processes
+
+            self._workers = Processes(jobs)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if self._workers is not None:
+            self._workers.close()
+        if failure is None:
+            for journal in self._journals:
+                journal.remove()
+
+    def map(
+        self,
+        function: Callable[[Shared, Task], Outcome],
+        shared: Shared,
+        tasks: Iterable[Task],
+        label: str,
+        *,
+        resume_key: str | None = None,
+    ) -> list[Outcome]:
+        """`[function(shared, task) for task in tasks]`, for a top-level function.
+
+        `resume_key` is a hash of everything that determines the outcomes. With it they pass
+        through JSON (so tuples become lists), and those of an earlier, broken run are reused.
+        """
+        numbered = dict(enumerate(tasks))
+        outcomes: dict[int, Any] = {}
+        with ExitStack() as stack:
+            journal = None
+            if resume_key is not None and self._journal_folder is not None:
+                key = f"{resume_key} {function.__qualname__} {label} {len(numbered)}"
+                journal = stack.enter_context(Journal(self._journal_folder, key))
+                self._journals.append(journal)
+                outcomes = journal.recover(label, len(numbered))
+            advance = stack.enter_context(self._shown(label, len(numbered)))
+            advance(len(outcomes))
+
+            def collect(finished: dict[int, Any]) -> None:
+                if resume_key is not None:
+                    # Fresh outcomes must look exactly like those read back from a journal.
+                    line = json.dumps(list(finished.items()))
+                    finished = dict(json.loads(line))
+                    if journal is not None:
+                        journal.append(line)
+                outcomes.update(finished)
+                advance(len(finished))
+
+            waiting = {number: task for number, task in numbered.items() if number not in outcomes}
+            if self._workers is not None and len(waiting) > 1:
+                self._workers.run(function, shared, waiting, collect)
+            else:
+                for number, task in waiting.items():
+                    collect({number: function(shared, task)})
+        return [outcomes[number] for number in numbered]
+
+    @contextmanager
+    def stage(self, label: str) -> Iterator[None]:
+        """Show a spinner during one long step."""
+        with self._shown(label, None):
+            yield
+
+    def _shown(
+        self, label: str, total: int | None
+    ) -> AbstractContextManager[Callable[[int], None]]:
+        if self._progress is None:
+            return nullcontext(lambda finished: None)
+        return self._progress(label, total)
