@@ -1,95 +1,233 @@
-"""The keys of a spec."""
+"""The keys of a spec. Which of them go together is settled in `rules`."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    WithJsonSchema,
+    model_validator,
+)
+
+from semimix_cli.spec import limits
 
 ModelName = Literal[
     "joint", "cox", "proportional_odds", "cure", "partly_linear_logistic", "stereotype"
 ]
 VarianceMethod = Literal["observed", "score", "plugin", "curvature", "sandwich", "bootstrap"]
+Ties = Literal["efron", "breslow"]
+ClassEffect = Literal["linear", "free", "separate"]
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def _as_profile(value: Any) -> Any:
+    return value if value in ("effects", "all", "none") else _as_list(value)
+
+
+def _as_categorical(value: Any) -> Any:
+    """`[stage]` and `{stage: }` are short for `{stage: {}}`."""
+    value = _as_list(value)
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        return {name: {} for name in value}
+    if isinstance(value, dict):
+        return {name: {} if options is None else options for name, options in value.items()}
+    return value
+
+
+def _tidy_terms(terms: list[str]) -> list[str]:
+    return [":".join(column.strip() for column in term.split(":")) for term in terms]
+
+
+# An editor's YAML parser types `1` and `true`, which the loader reads as text.
+_SCALAR = {"type": ["string", "number", "boolean"]}
+_ONE_OR_MORE = WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]})
+
+Label = Annotated[str, WithJsonSchema(_SCALAR)]
+Name = Annotated[Label, StringConstraints(strip_whitespace=True, min_length=1)]
+Labels = Annotated[list[Label], BeforeValidator(_as_list), _ONE_OR_MORE]
+Names = Annotated[list[Name], BeforeValidator(_as_list), _ONE_OR_MORE]
+Terms = Annotated[Names, AfterValidator(_tidy_terms)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_keys_take_their_default(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict):
+            return keys
+        known = cls.model_fields
+        return {key: value for key, value in keys.items() if value is not None or key not in known}
+
+
+def key(default: Any, description: str, **bounds: Any) -> Any:
+    """A key with the text that editors show for it. A default of `...` makes it required."""
+    return Field(default, description=description, **bounds)
 
 
 class SurvivalSpec(Section):
-    censoring: Literal["right", "current_status", "interval"] = "right"
-    time: str | None = None
-    event: str | None = None
-    left: str | None = None
-    right: str | None = None
-    entry: str | None = None
-    event_values: list[str] | None = None
-    censored_values: list[str] | None = None
-    causes: list[str] | None = None
-    covariates: list[str] = []
-    by_class: list[str] = []
-    strata: list[str] = []
-    cluster: str | None = None
-    frequency_weights: str | None = None
-    sampling_weights: str | None = None
-    ties: Literal["efron", "breslow"] | None = None
-    class_effect: Literal["linear", "free", "separate"] | None = None
+    censoring: Literal["right", "current_status", "interval"] = key(
+        "right", "How the event time is observed."
+    )
+    time: Name | None = key(None, "Column of follow-up times, or of inspection times.")
+    start_date: Name | None = key(None, "Column of dates on which follow-up starts.")
+    end_date: Name | None = key(None, "Column of dates on which it ends, in place of `time`.")
+    time_unit: Literal["days", "weeks", "months", "years"] | None = key(
+        None, "The unit of the time between the two dates; days by default."
+    )
+    event: Name | None = key(None, "Column that says whether the event happened.")
+    left: Name | None = key(None, "Column of the intervals' left ends.")
+    right: Name | None = key(None, "Column of their right ends; empty when right-censored.")
+    entry: Name | None = key(None, "Column of times at which a row comes under observation.")
+    event_values: Labels | None = key(None, "The values of `event` that mean an event.")
+    censored_values: Labels | None = key(None, "The values of `event` that mean none.")
+    causes: Names | None = key(None, "The values of `event` that are competing causes.")
+    covariates: Terms = key([], "Columns, and interactions written a:b.")
+    by_class: Terms = key([], "The covariates with a coefficient per class.")
+    strata: Names = key([], "Columns whose combinations each have their own baseline.")
+    cluster: Name | None = key(None, "Column that groups dependent rows.")
+    frequency_weights: Name | None = key(None, "Column of how many times each row stands.")
+    sampling_weights: Name | None = key(None, "Column of inverse sampling probabilities.")
+    ties: Ties | None = key(None, "Tied events; efron only for one-class right-censored cox.")
+    class_effect: ClassEffect | None = key(
+        None, "linear: theta * delta0; free: a hazard ratio per class; separate: own baselines."
+    )
 
 
 class ScaleSpec(Section):
-    columns: list[str]
-    levels: list[str]
+    columns: Names = key(..., "The items of this scale.")
+    levels: Names = key(..., "Their possible answers, in order.")
 
 
 class ItemsSpec(Section):
-    data: str | None = None
-    time: str | None = None
-    columns: list[str] | None = None
-    levels: list[str] | None = None
-    scales: dict[str, ScaleSpec] | None = None
-    covariates: list[str] = []
-    by_class: list[str] = []
-    after_event: Literal["error", "drop", "keep"] = "error"
+    data: Name | None = key(None, "The table of answers; left out, they are in `data`.")
+    sheet: Name | None = key(None, "The sheet to read, when that table is a workbook.")
+    where: dict[Name, Labels] = key({}, "Use only the answers on rows that hold these values.")
+    time: Name | None = key(None, "Column of visit times or visit names.")
+    time_factor: float = key(1.0, "Units of follow-up time in one unit of visit time.", gt=0)
+    columns: Names | None = key(None, "The items.")
+    levels: Names | None = key(None, "Their possible answers, in order.")
+    scales: dict[Name, ScaleSpec] | None = key(None, "Named groups of items with their levels.")
+    item: Name | None = key(None, "With a row per answer: the column that names the item.")
+    answer: Name | None = key(None, "With a row per answer: the column that holds it.")
+    wide: dict[Name, Name] | None = key(
+        None, "With a row per subject: each visit's column names, as {0: '{item}_base'}."
+    )
+    covariates: Terms = key([], "Columns of either table, and interactions written a:b.")
+    by_class: Terms = key([], "The covariates with an effect per class.")
+    after_event: Literal["error", "drop", "keep"] = key(
+        "error", "What to do with visits dated after the subject's event."
+    )
+
+    @property
+    def all_scales(self) -> dict[str, ScaleSpec]:
+        """The scales; plain `columns` and `levels` are one scale with an empty name."""
+        return self.scales or {"": ScaleSpec(columns=self.columns or [], levels=self.levels or [])}
+
+    @property
+    def all_items(self) -> list[str]:
+        return [item for scale in self.all_scales.values() for item in scale.columns]
 
 
 class MembershipSpec(Section):
-    covariates: list[str] = []
+    covariates: Terms = key([], "Covariates of class membership, or of being susceptible.")
 
 
 class ResponseSpec(Section):
-    column: str
-    covariates: list[str] = []
-    smooth: list[str] = []
+    column: Name = key(..., "Column of the yes-or-no outcome.")
+    event_values: Labels | None = key(None, "The values of `column` that mean yes.")
+    other_values: Labels | None = key(None, "The values of `column` that mean no.")
+    covariates: Terms = key([], "Columns with a linear effect, and interactions written a:b.")
+    smooth: Names = key([], "Numeric columns with a smooth effect.")
 
 
 class CategoricalSpec(Section):
-    reference: str | None = None
+    reference: Name | None = key(None, "The level that the others are compared with.")
+    levels: Names | None = key(None, "Every level, in order; any other value is an error.")
 
 
 class FitSpec(Section):
-    algorithm: Literal["newton", "em"] = "newton"
-    starts: int = 10
-    seed: int = 1
-    fixed: dict[str, float] = {}
-    start: dict[str, float] = {}
-    max_iterations: int | None = None
+    algorithm: Literal["newton", "em"] = key("newton", "EM then Newton steps, or EM alone.")
+    starts: int = key(10, "Starting points tried for a mixture.", ge=1, le=limits.STARTS)
+    seed: int = key(1, "Seed of all random work.", ge=0, lt=2**63)
+    fixed: dict[Name, float] = key({}, "Parameters held at these values.")
+    start: dict[Name, float] = key({}, "Starting values.")
+    max_iterations: int | None = key(None, "Iterations allowed for one start.", ge=1, le=10**9)
 
 
 class InferenceSpec(Section):
-    level: float = 0.95
-    se: VarianceMethod | None = None
-    profile: Literal["effects", "all", "none"] | list[str] = "effects"
-    resamples: int = 1000
+    level: float = key(0.95, "Confidence level, such as 0.95.", gt=0, lt=1)
+    se: VarianceMethod | None = key(None, "Standard errors; the default depends on the model.")
+    profile: Annotated[
+        Literal["effects", "all", "none"] | list[str], BeforeValidator(_as_profile), _ONE_OR_MORE
+    ] = key("effects", "Likelihood-ratio intervals: effects, all, none, or a list of names.")
+    resamples: int = key(1000, "Bootstrap resamples.", ge=2, le=limits.RESAMPLES)
 
 
 class Spec(Section):
-    model: ModelName
-    classes: int = 1
-    data: str
-    id: str | None = None
-    categorical: dict[str, CategoricalSpec] = {}
-    missing: list[str] = []
-    survival: SurvivalSpec | None = None
-    items: ItemsSpec | None = None
-    membership: MembershipSpec | None = None
-    response: ResponseSpec | None = None
-    fit: FitSpec = FitSpec()
-    inference: InferenceSpec = InferenceSpec()
+    model: ModelName = key(..., "The model to fit.")
+    classes: int = key(1, "Number of latent classes.", ge=1, le=limits.CLASSES)
+    data: Name = key(..., "The table of subjects, relative to the spec; - is standard input.")
+    sheet: Name | None = key(None, "The sheet to read, when `data` is a workbook.")
+    where: dict[Name, Labels] = key({}, "Use only the rows of `data` that hold these values.")
+    id: Name | None = key(None, "Column that identifies a subject, in every table.")
+    categorical: Annotated[
+        dict[Name, CategoricalSpec],
+        BeforeValidator(
+            _as_categorical, json_schema_input_type=dict[str, CategoricalSpec | None] | Names
+        ),
+    ] = key({}, "Covariates to code as categories. Columns of words need no entry.")
+    missing: Labels = key([], "Values that mean missing, besides empty, NA, NaN and '.'.")
+    decimal: Literal["point", "comma"] | None = key(
+        None, "The decimal mark, for files in which it is ambiguous."
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = key(
+        None, "The order of day, month and year, for dates in which it is ambiguous."
+    )
+    survival: SurvivalSpec | None = key(None, "The time to an event.")
+    items: ItemsSpec | None = key(None, "Ordinal answers.")
+    membership: MembershipSpec | None = key(None, "What predicts a subject's class.")
+    response: ResponseSpec | None = key(None, "The outcome of partly_linear_logistic.")
+    fit: FitSpec = Field(default_factory=FitSpec, description="How the maximum is found.")
+    inference: InferenceSpec = Field(
+        default_factory=InferenceSpec, description="Standard errors and intervals."
+    )
+
+    @property
+    def has_partial_likelihood(self) -> bool:
+        """Whether this is the ordinary Cox model: one class, one cause, right-censored."""
+        survival = self.survival
+        if self.model != "cox" or self.classes > 1 or survival is None:
+            return False
+        return survival.censoring == "right" and not survival.causes
+
+    @property
+    def ties(self) -> Ties:
+        stated = self.survival.ties if self.survival else None
+        return (stated or "efron") if self.has_partial_likelihood else "breslow"
+
+    @property
+    def class_effect(self) -> ClassEffect:
+        stated = self.survival.class_effect if self.survival else None
+        return stated or ("linear" if self.model == "joint" else "free")
+
+    @property
+    def subject_terms(self) -> list[str]:
+        """Every term that takes one value on a row of subjects."""
+        parts = (self.survival, self.membership, self.response)
+        terms = [term for part in parts if part for term in part.covariates]
+        return terms + (self.response.smooth if self.response else [])

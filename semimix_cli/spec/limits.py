@@ -1,0 +1,14 @@
+"""Sizes past which a spec or its data are refused at once. All lie well above real use."""
+
+SPEC_BYTES = 1_000_000
+SPEC_DEPTH = 12
+CLASSES = 20
+CAUSES = 20
+ITEMS = 2_000
+ITEM_LEVELS = 101
+STARTS = 10_000
+RESAMPLES = 1_000_000
+CATEGORIES = 200  # of one covariate
+COEFFICIENTS = 1_000  # of one list of covariates, counting each class and cause
+DESIGN_CELLS = 500_000_000  # rows times coded columns
+UNPACKED_BYTES = 4_000_000_000  # of a gzip file
