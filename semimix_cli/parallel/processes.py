@@ -3,11 +3,14 @@
 import os
 import queue
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any
+
+from joblib.externals.loky import ProcessPoolExecutor
 
 from semimix_cli.errors import InputError
 from semimix_cli.parallel.batches import Dealer, Finished, Parcel, holds, pack, run_batch, unpack
@@ -15,6 +18,9 @@ from semimix_cli.parallel.threads import ONE_THREAD
 
 # A map that is over sooner than this never starts a worker.
 PATIENCE_SECONDS = 0.3
+# The threads that feed the workers wait this long for the interpreter lock at every system call.
+# Python's default of 5 ms starves them while this process computes.
+SWITCH_SECONDS = 1e-4
 
 
 class Processes:
@@ -49,6 +55,8 @@ class Processes:
 
         for worker in self._workers[: len(tasks) - 1]:
             threading.Thread(target=feed, args=(worker,), daemon=True).start()
+        usual_switch = sys.getswitchinterval()
+        sys.setswitchinterval(SWITCH_SECONDS)
         try:
             n_left = len(tasks)
             while n_left:
@@ -64,6 +72,7 @@ class Processes:
                 n_left -= len(finished.outcomes)
         finally:
             over.set()
+            sys.setswitchinterval(usual_switch)
 
     def close(self) -> None:
         for worker in self._workers:
@@ -87,7 +96,9 @@ class _Worker:
             if self._closed:
                 raise RuntimeError("the runner is closed")
             if self._executor is None:
-                self._executor = _start_executor()
+                self._executor = ProcessPoolExecutor(
+                    1, initializer=_obey_parent, initargs=(os.getpid(),), env=ONE_THREAD
+                )
             future: Future[Any] = self._executor.submit(function, *arguments)
         return future.result()
 
@@ -104,12 +115,6 @@ class _Worker:
                 self._executor.shutdown(kill_workers=True)
 
 
-def _start_executor() -> Any:
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    return ProcessPoolExecutor(1, initializer=_obey_parent, initargs=(os.getpid(),), env=ONE_THREAD)
-
-
 def _obey_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive a parent that is killed."""
 
@@ -118,6 +123,7 @@ def _obey_parent(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    # On Windows a launcher stands between the two processes.
     first_parent = parent if os.name == "posix" else os.getppid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
