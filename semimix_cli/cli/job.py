@@ -1,0 +1,153 @@
+"""One run of a command: its inputs, its workers, and the delivery of its result."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TextIO
+
+from semimix_cli.cli.console import say, standard_output
+from semimix_cli.errors import InputError
+from semimix_cli.output.files import check_not_input, check_writable, whole_file
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from semimix_cli.output.csv_text import Columns
+    from semimix_cli.output.result import FitResult
+    from semimix_cli.output.table import Table
+    from semimix_cli.parallel.runner import Runner
+    from semimix_cli.records import Notice
+    from semimix_cli.workflow.fitting import Fitted
+    from semimix_cli.workflow.inputs import SavedInput, SpecInput
+
+Format = Literal["tables", "json", "csv"]
+
+JOURNAL_FOLDER = Path(".semimix-resume")
+FAILED_STATUSES = ("not_converged", "not_identified")
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A result in its three forms. Only the forms that are asked for get built."""
+
+    record: Callable[[], BaseModel]
+    tables: Callable[[], Iterable[Table]]
+    csv: Callable[[], Table | Columns]
+    warnings: Sequence[Notice] = ()
+    status: str = "converged"
+    default_file: Path | None = None  # written when there is neither -o nor --json
+
+    def write(self, form: Format, stream: TextIO) -> None:
+        if form == "json":
+            from semimix_cli.output.json_text import json_text
+
+            stream.write(json_text(self.record()))
+        elif form == "csv":
+            from semimix_cli.output.csv_text import write_csv
+
+            write_csv(self.csv(), stream)
+        else:
+            from semimix_cli.output.terminal import print_tables
+
+            print_tables(self.tables(), stream)
+
+
+@dataclass
+class Job:
+    overrides: list[str] | None = None
+    as_json: bool = False
+    as_csv: bool = False
+    output: Path | None = None
+    quiet: bool = False
+    jobs: int = 1
+    scheduler: str | None = None
+    name: str = field(default="", init=False)  # of the fit or spec in use, once it is opened
+
+    def __post_init__(self) -> None:
+        self._inputs = [Path("/dev/stdin")]  # which may be redirected from a file
+        self._outputs: list[Path] = []
+        self._notices: list[Notice] = []
+        if self.as_json and self.as_csv:
+            raise InputError("Give --json or --csv, not both. With -o, one can go to a file.")
+        if self.jobs > 1 and self.scheduler is not None:
+            raise InputError("Give --jobs or --scheduler, not both: a cluster sets its own size.")
+        if self.output == Path("-"):
+            self.output, self.as_json = None, not self.as_csv
+        if self.output is not None:
+            self.writes(self.output)
+
+    @cached_property
+    def runner(self) -> Runner:
+        from semimix_cli.cli.progress import TerminalProgress
+        from semimix_cli.parallel.runner import Runner
+
+        progress = TerminalProgress() if sys.stderr.isatty() and not self.quiet else None
+        return Runner(self.jobs, self.scheduler, progress, JOURNAL_FOLDER)
+
+    def reads(self, *paths: Path) -> None:
+        """Declare input files, so that no output replaces them."""
+        self._inputs += paths
+        for output in self._outputs:
+            check_not_input(output, paths)
+
+    def writes(self, path: Path) -> None:
+        """Declare an output file before the work, so that a bad path is found at once."""
+        check_not_input(path, self._inputs)
+        check_writable(path)
+        self._outputs.append(path)
+
+    def spec(self, argument: str) -> SpecInput:
+        from semimix_cli.workflow.inputs import open_spec
+
+        opened = open_spec(argument, self.overrides or ())
+        self._use(opened)
+        return opened
+
+    def fitted(self, argument: str | None) -> Fitted:
+        """The FIT argument with its data."""
+        fitted = self._open_fit(argument).fitted(self.runner)
+        self._notices += fitted.result.warnings
+        return fitted
+
+    def result(self, argument: str | None) -> FitResult:
+        """The FIT argument alone: a saved fit then needs no data."""
+        result = self._open_fit(argument).result(self.runner)
+        self._notices += result.warnings
+        return result
+
+    def deliver(self, delivery: Delivery) -> None:
+        printed: Format = "json" if self.as_json else "csv" if self.as_csv else "tables"
+        path = self.output or (None if self.as_json else delivery.default_file)
+        try:
+            if path is not None:
+                with whole_file(path) as file:
+                    delivery.write(self._format_of(path), file)
+        finally:  # on a full disk, the screen may still save the result
+            with standard_output() as stream:
+                delivery.write(printed, stream)
+            for message in dict.fromkeys(n.message for n in (*self._notices, *delivery.warnings)):
+                say(f"Warning: {message}")
+        if not self.quiet and path is not None:
+            say(f"Saved {path}")
+
+    def _format_of(self, path: Path) -> Format:
+        named: dict[str, Format] = {".csv": "csv", ".json": "json"}
+        return named.get(path.suffix.lower(), "csv" if self.as_csv else "json")
+
+    def _open_fit(self, argument: str | None) -> SpecInput | SavedInput:
+        from semimix_cli.workflow.inputs import open_fit
+
+        opened = open_fit(argument, self.overrides or ())
+        self._use(opened)
+        if argument is None and (self.as_json or self.as_csv):
+            say(f"Using {self.name}")  # the tables would have named it
+        return opened
+
+    def _use(self, opened: SpecInput | SavedInput) -> None:
+        self.name = opened.name
+        self._notices += opened.notices
+        self.reads(*opened.files())

@@ -1,0 +1,57 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SpecArgument = Annotated[str, typer.Argument(metavar="SPEC", help="The YAML spec.")]
+FitArgument = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[FIT]",
+        help="A saved fit, a spec to fit first, or - for standard input. "
+        "Left out, the only *.fit.json in this folder.",
+        show_default=False,
+    ),
+]
+
+
+def _proper_level(level: float | None) -> float | None:
+    if level is not None and not 0 < level < 1:
+        raise typer.BadParameter(f"{level:g} is not between 0 and 1. For 95%, write 0.95.")
+    return level
+
+
+Level = Annotated[
+    float | None,
+    typer.Option(
+        "--level",
+        callback=_proper_level,
+        help="Confidence level, such as 0.9 [default: the fit's].",
+    ),
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key of the spec. Repeatable."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of the tables.")]
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print the main table as CSV.")]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        readable=False,
+        help="Write the result to this file: CSV if it is named *.csv, else JSON.",
+    ),
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
+Jobs = Annotated[
+    int, typer.Option("--jobs", "-j", min=1, max=1024, metavar="N", help="Processes to work on.")
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
+]

@@ -1,0 +1,42 @@
+"""`semimix schema`."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from semimix_cli.cli.command import command
+from semimix_cli.cli.console import standard_output
+from semimix_cli.cli.job import Job
+from semimix_cli.output.files import whole_file
+
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
+
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write to this file instead."),
+]
+
+
+class Document(StrEnum):
+    spec = "spec"
+    result = "result"
+
+
+@command({"output": Output})
+def schema(
+    job: Job,
+    document: Annotated[
+        Document, typer.Argument(help="The YAML spec, or the fit that commands write.")
+    ] = Document.spec,
+) -> None:
+    """Print the JSON Schema of a spec or a result."""
+    from semimix_cli.output.result import FitResult
+    from semimix_cli.spec.schema import Spec
+
+    model = Spec if document is Document.spec else FitResult
+    text = json.dumps({"$schema": DIALECT} | model.model_json_schema(), indent=2)
+    with whole_file(job.output) if job.output else standard_output() as stream:
+        stream.write(f"{text}\n")

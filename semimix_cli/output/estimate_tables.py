@@ -1,0 +1,153 @@
+"""The tables of estimates and ratios."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from semimix_cli.output.result import FitResult, Interval, LimitKind, Parameter
+from semimix_cli.output.table import (
+    BOUNDARY_MARK,
+    FAILED_MARK,
+    Cell,
+    Column,
+    PValue,
+    Rounded,
+    Span,
+    Table,
+    decimals_for,
+)
+
+INTERVAL_NAMES = {
+    "wald_ci": "Wald",
+    "lr_ci": "LR",
+    "bootstrap_ci": "bootstrap",
+    "calibrated_ci": "calibrated",
+}
+# In the order shown: what a study is about comes first, and how it was measured last.
+PART_TITLES = {
+    "survival": "Survival",
+    "response": "Response",
+    "membership": "Membership",
+    "items": "Items",
+}
+LIMIT_NOTES: dict[LimitKind, str] = {
+    "open": "An open end: the likelihood never falls far enough to bound that side.",
+    "boundary": f"{BOUNDARY_MARK} The interval reaches the edge of the parameter's range.",
+    "failed": f"{FAILED_MARK} The profile could not be followed that far; the limit is unknown.",
+}
+
+
+def tables_by_part(result: FitResult) -> Iterator[Table]:
+    parts = dict.fromkeys([*PART_TITLES, *(found.part for found in result.parameters.values())])
+    for part in parts:
+        if names := [name for name, found in result.parameters.items() if found.part == part]:
+            yield estimates_table(result, names, PART_TITLES.get(part, "Estimates"))
+
+
+def estimates_table(
+    result: FitResult, names: Sequence[str], title: str, keep_wald: bool = False
+) -> Table:
+    chosen = [result.parameters[name] for name in names]
+    wald_is_spare = not keep_wald and all(found.lr_ci for found in chosen if found.wald_ci)
+    columns = [
+        Column("Parameter"),
+        Column("Estimate"),
+        Column("SE"),
+        *(
+            _interval_column(result, field, spare=field == "wald_ci" and wald_is_spare)
+            for field in INTERVAL_NAMES
+        ),
+        Column("Wald p"),
+        Column("Note"),
+    ]
+    rows = [[name, *_estimate_cells(found)] for name, found in zip(names, chosen, strict=True)]
+    limits = {kind for found in chosen for kind in found.lr_limits or ()}
+    notes = [note for kind, note in LIMIT_NOTES.items() if kind in limits]
+    return Table(title, columns, rows, notes).without_empty_columns()
+
+
+def ratio_tables(result: FitResult, names: Sequence[str] | None = None) -> Iterator[Table]:
+    """Hazard ratios, then odds ratios: all of them, or those of the named parameters."""
+    ratios = {name: r for name, r in result.ratios.items() if names is None or name in names}
+    for kind in dict.fromkeys(ratio.kind for ratio in ratios.values()):
+        columns = [
+            Column("Effect"),
+            Column("Ratio"),
+            _interval_column(result, "wald_ci"),
+            _interval_column(result, "lr_ci"),
+            Column("Note"),
+        ]
+        rows = [_ratio_row(result, name) for name, r in ratios.items() if r.kind == kind]
+        yield Table(f"{kind.capitalize()}s", columns, rows).without_empty_columns()
+
+
+def estimate_columns(result: FitResult, names: Sequence[str]) -> dict[str, list[Cell]]:
+    """For CSV: the same headers for every fit, so that scripts can rely on them."""
+    chosen = [result.parameters[name] for name in names]
+    columns: dict[str, list[Cell]] = {"parameter": list(names)}
+    for field in ("part", "estimate", "se", "p_value"):
+        columns[field] = [getattr(found, field) for found in chosen]
+    columns["level"] = [result.level] * len(chosen)
+    headers = {field: field.removesuffix("_ci") for field in INTERVAL_NAMES}
+    for field, header in (headers | {"lr_limits": "lr_limit"}).items():
+        pairs = [getattr(found, field) or (None, None) for found in chosen]
+        columns[f"{header}_lower"] = [lower for lower, _ in pairs]
+        columns[f"{header}_upper"] = [upper for _, upper in pairs]
+    columns["note"] = [_note(found, signed=True) for found in chosen]
+    return columns
+
+
+def _interval_column(result: FitResult, field: str, spare: bool = False) -> Column:
+    title = f"{100 * result.level:g}% {INTERVAL_NAMES[field]}"
+    return Column(title, field.removesuffix("_ci"), spare)
+
+
+def _estimate_cells(found: Parameter) -> list[Cell]:
+    decimals = decimals_for(found.se or found.estimate)
+    spans = [
+        _span(getattr(found, field), decimals, found.lr_limits if field == "lr_ci" else None)
+        for field in INTERVAL_NAMES
+    ]
+    estimate = float(f"{found.infinite}inf") if found.infinite else found.estimate
+    return [
+        Rounded(estimate, decimals),
+        Rounded(found.se, decimals),
+        *spans,
+        PValue(found.p_value),
+        _note(found),
+    ]
+
+
+def _ratio_row(result: FitResult, name: str) -> list[Cell]:
+    ratio = result.ratios[name]
+    coefficient = result.parameters.get(name, Parameter(estimate=None))
+    estimate = {"+": math.inf, "-": 0.0, None: ratio.estimate}[coefficient.infinite]
+    lower, _ = ratio.wald_ci or (None, None)
+    # Two digits of the lower limit, and of the distance to it, which is the shorter side.
+    decimals = decimals_for(min(lower, estimate - lower) if lower and estimate else estimate)
+    return [
+        name,
+        Rounded(estimate, decimals),
+        _span(ratio.wald_ci, decimals, None, floor=0.0),
+        _span(ratio.lr_ci, decimals, coefficient.lr_limits, floor=0.0),
+        "fixed" if coefficient.fixed else None,
+    ]
+
+
+def _span(
+    interval: Interval | None,
+    decimals: int,
+    limits: tuple[LimitKind, LimitKind] | None,
+    floor: float | None = None,
+) -> Span | None:
+    if interval is None:
+        return None
+    lower, upper = interval
+    return Span(floor if lower is None else lower, upper, decimals, limits)
+
+
+def _note(found: Parameter, signed: bool = False) -> str | None:
+    if found.fixed:
+        return "fixed"
+    if found.infinite:
+        return f"infinite ({found.infinite})" if signed else "infinite"
+    return "on constraint" if found.on_constraint else None

@@ -1,0 +1,125 @@
+"""Everything that `fit` shows of a result."""
+
+from collections.abc import Iterator
+
+from semimix_cli.data.provenance import Provenance
+from semimix_cli.output.estimate_tables import ratio_tables, tables_by_part
+from semimix_cli.output.result import FitResult, Status
+from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, facts, shown
+
+STATUS_TEXT: dict[Status, str] = {
+    "converged": "converged",
+    "boundary": "boundary: an estimate is infinite or on a constraint",
+    "not_converged": "not_converged: do not report these estimates",
+    "not_identified": "not_identified: do not report these estimates",
+}
+
+
+def fit_tables(result: FitResult, name: str) -> Iterator[Table]:
+    yield header_table(result, name)
+    yield from tables_by_part(result)
+    yield from ratio_tables(result)
+    yield from class_tables(result)
+    yield from smooth_tables(result)
+    yield from check_tables(result)
+
+
+def fit_title(result: FitResult, name: str) -> str:
+    """Names the fit; the first line of every command that uses one."""
+    classes = f" with {result.n_classes} classes" if result.n_classes > 1 else ""
+    return f"{name}: {result.model} model{classes}"
+
+
+def brief_header(result: FitResult, name: str) -> Table:
+    """For the commands that build on a fit."""
+    return facts(
+        fit_title(result, name),
+        {"Status": STATUS_TEXT[result.status], "Data": data_counts(result.data)},
+    )
+
+
+def header_table(result: FitResult, name: str) -> Table:
+    criteria, search = result.criteria, result.convergence
+    likelihood = f"{shown(Rounded(result.loglik, 3)) or 'undefined'} ({result.loglik_kind})"
+    starts = None
+    if search.starts_tried > 1:
+        starts = f"{search.starts_at_best} of {search.starts_tried} reached the best"
+        if search.screened_on:
+            starts += f", compared on {search.screened_on:,} subjects"
+    return facts(
+        fit_title(result, name),
+        {
+            "Status": f"{STATUS_TEXT[result.status]} "
+            f"({search.algorithm}, {counted(search.iterations, 'iterations')})",
+            "Set": ", ".join(result.origin.overrides) or None,
+            "Data": data_counts(result.data),
+            "Left out": left_out(result.data),
+            "Log-likelihood": likelihood,
+            "Criteria": criteria
+            and f"AIC {criteria.aic:.1f}, BIC {criteria.bic:.1f}, "
+            f"on {counted(round(criteria.n_parameters, 1), 'parameters')}",
+            "Starts": starts,
+            "Std. errors": result.se_method
+            if any(found.se for found in result.parameters.values())
+            else None,
+        },
+    )
+
+
+def data_counts(data: Provenance) -> str:
+    subjects = counted(data.n_subjects, "subjects")
+    if data.n_subjects != data.n_subjects_read:
+        subjects = f"{data.n_subjects:,} of {counted(data.n_subjects_read, 'subjects')}"
+    others = {"events": data.n_events, "visits": data.n_visits, "answers": data.n_answers}
+    return ", ".join([subjects, *(counted(n, unit) for unit, n in others.items() if n is not None)])
+
+
+def left_out(data: Provenance) -> str | None:
+    return "; ".join(f"{counted(x.count, x.unit)}: {x.reason}" for x in data.left_out) or None
+
+
+def counted(count: float, plural: str) -> str:
+    return f"{count:,.12g} {plural.removesuffix('s') if count == 1 else plural}"
+
+
+def class_tables(result: FitResult) -> Iterator[Table]:
+    classes = result.classes
+    if classes is None or len(classes.shares) < 2:
+        return
+    rows: list[list[Cell]] = [
+        [str(k + 1), Rounded(share, 3), round(size), Rounded(posteriors[k], 3)]
+        for k, (share, size, posteriors) in enumerate(
+            zip(classes.shares, classes.sizes, classes.mean_posteriors, strict=True)
+        )
+    ]
+    columns = [Column("Class"), Column("Share"), Column("Assigned"), Column("Mean probability")]
+    notes = ["Each subject is assigned to their most probable class."]
+    if classes.entropy is not None:
+        notes.append(f"Entropy {classes.entropy:.3f} (1 is certain membership, 0 is none).")
+    yield Table("Classes", columns, rows, notes)
+
+
+def smooth_tables(result: FitResult) -> Iterator[Table]:
+    if not result.smooths:
+        return
+    rows: list[list[Cell]] = [
+        [name, Rounded(curve.edf, 2), min(curve.x), max(curve.x), curve.penalty_weight]
+        for name, curve in result.smooths.items()
+    ]
+    columns = [Column(title) for title in ("Term", "EDF", "From", "To", "Penalty weight")]
+    note = "EDF is effective degrees of freedom; 1 is a straight line. The JSON holds each curve."
+    yield Table("Smooth terms", columns, rows, [note])
+
+
+def check_tables(result: FitResult) -> Iterator[Table]:
+    if result.proportional_hazards:
+        rows: list[list[Cell]] = [
+            [name, Rounded(test.statistic, 2), test.df, PValue(test.p_value)]
+            for name, test in result.proportional_hazards.items()
+        ]
+        columns = [Column("Term"), Column("Chi-square"), Column("df"), Column("p")]
+        note = "A small p suggests that the effect changes over time."
+        yield Table("Test of proportional hazards", columns, rows, [note])
+    if result.concordance and result.concordance.estimate is not None:
+        note = "The share of comparable pairs whose order the model predicts; 0.5 is chance."
+        yield Table(f"Concordance {result.concordance.estimate:.3f}", notes=[note])
