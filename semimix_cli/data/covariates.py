@@ -1,0 +1,98 @@
+"""Reading a covariate as numbers or as categories. One stray word never makes it the latter."""
+
+import numpy as np
+
+from semimix_cli.arrays import Flags, Floats
+from semimix_cli.data import arrow
+from semimix_cli.data.labels import MISSING, Labels, read_labels, read_levels
+from semimix_cli.data.numerals import NOT_A_NUMBER, finite, parse_numbers, read_numbers
+from semimix_cli.data.provenance import Coding
+from semimix_cli.data.table import Table
+from semimix_cli.spec import limits
+from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.words import fold, listed, quoted, tidy
+
+Variable = Floats | Labels
+
+_LOOKS_MISSING = {"n/a", "#n/a", "n.a.", "<na>", "null", "missing", "?", "-", "--"}
+_MEASUREMENT = r"^[<>=~$€£\s]*[+-]?\d"  # such as 70 kg, 45% or a date
+_FEW_LEVELS = 8
+
+
+def is_missing(variable: Variable) -> Flags:
+    return variable.codes == MISSING if isinstance(variable, Labels) else np.isnan(variable)
+
+
+def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None) -> Variable:
+    """With the `coding` of a fit, the column must be what it was then."""
+    if coding is not None and column in coding.categories:
+        return read_levels(table, column, coding.categories[column], "The fit saw no other.")
+    if coding is not None or (spec.response and column in spec.response.smooth):
+        return read_numbers(table, column)
+    return read_variable(table, column, spec)
+
+
+def read_variable(table: Table, column: str, spec: Spec) -> Variable:
+    if options := spec.categorical.get(column):
+        if options.levels is None:
+            return _read_categories(table, column)
+        advice = f"Correct it, or add it to categorical.{column}.levels."
+        return read_levels(table, column, list(map(tidy, options.levels)), advice)
+    values, words = parse_numbers(table, column)
+    if not words.any():
+        return _worded(table, column, values) or finite(table, column, values)
+    numbers = ~np.isnan(values)
+    if not numbers.any():
+        return _checked_words(table, column, _read_categories(table, column))
+    declare = f" If the column holds categories, add `categorical: [{column}]`."
+    if np.count_nonzero(numbers) * 4 >= np.count_nonzero(words):
+        table.refuse(column, words, NOT_A_NUMBER + declare)
+    else:
+        table.refuse(column, numbers, "is a number among words. Correct it." + declare)
+    return values
+
+
+def _worded(table: Table, column: str, values: Floats) -> Labels | None:
+    """Codes that all have value labels are categories, as they would be in a CSV export."""
+    wording = table.value_labels.get(column)
+    if not wording or not {f"{code:.15g}" for code in values[~np.isnan(values)]} <= set(wording):
+        return None
+    table.log.warn(
+        "value_labels", f"Column {quoted(column)} is read as categories, by its value labels."
+    )
+    return read_labels(table, column, worded=True)
+
+
+def _read_categories(table: Table, column: str) -> Labels:
+    cells = table.distinct(column)[1]
+    # Spellings may yet merge, but an id column is turned away before any work on its values.
+    labels = read_labels(table, column) if len(cells) <= 10 * limits.CATEGORIES else None
+    if labels is not None and len(labels.names) <= limits.CATEGORIES:
+        return labels
+    table.refuse_column(
+        column,
+        f"{len(cells):,} different values, such as {listed(cells[:3].to_pylist())}, are over the "
+        f"limit of {limits.CATEGORIES} categories. Remove an id from the covariates, write "
+        "measurements as plain numbers, or use the column as strata or cluster.",
+    )
+    return Labels(np.full(table.n_rows, MISSING), [])
+
+
+def _checked_words(table: Table, column: str, labels: Labels) -> Labels:
+    names = labels.names
+    if len(names) > _FEW_LEVELS:
+        is_measured = arrow.matches(arrow.from_strings(names), _MEASUREMENT).all()
+        if 2 * len(names) > table.n_rows or is_measured:
+            table.refuse_column(
+                column,
+                f"{len(names)} different values, such as {listed(names[:3])}, look like ids, dates "
+                "or numbers with units. Write plain numbers, remove the covariate, or confirm "
+                f"with `categorical: [{column}]`.",
+            )
+    if suspects := [name for name in names if fold(name) in _LOOKS_MISSING]:
+        table.log.warn(
+            "looks_missing",
+            f"Column {quoted(column)}: {listed(suspects)} is read as a category. If it means no "
+            "value, list it under `missing`.",
+        )
+    return labels

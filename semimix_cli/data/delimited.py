@@ -1,0 +1,105 @@
+"""Text tables. Arrow reads one whose every line is a row; `csv` reads the rest, line by line."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from semimix_cli.data import arrow
+from semimix_cli.data.header import Row, Wanted, filled, find_header, gather
+from semimix_cli.data.table import Table
+from semimix_cli.errors import InputError
+
+_DELIMITERS = ",;\t|"
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+def read_delimited(content: bytes, name: str, wanted: Wanted) -> Table:
+    """`content` is UTF-8. The delimiter is the one under which the header is clearest."""
+    found = {mark: find_header(filled(_loose_rows(content, mark)), wanted) for mark in _DELIMITERS}
+    delimiter = max(found, key=lambda mark: (found[mark][0], len(found[mark][1][1])))
+    header = header_line, titles = found[delimiter][1]
+    if not titles:
+        raise InputError(f"{name} is empty. It needs a header and rows of data.")
+    positions = wanted.positions(titles, f"{name}, line {header_line}")
+    if columns := _read_regular(content, delimiter, header, positions):
+        n_rows = len(next(iter(columns.values())))
+        lines = np.arange(header_line + 1, header_line + 1 + n_rows)
+        return Table(name, columns, lines, delimiter)
+    rows = filled(_checked_rows(content, delimiter, header_line, name))
+    return Table(name, *gather(rows, header, positions, name), delimiter)
+
+
+def _lines(content: bytes) -> Iterator[str]:
+    return (line.group().decode() for line in _LINE.finditer(content))
+
+
+def _loose_rows(content: bytes, delimiter: str) -> Iterator[Row]:
+    """Rows for the search of the header, which tries wrong delimiters too."""
+    reader = csv.reader(_lines(content), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    with suppress(csv.Error):
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+
+
+def _checked_rows(content: bytes, delimiter: str, first_line: int, name: str) -> Iterator[Row]:
+    lines = list(islice(_lines(content), first_line - 1, None))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    start = 0
+    try:
+        for cells in reader:
+            if reader.line_num > start + 1:
+                # A quote that is never closed would swallow the rows after it.
+                several = lines[start : reader.line_num]
+                list(csv.reader(several, reader.dialect, strict=True))
+            yield first_line + start, cells
+            start = reader.line_num
+    except csv.Error:
+        raise InputError(
+            f'{name}, line {first_line + start}: a quote (") is opened and not closed. '
+            "Close it or remove it."
+        ) from None
+
+
+def _read_regular(
+    content: bytes, delimiter: str, header: Row, positions: dict[str, int]
+) -> dict[str, arrow.Text] | None:
+    """The wanted columns, unless some line below the header is not one filled row."""
+    header_line, titles = header
+    start = next(islice(_LINE.finditer(content), header_line - 1, None)).end()
+    stop = len(content) - len(content[-999:]) + len(content[-999:].rstrip(b"\r\n"))
+    has_quotes = b'"' in content
+    # Arrow would keep a quote that follows a space as part of the value.
+    if stop <= start or (has_quotes and (b' "' in content or "\n" in "".join(titles))):
+        return None
+    used = [str(position) for position in set(positions.values())]
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.py_buffer(content).slice(start, stop - start),
+            pyarrow.csv.ReadOptions(column_names=list(map(str, range(len(titles))))),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
+            pyarrow.csv.ConvertOptions(
+                include_columns=used,
+                column_types=dict.fromkeys(used, pa.string()),
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    line_end = b"\n" if b"\n" in content else b"\r"
+    if cells.num_rows != content.count(line_end, start, stop) + 1:
+        return None
+    blank = np.ones(cells.num_rows, bool)
+    for column in cells.columns:
+        blank &= arrow.is_empty(pc.ascii_trim_whitespace(column))
+        if not blank.any():
+            return {name: cells[str(position)] for name, position in positions.items()}
+    return None

@@ -1,0 +1,122 @@
+"""Covariate coding, on columns in memory."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from semimix_cli.data.dataset import Design
+from semimix_cli.data.labels import UNKNOWN, Labels, in_order, positions_in
+from semimix_cli.data.provenance import Coding
+from semimix_cli.errors import InputError
+from semimix_cli.spec import limits
+from semimix_cli.spec.schema import CategoricalSpec
+from semimix_cli.spec.words import listed, quoted, tidy
+
+Columns = Mapping[str, np.ndarray | Labels]
+
+
+def _as_labels(column: np.ndarray | Labels) -> Labels:
+    if isinstance(column, Labels):
+        return column
+    values, codes = np.unique(column, return_inverse=True)
+    return Labels(codes, [tidy(str(value)) for value in values])
+
+
+def choose_categories(
+    columns: Columns, declared: Mapping[str, CategoricalSpec]
+) -> dict[str, list[str]]:
+    """The levels of each column that is declared categorical or holds words, reference first."""
+    categories, problems = {}, []
+    for name, column in columns.items():
+        if not (isinstance(column, Labels) or name in declared or column.dtype.kind in "OSUT"):
+            continue
+        options = declared.get(name, CategoricalSpec())
+        used = _as_labels(column).used()
+        levels = [tidy(level) for level in options.levels or []] or in_order(used)
+        seen = set(positions_in(levels, used))
+        if unused := [level for position, level in enumerate(levels) if position not in seen]:
+            problems.append(
+                f"categorical.{name}.levels lists {listed(unused)}, which no row in use has. "
+                "Remove it."
+            )
+        if options.reference is not None:
+            [position] = positions_in(levels, [options.reference])
+            if position == UNKNOWN:
+                problems.append(
+                    f"categorical.{name}.reference is {quoted(options.reference)}, which no row "
+                    f"in use has. Choose from {listed(levels)}."
+                )
+            else:
+                levels.insert(0, levels.pop(position))
+        if len(levels) < 2:
+            problems.append(
+                f"Covariate {quoted(name)} is constant: every row in use has {listed(levels)}. "
+                "Remove it from the covariates."
+            )
+        categories[name] = levels
+    if problems:
+        raise InputError(*problems)
+    return categories
+
+
+def code_design(
+    columns: Columns,
+    terms: Sequence[str],
+    coding: Coding,
+    n_rows: int,
+    by_class: Sequence[str] = (),
+) -> Design:
+    """Code the terms: a categorical column gives an indicator for each level but the first."""
+    _check_size(terms, coding, n_rows)
+    codes = {
+        name: _level_codes(name, columns[name], coding.categories[name])
+        for name in {name for term in terms for name in term.split(":")} & set(coding.categories)
+    }
+
+    def factors(name: str) -> list[tuple[str, str, int]]:
+        if name not in codes:
+            return [(name, name, 0)]
+        levels = enumerate(coding.categories[name])
+        return [(f"{name}.{level}", name, position) for position, level in levels if position]
+
+    coded = [(term, row) for term in terms for row in product(*map(factors, term.split(":")))]
+    names = tuple(":".join(label for label, _, _ in row) for _, row in coded)
+    if clashes := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"Two covariates would both give the name {listed(clashes)}. Rename one column."
+        )
+    values = np.empty((len(coded), n_rows))
+    for target, (_, row) in zip(values, coded, strict=True):
+        first, *rest = (codes[name] == level if level else columns[name] for _, name, level in row)
+        target[:] = first
+        for factor in rest:
+            target *= factor
+    varying = (name for name, (term, _) in zip(names, coded, strict=True) if term in by_class)
+    return Design(names, values, frozenset(varying))
+
+
+def _level_codes(name: str, column: np.ndarray | Labels, levels: list[str]) -> np.ndarray:
+    labels = _as_labels(column)
+    codes = labels.recoded(levels)
+    if (codes == UNKNOWN).any():
+        raise InputError(
+            f"Covariate {quoted(name)} has {listed(labels[codes == UNKNOWN].used())}, which the "
+            f"fit never saw. Use one of {listed(levels)}."
+        )
+    return codes
+
+
+def _check_size(terms: Sequence[str], coding: Coding, n_rows: int) -> None:
+    sizes = {name: len(levels) - 1 for name, levels in coding.categories.items()}
+    widths = {term: prod(sizes.get(name, 1) for name in term.split(":")) for term in terms}
+    total = sum(widths.values())
+    if total > limits.COEFFICIENTS or total * n_rows > limits.DESIGN_CELLS:
+        widest = max(widths, key=widths.__getitem__)
+        raise InputError(
+            f"The covariates give {total:,} coded columns on {n_rows:,} rows, {widths[widest]:,} "
+            f"of them from {quoted(widest)}. The limits are {limits.COEFFICIENTS:,} columns and "
+            f"{limits.DESIGN_CELLS:,} cells. Merge levels, or use the column as strata."
+        )

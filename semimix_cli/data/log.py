@@ -1,0 +1,51 @@
+"""What reading has to tell the user: problems, warnings, and who was left out."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from semimix_cli.arrays import Flags
+from semimix_cli.data.provenance import Exclusion
+from semimix_cli.errors import InputError
+from semimix_cli.records import Notice
+from semimix_cli.spec.words import counted
+
+_MOST_PROBLEMS = 40
+
+
+@dataclass
+class Log:
+    problems: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    left_out: list[Exclusion] = field(default_factory=list)
+
+    def warn(self, code: str, message: str) -> None:
+        if (notice := Notice(code=code, message=message)) not in self.notices:
+            self.notices.append(notice)
+
+    def leave_out(self, count: int, unit: str, reason: str, warn: bool = True) -> None:
+        if count:
+            self.left_out.append(Exclusion(unit=unit, reason=reason, count=count))
+            if warn:
+                self.warn("left_out", f"Left out {counted(count, unit)}: {reason}.")
+
+    def stop_if_problems(self) -> None:
+        problems = list(dict.fromkeys(self.problems))
+        if len(problems) > _MOST_PROBLEMS:
+            problems[_MOST_PROBLEMS:] = [f"... and {len(problems) - _MOST_PROBLEMS} more problems."]
+        if problems:
+            raise InputError(*problems)
+
+
+@dataclass
+class Selection:
+    """The rows still in use. Each that leaves is counted once, under its first reason."""
+
+    log: Log
+    unit: str
+    kept: Flags
+
+    def drop(self, flags: Flags, reason: str, warn: bool = True) -> None:
+        if flags.any():
+            self.log.leave_out(int(np.count_nonzero(flags & self.kept)), self.unit, reason, warn)
+            self.kept = self.kept & ~flags

@@ -1,0 +1,143 @@
+"""Numbers from text, with either decimal mark. 1.234 and 1,234 are never guessed."""
+
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from semimix_cli.arrays import Flags, Floats
+from semimix_cli.data import arrow
+from semimix_cli.data.table import Table
+from semimix_cli.spec.words import fold, quoted
+
+NOT_A_NUMBER = "is not a number. Correct it, or list it under `missing` if it means no value."
+
+_SPACERS = "' \u00a0\u202f\u2019"
+_MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and that of thousands
+_PATTERNS = {
+    name: rf"(?i)^[+\-−]?((\d+|[1-9]\d{{0,2}}([{group}{_SPACERS}]\d{{3}})+)([{mark}]\d*)?"
+    rf"|[{mark}]\d+)(e[+-]?\d+)?$|^[+-]?inf(inity)?$"
+    for name, (mark, group) in _MARKS.items()
+}
+_AMBIGUOUS = r"^[+\-−]?[1-9]\d{0,2}[.,]\d{3}$"
+_ROWS_SAMPLED = 2000
+
+
+def read_numbers(table: Table, column: str, infinite: bool = False) -> Floats:
+    """The column's values, NaN where missing. A word among them is a problem."""
+    values, words = parse_numbers(table, column)
+    table.refuse(column, words, NOT_A_NUMBER)
+    return values if infinite else finite(table, column, values)
+
+
+def finite(table: Table, column: str, values: Floats) -> Floats:
+    # Beyond this size squares overflow, and the value can only be a code.
+    huge = (values > 1e100) | (values < -1e100)
+    if huge.any():
+        table.refuse(column, huge, "is infinite or too large. Correct it, or leave it empty.")
+        values[huge] = np.nan
+    return values
+
+
+def parse_numbers(table: Table, column: str) -> tuple[Floats, Flags]:
+    """The values, NaN where there is none, and the rows that hold a word."""
+    values = _plain_numbers(table, column)
+    words = np.zeros(table.n_rows, bool)
+    if values is None:
+        codes, cells = table.distinct(column)
+        distinct_values, distinct_words = _written_numbers(table, column, cells)
+        values, words = distinct_values[codes], distinct_words[codes]
+    for code in table.missing:
+        with suppress(ValueError):
+            if np.isfinite(number := float(fold(code))):
+                values[values == number] = np.nan
+    return values, words
+
+
+def _plain_numbers(table: Table, column: str) -> Floats | None:
+    """The usual column, of numbers as a program writes them, in one pass."""
+    text = table.columns[column]
+    sample = text[:_ROWS_SAMPLED]
+    if _cast(_without_missing(table, sample)) is None:
+        return None
+    surely_points = table.decimal == "point" or (table.decimal is None and table.delimiter == ",")
+    if not surely_points and (table.decimal or "point" not in _marks_shown(sample)):
+        has_points = pc.any(pc.match_substring(text, ".")).as_py()
+        if has_points:
+            return None
+    values = _cast(text)
+    return _cast(_without_missing(table, text)) if values is None else values
+
+
+def _without_missing(table: Table, text: arrow.Text) -> arrow.Text:
+    missing = arrow.to_flags(pc.is_in(text, arrow.from_strings(table.missing)))
+    return arrow.where(~missing, text)
+
+
+def _cast(text: arrow.Text) -> Floats | None:
+    try:
+        return arrow.to_numpy(text.cast(pa.float64()), np.float64, null=np.nan)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _readable(cells: arrow.Text) -> dict[str, Flags]:
+    return {name: arrow.matches(cells, pattern) for name, pattern in _PATTERNS.items()}
+
+
+def _marks_shown(cells: arrow.Text) -> set[str]:
+    """The decimal marks that some cell can only be read with."""
+    readable = _readable(pc.utf8_trim_whitespace(cells))
+    either = readable["point"] & readable["comma"]
+    return {name for name, flags in readable.items() if (flags & ~either).any()}
+
+
+def _written_numbers(table: Table, column: str, cells: arrow.Text) -> tuple[Floats, Flags]:
+    """As `parse_numbers`, for the column's distinct cells."""
+    codes = table.distinct(column)[0]
+    missing_words = arrow.from_strings([word.strip().lower() for word in table.missing])
+    present = ~arrow.to_flags(pc.is_in(pc.utf8_lower(cells), missing_words))
+    readable = {name: flags & present for name, flags in _readable(cells).items()}
+    is_number = readable["point"] | readable["comma"]
+    ambiguous = arrow.matches(cells, _AMBIGUOUS) & present
+    mark = table.decimal or _decimal_mark(table, column, readable, ambiguous)
+    decimal, group = _MARKS[mark]
+    table.refuse(
+        column,
+        (is_number & ~readable[mark])[codes],
+        f"does not have the decimal {mark} of the other numbers. Write them all one way.",
+    )
+    grouped = ambiguous & arrow.matches(cells, f"[{group}]")
+    is_stated = table.decimal and table.delimiter
+    if grouped.any() and not is_stated:
+        example = cells[int(grouped.argmax())].as_py()
+        table.log.warn(
+            "thousands_separator",
+            f"Column {quoted(column)}: {quoted(example)} is read as {example.replace(group, '')}, "
+            f"because other numbers have a decimal {mark}.",
+        )
+    plain = pc.replace_substring_regex(
+        arrow.where(readable[mark], cells), f"[{group}{_SPACERS}]", ""
+    )
+    plain = pc.replace_substring(pc.replace_substring(plain, decimal, "."), "−", "-")
+    return arrow.to_numpy(plain.cast(pa.float64()), np.float64, null=np.nan), present & ~is_number
+
+
+def _decimal_mark(table: Table, column: str, readable: dict[str, Flags], ambiguous: Flags) -> str:
+    """The mark that the column shows, else the one that the rest of the table shows."""
+    codes, cells = table.distinct(column)
+    points, commas = (int(readable[name][codes].sum()) for name in _MARKS)
+    if (readable["point"] != readable["comma"]).any() or not ambiguous.any():
+        return "point" if points >= commas else "comma"
+    shown = set().union(*(_marks_shown(text[:_ROWS_SAMPLED]) for text in table.columns.values()))
+    if len(shown) == 1:
+        return shown.pop()
+    if table.delimiter != "," or (ambiguous & arrow.matches(cells, ",")).any():
+        table.refuse(
+            column,
+            ambiguous[codes],
+            "is ambiguous: its mark may stand for decimals or for thousands. Add `decimal: point` "
+            "or `decimal: comma` to the spec.",
+        )
+    return "point"

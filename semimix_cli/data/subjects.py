@@ -1,0 +1,96 @@
+"""The table of subjects: filtered, one row for each, and joined to the rows of answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semimix_cli.arrays import Integers
+from semimix_cli.data.identifiers import Identifiers, read_identifiers
+from semimix_cli.data.labels import rows_matching
+from semimix_cli.data.layouts import check_constant
+from semimix_cli.data.request import Request
+from semimix_cli.data.table import Table
+from semimix_cli.spec.words import quoted
+
+FILTERED = -1  # in place of the subject of a visit
+
+
+@dataclass(frozen=True)
+class Subjects:
+    table: Table
+    ids: Identifiers | None  # of the table's rows
+    n_read: int
+    visit_table: Table
+    visit_subject: Integers  # for each row of `visit_table`, a row of `table` or FILTERED
+
+
+def find_subjects(request: Request, tables: list[Table]) -> Subjects:
+    spec, table = request.spec, tables[0]
+    everyone = ids = _read_ids(table, spec.id)
+    n_read = len(ids.names) if ids else table.n_rows
+    if spec.where:
+        kept = np.flatnonzero(rows_matching(table, spec.where, "where"))
+        n_dropped, table = table.n_rows - len(kept), table.take(kept)
+        ids = _read_ids(table, spec.id)
+        n_gone = n_read - (len(ids.names) if ids else table.n_rows)
+        reason = f"not selected by where ({', '.join(spec.where)})"
+        table.log.leave_out(n_gone, "subjects", reason, warn=False)
+        if n_dropped > n_gone:
+            table.log.leave_out(n_dropped, "rows", reason, warn=False)
+    visit_table, visit_subject = table, np.arange(table.n_rows)
+    if ids is None or everyone is None or spec.id is None:
+        return Subjects(table, None, n_read, visit_table, visit_subject)
+    table.refuse(spec.id, ids.missing(), "is not an id. Fill it in, or remove the row.")
+    if ids.repeat and spec.items and not request.visits and not spec.items.wide:
+        first_rows, visit_subject = ids.first_rows(), ids.codes
+        for column in request.subject_columns:
+            check_constant(table, column, first_rows[ids.codes], "subject", ~ids.missing())
+        table = table.take(first_rows, [spec.id, *request.subject_columns])
+        ids = Identifiers(np.arange(table.n_rows), ids.names)
+    elif ids.repeat and not _may_repeat(request):
+        _refuse_repeats(request, table, spec.id, ids)
+    if request.visits:
+        visit_table = tables[1]
+        visit_subject = _join(visit_table, table, spec.id, ids, everyone)
+    return Subjects(table, ids, n_read, visit_table, visit_subject)
+
+
+def _read_ids(table: Table, column: str | None) -> Identifiers | None:
+    return read_identifiers(table, column) if column and column in table.columns else None
+
+
+def _may_repeat(request: Request) -> bool:
+    spec = request.spec
+    if request.is_new and not request.outcomes:
+        return spec.items is None
+    return bool(spec.has_partial_likelihood and spec.survival and spec.survival.entry)
+
+
+def _refuse_repeats(request: Request, table: Table, column: str, ids: Identifiers) -> None:
+    first_row = ids.first_rows()[ids.codes]
+    advice = "Keep one row for each subject, for instance with `where`."
+    if request.spec.survival and request.spec.items is None:
+        advice += (
+            " Only one-class cox without causes takes (start, stop] rows, through survival.entry;"
+            " for dependent rows use survival.cluster in place of `id`."
+        )
+    table.refuse(
+        column,
+        (first_row != np.arange(table.n_rows)) & ~ids.missing(),
+        lambda row: f"repeats the id on {table.line(first_row[row])}. {advice}",
+    )
+
+
+def _join(
+    visits: Table, table: Table, column: str, ids: Identifiers, everyone: Identifiers
+) -> Integers:
+    visit_ids = read_identifiers(visits, column)
+    subject = visit_ids.positions_in(ids.names)
+    unknown = (subject if ids is everyone else visit_ids.positions_in(everyone.names)) < 0
+    visits.refuse(
+        column,
+        unknown,
+        f"is not a subject in {table.name}, such as {quoted(ids.names[0])}. Ids are compared "
+        "as text. Correct it, add the subject, or remove the row.",
+    )
+    return np.where(subject < 0, FILTERED, ids.first_rows()[subject]) if ids.repeat else subject

@@ -1,0 +1,192 @@
+"""Visits: their answers, times and covariates, checked and put in order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semimix_cli.arrays import Flags, Floats, Integers
+from semimix_cli.data import arrow
+from semimix_cli.data.covariates import Variable, is_missing, read_covariate, read_variable
+from semimix_cli.data.dataset import Scale
+from semimix_cli.data.follow_up import FollowUp
+from semimix_cli.data.labels import MISSING, Labels, as_number, in_reading_order, rows_matching
+from semimix_cli.data.layouts import VisitRows, cells_differ, one_row_per_visit, time_column
+from semimix_cli.data.log import Selection
+from semimix_cli.data.request import Request
+from semimix_cli.data.subjects import FILTERED, Subjects
+from semimix_cli.data.table import Table
+from semimix_cli.data.times import TOLERANCE
+from semimix_cli.spec.schema import ItemsSpec
+from semimix_cli.spec.words import columns_in, quoted
+
+
+@dataclass(frozen=True)
+class Visits:
+    """The visits in use, by subject and then by time."""
+
+    subject: Integers  # rows of the table of subjects
+    scales: tuple[Scale, ...]
+    covariates: dict[str, Variable]
+    time: Floats | None
+    time_labels: tuple[str, ...]
+
+
+def read_visits(
+    request: Request, items: ItemsSpec, subjects: Subjects, follow_up: FollowUp | None, kept: Flags
+) -> Visits:
+    """`kept` flags the subjects that are in use."""
+    rows = _visit_rows(request, items, subjects)
+    table, subject, time_name = rows.table, rows.subject, time_column(items)
+    answered = rows.answers.max(axis=0) != MISSING
+    selection = Selection(table.log, "visits", np.ones(table.n_rows, bool))
+    covariates = _read_covariates(request, items, subjects, rows, answered)
+    if request.is_new:
+        # A visit without answers still says where to predict them, if it is fully described.
+        described = [~is_missing(variable) for variable in covariates.values()]
+        selection.kept = answered | np.all(described, axis=0)
+    else:
+        selection.drop(~answered, "no answers", warn=False)
+    selection.drop((subject == FILTERED) | ~kept[subject], "the subject is left out", warn=False)
+    for name, variable in covariates.items():
+        selection.drop(is_missing(variable), f"missing {name}")
+    time, labels = None, ()
+    if time_name and time_name in table.columns:
+        variable = covariates.get(time_name)
+        variable = read_variable(table, time_name, request.spec) if variable is None else variable
+        selection.drop(is_missing(variable), f"missing {time_name}")
+        time, labels = _as_times(variable, time_name in _declared_levels(request))
+        if follow_up is not None and items.after_event != "keep":
+            _check_after_event(
+                items, rows, None if labels else time, follow_up, answered, selection
+            )
+    order = _in_order(table, time_name, subject, time, selection.kept)
+    answers = rows.answers if isinstance(order, slice) else np.take(rows.answers, order, axis=1)
+    ends = np.cumsum([len(scale.columns) for scale in items.all_scales.values()])
+    scales = tuple(
+        Scale(name, tuple(scale.columns), tuple(scale.levels), part)
+        for (name, scale), part in zip(
+            items.all_scales.items(), np.split(answers, ends[:-1]), strict=True
+        )
+    )
+    covariates = {name: variable[order] for name, variable in covariates.items()}
+    return Visits(subject[order], scales, covariates, None if time is None else time[order], labels)
+
+
+def _declared_levels(request: Request) -> list[str]:
+    return [name for name, options in request.spec.categorical.items() if options.levels]
+
+
+def _visit_rows(request: Request, items: ItemsSpec, subjects: Subjects) -> VisitRows:
+    table, subject = subjects.visit_table, subjects.visit_subject
+    if items.where:
+        kept = np.flatnonzero(rows_matching(table, items.where, "items.where"))
+        reason = f"not selected by items.where ({', '.join(items.where)})"
+        table.log.leave_out(table.n_rows - len(kept), "rows", reason, warn=False)
+        table, subject = table.take(kept), subject[kept]
+    carried = [*filter(None, [items.time]), *request.item_covariates]
+    return one_row_per_visit(table, subject, items, carried)
+
+
+def _read_covariates(
+    request: Request, items: ItemsSpec, subjects: Subjects, rows: VisitRows, answered: Flags
+) -> dict[str, Variable]:
+    covariates: dict[str, Variable] = {}
+    for name in columns_in(items.covariates):
+        of_visits = name in rows.table.columns
+        of_subjects = request.visits and name != time_column(items)
+        of_subjects = of_subjects and name in subjects.table.columns
+        if of_visits and of_subjects:
+            others = arrow.take(subjects.table.columns[name], np.maximum(rows.subject, 0))
+            rows.table.refuse(
+                name,
+                cells_differ(rows.table, name, others) & answered & (rows.subject != FILTERED),
+                f"differs from the subject's value in {subjects.table.name}, so items.covariates "
+                "could mean either column. Rename one of them.",
+            )
+        if of_subjects:
+            variable = read_covariate(subjects.table, name, request.spec, request.coding)
+            covariates[name] = variable[rows.subject]
+        elif of_visits:
+            covariates[name] = read_covariate(rows.table, name, request.spec, request.coding)
+        else:
+            covariates[name] = np.full(rows.table.n_rows, np.nan)
+            if answered.any() or not request.is_new:
+                tables = {table.name: table for table in (subjects.table, rows.table)}
+                rows.table.log.problems.append(
+                    f"{' and '.join(tables)}: there is no column {quoted(name)}, which "
+                    "items.covariates names. Correct the name."
+                )
+    return covariates
+
+
+def _as_times(variable: Variable, is_ordered: bool) -> tuple[Floats, tuple[str, ...]]:
+    """Numbers as they are; words as positions among the visit names, which are returned too."""
+    if not isinstance(variable, Labels):
+        return variable, ()
+    numbers = list(map(as_number, variable.names))
+    if None not in numbers:
+        return np.array([*numbers, np.nan])[variable.codes], ()
+    names = variable.names if is_ordered else in_reading_order(variable.names)
+    return variable.recoded(names).astype(float), tuple(names)
+
+
+def _check_after_event(
+    items: ItemsSpec,
+    rows: VisitRows,
+    time: Floats | None,
+    follow_up: FollowUp,
+    answered: Flags,
+    selection: Selection,
+) -> None:
+    table, column = rows.table, str(time_column(items))
+    if time is None:
+        if items.after_event == "drop":
+            table.refuse_column(column, "`after_event: drop` needs visit times, not names.")
+        table.log.warn(
+            "visits_undated",
+            f"Column {quoted(column)} names the visits, so none is checked against the subject's "
+            "event. Give times, or confirm with `after_event: keep`.",
+        )
+        return
+    event_time = np.where((follow_up.event > 0) & (follow_up.time >= 0), follow_up.time, np.inf)
+    latest = event_time * ((1 + TOLERANCE) / items.time_factor)
+    late = (time > latest[rows.subject]) & selection.kept
+    if items.after_event == "drop":
+        selection.drop(late, "dated after the subject's event")
+        return
+    table.refuse(
+        column,
+        late & answered,
+        lambda row: (
+            f"is after the subject's event at {event_time[rows.subject[row]]:g}. Correct it, or "
+            "set items.after_event to drop or keep; if visits are timed in another unit, set "
+            "items.time_factor."
+        ),
+    )
+
+
+def _in_order(
+    table: Table, column: str | None, subject: Integers, time: Floats | None, kept: Flags
+) -> Integers | slice:
+    """The kept rows by subject and time. Two rows for one visit are a problem."""
+    rows: Integers | slice = slice(None) if kept.all() else np.flatnonzero(kept)
+    step = np.diff(subject[rows])
+    rising = True if time is None else np.diff(time[rows]) > 0
+    if ((step > 0) | ((step == 0) & rising)).all():
+        return rows
+    rows = np.flatnonzero(kept)
+    if time is None or column is None:
+        return rows[np.argsort(subject[rows], kind="stable")]
+    rows = rows[np.lexsort((time[rows], subject[rows]))]
+    earlier, later = rows[:-1], rows[1:]
+    repeated = np.zeros(len(kept), bool)
+    repeated[later] = (subject[earlier] == subject[later]) & (time[earlier] == time[later])
+    table.refuse(
+        column,
+        repeated,
+        lambda row: (
+            f"repeats the subject and visit on {table.line(earlier[later == row][0])}. Keep one "
+            "row, or correct its time."
+        ),
+    )
+    return rows
