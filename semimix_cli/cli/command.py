@@ -72,5 +72,5 @@ def _explained() -> Iterator[None]:
         say("Error: out of memory. Lower --jobs, or use a machine with more.")
         raise typer.Exit(EXIT_BAD_INPUT) from None
     except KeyboardInterrupt:
-        say("Interrupted. No file was left half written; the same command resumes any long run.")
+        say("Interrupted. Earlier results are whole; repeat the command to continue.")
         raise typer.Exit(EXIT_INTERRUPTED) from None

@@ -9,7 +9,7 @@ SpecArgument = Annotated[str, typer.Argument(metavar="SPEC", help="The YAML spec
 FitArgument = Annotated[
     str | None,
     typer.Argument(
-        metavar="[FIT]",
+        metavar="FIT",
         help="A saved fit, a spec to fit first, or - for standard input. "
         "Left out, the only *.fit.json in this folder.",
         show_default=False,
@@ -28,7 +28,7 @@ Level = Annotated[
     typer.Option(
         "--level",
         callback=_proper_level,
-        help="Confidence level, such as 0.9 [default: the fit's].",
+        help="Confidence level, such as 0.9. Left out, the fit's.",
     ),
 ]
 Overrides = Annotated[

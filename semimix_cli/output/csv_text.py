@@ -44,10 +44,15 @@ def _columns_of(table: Table) -> list[tuple[str, Any]]:
 def _cells(values: Any) -> list[Any]:
     if isinstance(values, list | tuple):
         return list(map(_plain, values))
-    cells = values.tolist()
-    if values.dtype.kind in "iuf" and math.isfinite(sum(cells)):
-        return cells
-    return list(map(_plain, cells))
+    if values.dtype.kind not in "iuf":
+        return list(map(_plain, values.tolist()))
+
+    import numpy as np
+    import pyarrow
+
+    # Arrow gives the shortest exact digits, as `repr` does, several times faster.
+    numbers = pyarrow.array(values, mask=~np.isfinite(values))
+    return numbers.cast(pyarrow.string()).to_numpy(zero_copy_only=False).tolist()
 
 
 def _plain(cell: Any) -> Any:

@@ -39,26 +39,27 @@ def brief_header(result: FitResult, name: str) -> Table:
 
 
 def header_table(result: FitResult, name: str) -> Table:
-    criteria, search = result.criteria, result.convergence
+    search = result.convergence
     likelihood = f"{shown(Rounded(result.loglik, 3)) or 'undefined'} ({result.loglik_kind})"
-    starts = None
+    criteria = None
+    if result.criteria is not None:
+        size = counted(round(result.criteria.n_parameters, 1), "parameters")
+        criteria = f"AIC {result.criteria.aic:.1f}, BIC {result.criteria.bic:.1f}, on {size}"
+    fitting = f"{search.algorithm}, {counted(search.iterations, 'iterations')}"
     if search.starts_tried > 1:
-        starts = f"{search.starts_at_best} of {search.starts_tried} reached the best"
-        if search.screened_on:
-            starts += f", compared on {search.screened_on:,} subjects"
+        fitting += f"; {search.starts_at_best} of {search.starts_tried} starts reached the best"
+    if search.screened_on:
+        fitting += f", compared on {search.screened_on:,} subjects"
     return facts(
         fit_title(result, name),
         {
-            "Status": f"{STATUS_TEXT[result.status]} "
-            f"({search.algorithm}, {counted(search.iterations, 'iterations')})",
+            "Status": STATUS_TEXT[result.status],
             "Set": ", ".join(result.origin.overrides) or None,
             "Data": data_counts(result.data),
             "Left out": left_out(result.data),
             "Log-likelihood": likelihood,
-            "Criteria": criteria
-            and f"AIC {criteria.aic:.1f}, BIC {criteria.bic:.1f}, "
-            f"on {counted(round(criteria.n_parameters, 1), 'parameters')}",
-            "Starts": starts,
+            "Criteria": criteria,
+            "Fitting": fitting,
             "Std. errors": result.se_method
             if any(found.se for found in result.parameters.values())
             else None,

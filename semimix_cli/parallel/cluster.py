@@ -24,7 +24,7 @@ class Cluster:
             ) from None
         self._address = address
         try:
-            self._client = Client(address, set_as_default=False)
+            self._client = Client(address)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"--scheduler {address}: no Dask scheduler answers ({error}). "

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
+from multiprocessing import resource_tracker
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -99,6 +100,7 @@ class _Worker:
                 self._executor = ProcessPoolExecutor(
                     1, initializer=_obey_parent, initargs=(os.getpid(),), env=ONE_THREAD
                 )
+                _shield_from_interrupt()
             future: Future[Any] = self._executor.submit(function, *arguments)
         return future.result()
 
@@ -113,6 +115,13 @@ class _Worker:
             self._closed = True
             if self._executor is not None:
                 self._executor.shutdown(kill_workers=True)
+
+
+def _shield_from_interrupt() -> None:
+    """A process inherits this thread's mask, so Ctrl-C cannot reach it even while it starts."""
+    if sys.platform != "win32":
+        resource_tracker.ensure_running()  # starting this later would clear the mask
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _obey_parent(parent: int) -> None:
