@@ -1,0 +1,151 @@
+"""What would be fitted, for a reader who has not fitted it yet."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from semimix_cli.data.completion import VisitCompletion, completion_by_visit
+from semimix_cli.data.dataset import Dataset, Design, Items
+from semimix_cli.data.loading import Loaded
+from semimix_cli.data.provenance import Coding, Exclusion, Source
+from semimix_cli.records import Notice, Record
+from semimix_cli.spec.schema import Spec
+
+
+class Spread(Record):
+    minimum: float
+    median: float
+    maximum: float
+
+
+class CodedColumn(Record):
+    part: str  # survival, items, membership, response or smooth
+    name: str  # as in a parameter's name, such as `arm.treated`
+    reference: str | None  # the level that an indicator is compared with
+    count: int | None  # the rows, or visits, at an indicator's level
+    mean: float
+    minimum: float
+    maximum: float
+    by_class: bool
+
+
+class ItemCounts(Record):
+    scale: str
+    item: str
+    levels: list[str]
+    counts: list[int]
+    n_missing: int  # at the visits that took place
+
+
+class DataSummary(Record):
+    """Counts are of rows: weights are not applied."""
+
+    model: str
+    sources: list[Source]
+    n_subjects_read: int
+    n_subjects: int
+    n_rows: int
+    n_visits: int | None
+    n_answers: int | None
+    n_without_visits: int | None
+    n_strata: int | None
+    n_clusters: int | None
+    events: dict[str, int]  # by cause, or under `event`; empty for a model without events
+    n_without_event: int | None
+    follow_up: Spread | None
+    left_out: list[Exclusion]
+    categories: dict[str, list[str]]  # each categorical column's levels, reference first
+    covariates: list[CodedColumn]
+    items: list[ItemCounts]
+    completion: list[VisitCompletion]
+    warnings: list[Notice]
+
+
+def describe(spec: Spec, loaded: Loaded) -> DataSummary:
+    dataset, provenance = loaded.dataset, loaded.provenance
+    survival, items, n_events = dataset.survival, dataset.items, provenance.n_events
+    events = {} if n_events is None else {"event": n_events}
+    follow_up = None
+    if survival:
+        low, middle, high = np.quantile(survival.time, [0, 0.5, 1])
+        follow_up = Spread(minimum=low, median=middle, maximum=high)
+        by_cause = enumerate(survival.causes, start=1)
+        events = {name: int((survival.event == code).sum()) for code, name in by_cause} or events
+    time_factor = spec.items.time_factor if spec.items else 1.0
+    return DataSummary(
+        model=spec.model,
+        sources=provenance.sources,
+        n_subjects_read=provenance.n_subjects_read,
+        n_subjects=provenance.n_subjects,
+        n_rows=dataset.n_rows,
+        n_visits=provenance.n_visits,
+        n_answers=provenance.n_answers,
+        n_without_visits=dataset.n_rows - len(np.unique(items.subject)) if items else None,
+        n_strata=len(provenance.coding.strata) or None,
+        n_clusters=None if dataset.cluster is None else int(dataset.cluster.max()) + 1,
+        events=events,
+        n_without_event=None if n_events is None else dataset.n_rows - n_events,
+        follow_up=follow_up,
+        left_out=provenance.left_out,
+        categories=provenance.coding.categories,
+        covariates=list(_coded_columns(dataset, provenance.coding)),
+        items=list(_item_counts(items)) if items else [],
+        completion=completion_by_visit(dataset, time_factor),
+        warnings=[*loaded.notices, *_unit_warning(dataset, time_factor)],
+    )
+
+
+def _designs(dataset: Dataset) -> Iterator[tuple[str, Design]]:
+    for part in ("survival", "items", "response"):
+        if section := getattr(dataset, part):
+            yield part, section.design
+    if dataset.response:
+        yield "smooth", dataset.response.smooth
+    yield "membership", dataset.membership
+
+
+def _coded_columns(dataset: Dataset, coding: Coding) -> Iterator[CodedColumn]:
+    references = {
+        f"{column}.{level}": reference
+        for column, (reference, *levels) in coding.categories.items()
+        for level in levels
+    }
+    for part, design in _designs(dataset):
+        for name, values in zip(design.names, design.values, strict=True):
+            yield CodedColumn(
+                part=part,
+                name=name,
+                reference=references.get(name),
+                count=int(values.sum()) if name in references else None,
+                mean=values.mean(),
+                minimum=values.min(),
+                maximum=values.max(),
+                by_class=name in design.by_class,
+            )
+
+
+def _item_counts(items: Items) -> Iterator[ItemCounts]:
+    for scale in items.scales:
+        for item, answers in zip(scale.items, scale.answers, strict=True):
+            n_missing, *counts = np.bincount(answers + 1, minlength=len(scale.levels) + 1).tolist()
+            yield ItemCounts(
+                scale=scale.name,
+                item=item,
+                levels=list(scale.levels),
+                counts=counts,
+                n_missing=n_missing,
+            )
+
+
+def _unit_warning(dataset: Dataset, time_factor: float) -> Iterator[Notice]:
+    """Visits in months beside follow-up in days would make every death look like a gap."""
+    items, survival = dataset.items, dataset.survival
+    if survival is None or items is None or items.time is None or items.time_labels:
+        return
+    last_visit, usual = items.time.max() * time_factor, np.median(survival.time)
+    if 0 < 5 * last_visit < usual:
+        yield Notice(
+            code="visit_time_unit",
+            message=f"The last visit is at {last_visit:g} but the median follow-up is {usual:g}. "
+            "If they are in different units, set items.time_factor.",
+        )
