@@ -9,8 +9,10 @@ from typing import Annotated
 import typer
 
 from semimix_cli import __version__
+from semimix_cli.cli.check import check
 from semimix_cli.cli.ci import ci
 from semimix_cli.cli.fit import fit
+from semimix_cli.cli.init import init
 from semimix_cli.cli.schema import schema
 from semimix_cli.parallel.threads import ONE_THREAD
 
@@ -20,6 +22,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # which would print patients' data among the local variables
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(init)
+app.command()(check)
 app.command()(fit)
 app.command()(ci)
 app.command()(schema)

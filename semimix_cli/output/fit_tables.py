@@ -6,6 +6,7 @@ from semimix_cli.data.provenance import Provenance
 from semimix_cli.output.estimate_tables import ratio_tables, tables_by_part
 from semimix_cli.output.result import FitResult, Status
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, facts, shown
+from semimix_cli.spec.words import counted
 
 STATUS_TEXT: dict[Status, str] = {
     "converged": "converged",
@@ -43,7 +44,7 @@ def header_table(result: FitResult, name: str) -> Table:
     likelihood = f"{shown(Rounded(result.loglik, 3)) or 'undefined'} ({result.loglik_kind})"
     criteria = None
     if result.criteria is not None:
-        size = counted(round(result.criteria.n_parameters, 1), "parameters")
+        size = f"{round(result.criteria.n_parameters, 1):g} df"
         criteria = f"AIC {result.criteria.aic:.1f}, BIC {result.criteria.bic:.1f}, on {size}"
     fitting = f"{search.algorithm}, {counted(search.iterations, 'iterations')}"
     if search.starts_tried > 1:
@@ -77,10 +78,6 @@ def data_counts(data: Provenance) -> str:
 
 def left_out(data: Provenance) -> str | None:
     return "; ".join(f"{counted(x.count, x.unit)}: {x.reason}" for x in data.left_out) or None
-
-
-def counted(count: float, plural: str) -> str:
-    return f"{count:,.12g} {plural.removesuffix('s') if count == 1 else plural}"
 
 
 def class_tables(result: FitResult) -> Iterator[Table]:
