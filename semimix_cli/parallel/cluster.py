@@ -1,8 +1,10 @@
 """`--scheduler ADDRESS`: the workers of a Dask cluster."""
 
+import logging
 import sys
 import warnings
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from typing import Any
 
 from semimix_cli.errors import InputError
@@ -20,8 +22,10 @@ class Cluster:
             from distributed import Client
         except ImportError:
             raise InputError(
-                "--scheduler needs Dask. Install it with: pip install 'semimix[cluster]'"
+                "--scheduler needs the extra semimix[cluster]. To add it: pip install 'dask[distributed]'"
             ) from None
+        # Dask logs tracebacks for a lost scheduler, which `run` reports in one line.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self._address = address
         try:
             self._client = Client(address)
@@ -38,8 +42,6 @@ class Cluster:
         tasks: dict[int, Any],
         collect: Callable[[dict[int, Any]], None],
     ) -> None:
-        from concurrent.futures import CancelledError
-
         from distributed import KilledWorker
 
         try:
