@@ -1,11 +1,13 @@
 """Bytes to text, for specs and tables alike."""
 
-import charset_normalizer
-
 from semimix_cli.errors import InputError
 
 
-def decode(content: bytes, source: str) -> str:
+def as_utf8(content: bytes, source: str) -> bytes:
+    if content.isascii():  # already UTF-8, and a large table is not copied twice
+        return content
+    import charset_normalizer
+
     # Left to guess among all code pages, the library garbles accents. Its limit on "mess" is
     # made for prose, and would reject a table of symbols and codes.
     match = charset_normalizer.from_bytes(
@@ -13,4 +15,4 @@ def decode(content: bytes, source: str) -> str:
     ).best()
     if match is None:
         raise InputError(f"{source} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
-    return str(match)
+    return str(match).encode()

@@ -29,10 +29,6 @@ def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None)
         return read_levels(table, column, coding.categories[column], "The fit saw no other.")
     if coding is not None or (spec.response and column in spec.response.smooth):
         return read_numbers(table, column)
-    return read_variable(table, column, spec)
-
-
-def read_variable(table: Table, column: str, spec: Spec) -> Variable:
     if options := spec.categorical.get(column):
         if options.levels is None:
             return _read_categories(table, column)

@@ -10,8 +10,7 @@ from semimix_cli.arrays import Floats
 from semimix_cli.data.table import Table
 from semimix_cli.spec.words import fold
 
-DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
-
+_DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 _ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september",
            "october", "november", "december")  # fmt: skip
@@ -47,6 +46,11 @@ def as_days(text: str, order: str) -> float:
     return np.nan
 
 
+def time_between(start: Floats, end: Floats, unit: str | None) -> Floats:
+    # Rounded to the second, so that equal spans tie.
+    return np.round((end - start) * 86_400) / (86_400 * _DAYS_IN[unit or "days"])
+
+
 def read_dates(table: Table, columns: list[str], order: str | None) -> list[Floats]:
     """These columns as day numbers, NaN where missing. They share one order."""
     missing = set(map(fold, table.missing))
@@ -56,8 +60,8 @@ def read_dates(table: Table, columns: list[str], order: str | None) -> list[Floa
         codes, cells = table.distinct(column)
         words = cells.to_pylist()
         present.append(np.array([fold(word) not in missing for word in words])[codes])
-        for name, days in readings.items():
-            days.append(np.array([as_days(word, name) for word in words])[codes])
+        for name, reading in readings.items():
+            reading.append(np.array([as_days(word, name) for word in words])[codes])
     failures = {name: np.count_nonzero(np.isnan(days) & present) for name, days in readings.items()}
     best, *rivals = (name for name in readings if failures[name] == min(failures.values()))
     for position, column in enumerate(columns):

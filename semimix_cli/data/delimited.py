@@ -8,7 +8,6 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from semimix_cli.data import arrow
@@ -17,12 +16,17 @@ from semimix_cli.data.table import Table
 from semimix_cli.errors import InputError
 
 _DELIMITERS = ",;\t|"
+_BLOCK = 1 << 18
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def read_delimited(content: bytes, name: str, wanted: Wanted) -> Table:
     """`content` is UTF-8. The delimiter is the one under which the header is clearest."""
-    found = {mark: find_header(filled(_loose_rows(content, mark)), wanted) for mark in _DELIMITERS}
+    found = {}
+    for mark in _DELIMITERS:
+        found[mark] = find_header(filled(_loose_rows(content, mark)), wanted)
+        if wanted.is_complete(found[mark][0]):
+            break
     delimiter = max(found, key=lambda mark: (found[mark][0], len(found[mark][1][1])))
     header = header_line, titles = found[delimiter][1]
     if not titles:
@@ -77,15 +81,16 @@ def _read_regular(
     start = next(islice(_LINE.finditer(content), header_line - 1, None)).end()
     stop = len(content) - len(content[-999:]) + len(content[-999:].rstrip(b"\r\n"))
     has_quotes = b'"' in content
-    # Arrow would keep a quote that follows a space as part of the value.
-    if stop <= start or (has_quotes and (b' "' in content or "\n" in "".join(titles))):
+    if stop <= start or any("\n" in title or "\r" in title for title in titles):
         return None
     used = [str(position) for position in set(positions.values())]
     try:
         cells = pyarrow.csv.read_csv(
             pa.py_buffer(content).slice(start, stop - start),
             pyarrow.csv.ReadOptions(column_names=list(map(str, range(len(titles))))),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
+            ),
             pyarrow.csv.ConvertOptions(
                 include_columns=used,
                 column_types=dict.fromkeys(used, pa.string()),
@@ -94,12 +99,24 @@ def _read_regular(
         )
     except pa.ArrowInvalid:
         return None
-    line_end = b"\n" if b"\n" in content else b"\r"
-    if cells.num_rows != content.count(line_end, start, stop) + 1:
+    if has_quotes and not _quotes_are_plain(content, start, stop, cells.num_rows):
         return None
     blank = np.ones(cells.num_rows, bool)
     for column in cells.columns:
-        blank &= arrow.is_empty(pc.ascii_trim_whitespace(column))
+        blank &= arrow.lengths(arrow.trimmed(column)) == 0
         if not blank.any():
             return {name: cells[str(position)] for name, position in positions.items()}
     return None
+
+
+def _quotes_are_plain(content: bytes, start: int, stop: int, n_rows: int) -> bool:
+    """No quoted value spans lines, and no quote follows a space: Arrow would keep that one."""
+    body = np.frombuffer(content, np.uint8)[start:stop]
+    line_end = ord("\n" if b"\n" in content else "\r")
+    has_spaces, n_lines = b" " in content, 1
+    for first in range(0, len(body), _BLOCK):
+        block = body[first : first + _BLOCK + 1]
+        n_lines += int(np.count_nonzero(block[:_BLOCK] == line_end))
+        if has_spaces and ((block[:-1] == ord(" ")) & (block[1:] == ord('"'))).any():
+            return False
+    return n_lines == n_rows

@@ -90,7 +90,9 @@ def code_design(
         )
     values = np.empty((len(coded), n_rows))
     for target, (_, row) in zip(values, coded, strict=True):
-        first, *rest = (codes[name] == level if level else columns[name] for _, name, level in row)
+        first, *rest = (
+            codes[name] == level if level else np.asarray(columns[name]) for _, name, level in row
+        )
         target[:] = first
         for factor in rest:
             target *= factor

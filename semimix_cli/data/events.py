@@ -19,7 +19,7 @@ _REVERSED_NAME = re.compile(r"cnsr|(?<![a-z])cens|censor|alive|surviv(ed|or)|eve
 def plain_coding(table: Table, column: str) -> Integers:
     """1 for yes and 0 for no, or MISSING, or UNKNOWN."""
     codes = match_levels(table, column, _NO + _YES)
-    return np.where(codes < 0, codes, codes >= len(_NO))
+    return np.minimum(codes, codes >= len(_NO))
 
 
 def may_be_reversed(column: str) -> bool:

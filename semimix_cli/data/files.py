@@ -5,6 +5,7 @@ import hashlib
 import io
 import sys
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from semimix_cli.data.provenance import Source
 from semimix_cli.data.table import Table
 from semimix_cli.errors import InputError
 from semimix_cli.spec import limits
-from semimix_cli.text import decode
+from semimix_cli.text import as_utf8
 
 STANDARD_INPUT = "-"
 _GZIP_MARK = b"\x1f\x8b"
@@ -40,19 +41,23 @@ def read_table(
             f"{key}: cannot read {base / path}: {getattr(error, 'strerror', error)}. "
             "Paths in a spec are relative to the spec's folder."
         ) from None
-    digest = hashlib.sha256(content).hexdigest()
-    if content.startswith(_GZIP_MARK):
-        content = _unpacked(content, name)
-    if suffix in SUFFIXES:
-        table = replace(read_format(content, suffix, name, wanted, sheet), decimal="point")
-    else:
-        content = decode(content, name).encode()
-        table = read_delimited(content, name, wanted)
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(hashlib.sha256, content)
+        table = _parse(content, suffix, name, wanted, sheet)
     if not table.n_rows:
         raise InputError(f"{name} has a header but no rows of data. Export it again.")
     absolute = None if is_piped else str((base / path).resolve())
-    source = Source(key=key, path=path, absolute_path=absolute, sha256=digest, n_rows=table.n_rows)
+    sha256 = digest.result().hexdigest()
+    source = Source(key=key, path=path, absolute_path=absolute, sha256=sha256, n_rows=table.n_rows)
     return table, source
+
+
+def _parse(content: bytes, suffix: str, name: str, wanted: Wanted, sheet: str | None) -> Table:
+    if content.startswith(_GZIP_MARK):
+        content = _unpacked(content, name)
+    if suffix in SUFFIXES:
+        return replace(read_format(content, suffix, name, wanted, sheet), decimal="point")
+    return read_delimited(as_utf8(content, name), name, wanted)
 
 
 def _unpacked(content: bytes, name: str) -> bytes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
-from semimix_cli.data.dates import DAYS_IN, read_dates
+from semimix_cli.data.dates import read_dates, time_between
 from semimix_cli.data.events import may_be_reversed, read_declared_events, read_plain_events
 from semimix_cli.data.identifiers import Identifiers
 from semimix_cli.data.labels import MISSING, Labels, in_order, read_labels
@@ -13,6 +13,7 @@ from semimix_cli.data.log import Selection
 from semimix_cli.data.numerals import read_numbers
 from semimix_cli.data.table import Table
 from semimix_cli.data.times import merge_close_times
+from semimix_cli.spec import limits
 from semimix_cli.spec.schema import SurvivalSpec
 from semimix_cli.spec.words import counted, listed, quoted
 
@@ -38,8 +39,8 @@ def read_follow_up(
     if survival.left and survival.right:
         return _read_intervals(table, survival.left, survival.right, selection)
     if survival.start_date and survival.end_date:
-        time = _between_dates(table, survival.start_date, survival.end_date, date_order, selection)
-        time /= DAYS_IN[survival.time_unit or "days"]
+        dates = _read_span(table, survival.start_date, survival.end_date, date_order, selection)
+        time = time_between(*dates, survival.time_unit)
     else:
         time = _read_times(table, str(survival.time))
         selection.drop(np.isnan(time), f"missing {survival.time}")
@@ -77,9 +78,9 @@ def _merge(table: Table, columns: list[Floats]) -> None:
         )
 
 
-def _between_dates(
+def _read_span(
     table: Table, start_column: str, end_column: str, order: str | None, selection: Selection
-) -> Floats:
+) -> tuple[Floats, Floats]:
     n_problems = len(table.log.problems)
     start, end = read_dates(table, [start_column, end_column], order)
     selection.drop(np.isnan(start), f"missing {start_column}")
@@ -92,7 +93,7 @@ def _between_dates(
                 f"is before the start, {quoted(table.cell(start_column, row))}. Correct it."
             ),
         )
-    return np.round((end - start) * 86_400) / 86_400  # to the second, so that equal spans tie
+    return start, end
 
 
 def _read_intervals(
@@ -142,6 +143,8 @@ def read_weights(table: Table, column: str, whole: bool, selection: Selection) -
     weights = read_numbers(table, column)
     table.refuse(column, weights < 0, "is a negative weight. Correct it.")
     if whole:
+        too_many = f"is over the limit of {limits.FREQUENCY:,} for a frequency. Correct it."
+        table.refuse(column, weights > limits.FREQUENCY, too_many)
         advice = "is not a whole number of rows. Correct it, or use sampling_weights."
         table.refuse(column, (weights > 0) & (weights > np.floor(weights)), advice)
     selection.drop(np.isnan(weights), f"missing {column}")

@@ -22,9 +22,6 @@ class Labels:
     codes: Integers  # positions in `names`, or MISSING
     names: list[str]
 
-    def __len__(self) -> int:
-        return len(self.codes)
-
     def __getitem__(self, rows: Integers | Flags | slice) -> Labels:
         return Labels(self.codes[rows], self.names)
 
@@ -79,35 +76,43 @@ def read_labels(table: Table, column: str, worded: bool = False) -> Labels:
     spellings: dict[str, list[tuple[int, str]]] = {}
     for position, cell in enumerate(cells.to_pylist()):
         if fold(cell) not in missing:
-            name = tidy(wording.get(cell, cell))
+            name = " ".join(wording.get(cell, cell).split())
             spellings.setdefault(fold(name), []).append((position, name))
     counts = np.bincount(codes)
     lookup, names, merged = np.full(len(cells), MISSING, np.int32), [], []
     for alike in spellings.values():
-        names.append(min(alike, key=lambda spelling: (-counts[spelling[0]], spelling[1]))[1])
-        lookup[[position for position, _ in alike]] = len(names) - 1
-        merged += sorted({name for _, name in alike} - {names[-1]})
+        commonest = min(alike, key=lambda spelling: (-counts[spelling[0]], spelling[1]))[1]
+        lookup[[position for position, _ in alike]] = len(names)
+        names.append(tidy(commonest))
+        merged += sorted({name for _, name in alike} - {commonest})
     if merged:
         table.log.warn(
             "spellings_merged",
             f"Column {quoted(column)}: {listed(merged)} counted with the commoner spelling. If "
-            "they differ in meaning, list the levels under `categorical`.",
+            "they differ in meaning, rename them, or list a covariate's levels under `categorical`.",
         )
     return Labels(lookup[codes], names)
 
 
 def match_levels(table: Table, column: str, levels: Sequence[str]) -> Integers:
-    """Each row's position in `levels`, or MISSING, or UNKNOWN. A value label matches too."""
+    """Each row's position in `levels`, else MISSING or UNKNOWN. A value label matches too."""
     codes, cells = table.distinct(column)
     words, wording = cells.to_pylist(), table.value_labels.get(column, {})
     missing = set(map(fold, table.missing))
     by_code = positions_in(levels, words)
     by_label = positions_in(levels, (wording.get(word, word) for word in words))
     lookup = [
-        MISSING if fold(word) in missing else code if code != UNKNOWN else label
+        code if code != UNKNOWN else MISSING if fold(word) in missing else label
         for word, code, label in zip(words, by_code, by_label, strict=True)
     ]
-    return np.array(lookup, np.min_scalar_type(-len(levels) - 2))[codes]
+    return _looked_up(np.array(lookup, np.min_scalar_type(-len(levels) - 2)), codes)
+
+
+def _looked_up(lookup: Integers, codes: Integers) -> Integers:
+    # Consecutive levels, the usual case, need only a shift, which is far cheaper than indexing.
+    if lookup.itemsize == codes.itemsize and len(lookup) and (np.diff(lookup) == 1).all():
+        return codes.view(lookup.dtype) + lookup[0]
+    return lookup.take(codes)
 
 
 def read_levels(table: Table, column: str, levels: Sequence[str], advice: str) -> Labels:

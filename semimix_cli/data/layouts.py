@@ -6,7 +6,7 @@ import numpy as np
 
 from semimix_cli.arrays import Flags, Integers
 from semimix_cli.data import arrow
-from semimix_cli.data.labels import MISSING, match_levels, read_labels, read_levels
+from semimix_cli.data.labels import MISSING, as_number, match_levels, read_labels, read_levels
 from semimix_cli.data.table import Table
 from semimix_cli.spec.schema import ItemsSpec
 from semimix_cli.spec.words import fold, listed, quoted
@@ -19,11 +19,6 @@ class VisitRows:
     table: Table  # with the visits' id, time and covariates
     subject: Integers
     answers: Integers  # (n_items, n_visits), the level from 0 or MISSING
-
-
-def time_column(items: ItemsSpec) -> str | None:
-    """The name of the visit time; a wide table has no such column until it is stacked."""
-    return items.time or ("visit" if items.wide else None)
 
 
 def answer_columns(items: ItemsSpec) -> list[str]:
@@ -60,7 +55,9 @@ def _stacked(
     answers = np.stack([_answers(table, items, pattern) for pattern in wide.values()], axis=2)
     rows, visit = np.divmod(np.arange(table.n_rows * len(wide)), len(wide))
     stacked = table.take(rows, carried)
-    times = {str(time_column(items)): arrow.take(arrow.from_strings(list(wide)), visit)}
+    mark = "," if table.decimal == "comma" else "."
+    labels = [label if as_number(label) is None else label.replace(".", mark) for label in wide]
+    times = {str(items.time_name): arrow.take(arrow.from_strings(labels), visit)}
     stacked = replace(stacked, columns=stacked.columns | times)
     return VisitRows(stacked, subject[rows], answers.reshape(len(answers), -1))
 
@@ -87,11 +84,11 @@ def _pivoted(table: Table, subject: Integers, items: ItemsSpec, carried: list[st
         np.copyto(level, codes, where=in_scale & (codes >= 0))
         first_item += len(scale.columns)
     key = subject.astype(np.int64)
-    if items.time in table.columns:
-        times = read_labels(table, items.time)
+    if items.time_name in table.columns:
+        times = read_labels(table, items.time_name)
         key = key * (len(times.names) + 1) + times.codes + 1
     _, first_rows, visit = np.unique(key, return_index=True, return_inverse=True)
-    answered = np.flatnonzero((level != MISSING) & (subject >= 0))
+    answered = np.flatnonzero(level != MISSING)
     cell = item[answered].astype(np.int64) * len(first_rows) + visit[answered]
     owner = np.full(len(items.all_items) * len(first_rows), -1)
     owner[cell[::-1]] = answered[::-1]
@@ -108,7 +105,7 @@ def _pivoted(table: Table, subject: Integers, items: ItemsSpec, carried: list[st
     answers = np.where(owner >= 0, level[owner], MISSING).reshape(-1, len(first_rows))
     first_rows[visit[answered[::-1]]] = answered[::-1]
     for column in carried:
-        if column in table.columns and column != items.time:
+        if column in table.columns and column != items.time_name:
             check_constant(table, column, first_rows[visit], "visit", level != MISSING)
     return VisitRows(table.take(first_rows, carried), subject[first_rows], answers)
 

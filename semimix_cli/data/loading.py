@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from semimix_cli.arrays import Integers
 from semimix_cli.data import arrow
@@ -16,7 +17,7 @@ from semimix_cli.data.follow_up import FollowUp
 from semimix_cli.data.identifiers import Identifiers, renumbered
 from semimix_cli.data.labels import in_order
 from semimix_cli.data.log import Log
-from semimix_cli.data.provenance import Coding, Exclusion, Provenance
+from semimix_cli.data.provenance import Coding, Provenance
 from semimix_cli.data.request import Request
 from semimix_cli.data.subject_values import SubjectValues, read_subject_values
 from semimix_cli.data.subjects import find_subjects
@@ -24,7 +25,6 @@ from semimix_cli.data.visits import Visits, read_visits
 from semimix_cli.errors import InputError
 from semimix_cli.records import Notice
 from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.words import counted
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,13 @@ def load_data(spec: Spec, base: Path) -> Loaded:
     """Read and check the spec's tables, whose paths are relative to `base`."""
     visits = spec.items.data if spec.items else None
     loaded = _load(Request(spec, base, spec.data, visits))
-    names = {source.key: source.path for source in loaded.provenance.sources}
+    pa.default_memory_pool().release_unused()  # the text of the tables, before the fit needs room
     problems = []
     for key, fault in obstacles(spec, loaded.dataset):
-        path = (visits if key.startswith("items") else None) or names["data"]
+        path = (visits if key.startswith("items") else None) or spec.data
         problems.append(f"{'standard input' if path == '-' else path}, {key}: {fault}")
-    Log(problems + _exclusions(loaded.provenance.left_out) * bool(problems)).stop_if_problems()
+    if problems:  # the rows that were left out may be the cause
+        Log(problems + [entry.sentence for entry in loaded.provenance.left_out]).stop_if_problems()
     return loaded
 
 
@@ -67,11 +68,8 @@ def load_new_data(
     """
     if visits is not None and not (spec.items and spec.id):
         raise InputError(f"{visits}: a table of visits needs a fit with `items` and `id`.")
-    return _load(Request(spec, Path(), str(data), visits and str(visits), coding, outcomes))
-
-
-def _exclusions(left_out: list[Exclusion]) -> list[str]:
-    return [f"Left out {counted(entry.count, entry.unit)}: {entry.reason}." for entry in left_out]
+    visits_path = str(visits) if visits else None
+    return _load(Request(spec, Path(), str(data), visits_path, coding, outcomes))
 
 
 def _load(request: Request) -> Loaded:
@@ -87,7 +85,9 @@ def _load(request: Request) -> Loaded:
             selection.drop(n_visits == 0, "no usable answers")
     log.stop_if_problems()
     if not selection.kept.any():
-        raise InputError(f"{subjects.table.name}: no row is left.", *_exclusions(log.left_out))
+        raise InputError(
+            f"{subjects.table.name}: no row is left.", *(entry.sentence for entry in log.left_out)
+        )
     rows = slice(None) if selection.kept.all() else np.flatnonzero(selection.kept)
     if visits and not isinstance(rows, slice):
         visits = replace(visits, subject=(np.cumsum(selection.kept) - 1)[visits.subject])
@@ -108,7 +108,7 @@ def _load(request: Request) -> Loaded:
         n_subjects=n_subjects,
         n_events=_count_events(dataset),
         n_visits=len(visits.subject) if visits else None,
-        n_answers=visits and sum(int(np.count_nonzero(s.answers >= 0)) for s in visits.scales),
+        n_answers=visits.n_answers if visits else None,
         left_out=log.left_out,
         coding=coding,
     )

@@ -8,7 +8,6 @@ from semimix_cli.arrays import Flags
 from semimix_cli.data.provenance import Exclusion
 from semimix_cli.errors import InputError
 from semimix_cli.records import Notice
-from semimix_cli.spec.words import counted
 
 _MOST_PROBLEMS = 40
 
@@ -27,7 +26,7 @@ class Log:
         if count:
             self.left_out.append(Exclusion(unit=unit, reason=reason, count=count))
             if warn:
-                self.warn("left_out", f"Left out {counted(count, unit)}: {reason}.")
+                self.warn("left_out", self.left_out[-1].sentence)
 
     def stop_if_problems(self) -> None:
         problems = list(dict.fromkeys(self.problems))

@@ -96,8 +96,7 @@ def _marks_shown(cells: arrow.Text) -> set[str]:
 def _written_numbers(table: Table, column: str, cells: arrow.Text) -> tuple[Floats, Flags]:
     """As `parse_numbers`, for the column's distinct cells."""
     codes = table.distinct(column)[0]
-    missing_words = arrow.from_strings([word.strip().lower() for word in table.missing])
-    present = ~arrow.to_flags(pc.is_in(pc.utf8_lower(cells), missing_words))
+    present = ~arrow.is_among(cells, table.missing)
     readable = {name: flags & present for name, flags in _readable(cells).items()}
     is_number = readable["point"] | readable["comma"]
     ambiguous = arrow.matches(cells, _AMBIGUOUS) & present
@@ -118,7 +117,7 @@ def _written_numbers(table: Table, column: str, cells: arrow.Text) -> tuple[Floa
             f"because other numbers have a decimal {mark}.",
         )
     plain = pc.replace_substring_regex(
-        arrow.where(readable[mark], cells), f"[{group}{_SPACERS}]", ""
+        arrow.where(readable[mark], cells), f"^[+]|[{group}{_SPACERS}]", ""
     )
     plain = pc.replace_substring(pc.replace_substring(plain, decimal, "."), "−", "-")
     return arrow.to_numpy(plain.cast(pa.float64()), np.float64, null=np.nan), present & ~is_number

@@ -1,6 +1,7 @@
 """What a fit records about its data: the files, who was left out, and how columns were coded."""
 
 from semimix_cli.records import Record
+from semimix_cli.spec.words import counted
 
 
 class Source(Record):
@@ -19,6 +20,10 @@ class Exclusion(Record):
     unit: str  # subjects, rows or visits
     reason: str
     count: int
+
+    @property
+    def sentence(self) -> str:
+        return f"Left out {counted(self.count, self.unit)}: {self.reason}."
 
 
 class Coding(Record):

@@ -6,7 +6,7 @@ from pathlib import Path
 from semimix_cli.data.files import read_table
 from semimix_cli.data.follow_up import follow_up_columns
 from semimix_cli.data.header import Wanted
-from semimix_cli.data.layouts import answer_columns, time_column
+from semimix_cli.data.layouts import answer_columns
 from semimix_cli.data.log import Log
 from semimix_cli.data.provenance import Coding, Source
 from semimix_cli.data.table import Table
@@ -35,6 +35,8 @@ class Request:
         names: list[str | None] = []
         if survival and self.outcomes:
             names += follow_up_columns(survival)
+        if survival and self.spec.items and self.spec.items.date:
+            names.append(survival.start_date)
         if response and self.outcomes:
             names.append(response.column)
         names += columns_in(self.spec.subject_terms)
@@ -48,7 +50,7 @@ class Request:
     def item_covariates(self) -> list[str]:
         """Those that may be in either table: all but the visit time."""
         items = self.spec.items
-        return [c for c in columns_in(items.covariates) if c != time_column(items)] if items else []
+        return [c for c in columns_in(items.covariates) if c != items.time_name] if items else []
 
     def read(self, log: Log) -> tuple[list[Table], list[Source]]:
         """The table of subjects, then that of visits if it is separate."""
@@ -56,7 +58,7 @@ class Request:
         ids = [spec.id] if spec.id else []
         of_subjects, of_visits = [*spec.where], []
         if items:
-            time = [items.time] if items.time and not items.wide else []
+            time = [items.time_name] if items.time_name and not items.wide else []
             of_visits = [*time, *answer_columns(items), *items.where]
         if self.visits is None:
             of_subjects += ids + of_visits
@@ -74,7 +76,10 @@ class Request:
             except InputError as error:
                 log.problems += error.problems
                 continue
-            missing, decimal = (*ALWAYS_MISSING, *spec.missing), table.decimal or spec.decimal
+            missing, decimal = (
+                (*ALWAYS_MISSING, *map(str.strip, spec.missing)),
+                table.decimal or spec.decimal,
+            )
             tables.append(replace(table, missing=missing, decimal=decimal, log=log))
             sources.append(source)
         log.stop_if_problems()

@@ -17,7 +17,11 @@ from semimix_cli.spec.rules import SECTIONS
 from semimix_cli.spec.schema import ModelName
 from semimix_cli.spec.words import fold, listed, quoted, suggestion
 
-_ID = ("usubjid|subjid|id", "(subject|patient|participant|pat|subj|record)_?(id|no|number)?", ".*_id")
+_ID = (
+    "usubjid|subjid|id",
+    "(subject|patient|participant|pat|subj|record)_?(id|no|number)?",
+    ".*_id",
+)
 _TIME = ("time|futime|aval|stop|os|pfs", ".*(time|days|weeks|months|years|follow_?up).*")
 _EVENT = ("event|status|cnsr|dead|death|died", ".*(event|status|death|dead|died|cens).*")
 _VISIT = ("visit_?time|ady|avisitn", ".*(time|day|week|month|year).*", ".*(visit|wave|cycle).*")
@@ -145,7 +149,9 @@ def _survival(draft: _Draft, subjects: Survey) -> None:
         draft.column("right", right, "the first time with it")
     else:
         event = subjects.find(*_EVENT)
-        times = [c for c in draft.unused(subjects) if c is not event and not c.is_named(".*visit.*")]
+        times = [
+            c for c in draft.unused(subjects) if c is not event and not c.is_named(".*visit.*")
+        ]
         time = Survey(subjects.path, subjects.n_rows, times).find(*_TIME, kind="numbers")
         dates = [column for column in subjects.columns if column.kind == "dates"]
         if time is None and len(dates) >= 2:

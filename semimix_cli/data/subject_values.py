@@ -72,7 +72,7 @@ def read_subject_values(request: Request, subjects: Subjects) -> tuple[SubjectVa
         return values, selection
     if survival.cluster:
         clusters = read_identifiers(table, survival.cluster)
-        selection.drop(clusters.missing(), f"missing {survival.cluster}")
+        selection.drop(clusters.missing(table.missing), f"missing {survival.cluster}")
         values.cluster = clusters.codes
     if survival.frequency_weights:
         values.frequency = read_weights(table, survival.frequency_weights, True, selection)

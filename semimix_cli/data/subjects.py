@@ -12,8 +12,6 @@ from semimix_cli.data.request import Request
 from semimix_cli.data.table import Table
 from semimix_cli.spec.words import quoted
 
-FILTERED = -1  # in place of the subject of a visit
-
 
 @dataclass(frozen=True)
 class Subjects:
@@ -21,37 +19,44 @@ class Subjects:
     ids: Identifiers | None  # of the table's rows
     n_read: int
     visit_table: Table
-    visit_subject: Integers  # for each row of `visit_table`, a row of `table` or FILTERED
+    visit_subject: (
+        Integers  # for each row of `visit_table`, a row of `table`, or -1 if there is none
+    )
 
 
 def find_subjects(request: Request, tables: list[Table]) -> Subjects:
     spec, table = request.spec, tables[0]
     everyone = ids = _read_ids(table, spec.id)
     n_read = len(ids.names) if ids else table.n_rows
+    kept: Integers | slice = slice(None)
     if spec.where:
         kept = np.flatnonzero(rows_matching(table, spec.where, "where"))
         n_dropped, table = table.n_rows - len(kept), table.take(kept)
         ids = _read_ids(table, spec.id)
         n_gone = n_read - (len(ids.names) if ids else table.n_rows)
         reason = f"not selected by where ({', '.join(spec.where)})"
-        table.log.leave_out(n_gone, "subjects", reason, warn=False)
+        table.log.leave_out(n_gone, "subjects", reason, warn=request.is_new)
         if n_dropped > n_gone:
             table.log.leave_out(n_dropped, "rows", reason, warn=False)
-    visit_table, visit_subject = table, np.arange(table.n_rows)
+    visit_table = table
+    visit_subject: Integers = np.arange(table.n_rows)
     if ids is None or everyone is None or spec.id is None:
         return Subjects(table, None, n_read, visit_table, visit_subject)
     table.refuse(spec.id, ids.missing(), "is not an id. Fill it in, or remove the row.")
     if ids.repeat and spec.items and not request.visits and not spec.items.wide:
         first_rows, visit_subject = ids.first_rows(), ids.codes
+        first_row, has_id = first_rows[ids.codes], ~ids.missing()
         for column in request.subject_columns:
-            check_constant(table, column, first_rows[ids.codes], "subject", ~ids.missing())
+            check_constant(table, column, first_row, "subject", has_id)
         table = table.take(first_rows, [spec.id, *request.subject_columns])
         ids = Identifiers(np.arange(table.n_rows), ids.names)
     elif ids.repeat and not _may_repeat(request):
         _refuse_repeats(request, table, spec.id, ids)
     if request.visits:
         visit_table = tables[1]
-        visit_subject = _join(visit_table, table, spec.id, ids, everyone)
+        row_of = np.full(len(everyone.names) + 1, -1)
+        row_of[everyone.codes[kept]] = np.arange(table.n_rows)
+        visit_subject = row_of.take(_join(visit_table, spec.id, everyone, table.name))
     return Subjects(table, ids, n_read, visit_table, visit_subject)
 
 
@@ -81,16 +86,12 @@ def _refuse_repeats(request: Request, table: Table, column: str, ids: Identifier
     )
 
 
-def _join(
-    visits: Table, table: Table, column: str, ids: Identifiers, everyone: Identifiers
-) -> Integers:
-    visit_ids = read_identifiers(visits, column)
-    subject = visit_ids.positions_in(ids.names)
-    unknown = (subject if ids is everyone else visit_ids.positions_in(everyone.names)) < 0
+def _join(visits: Table, column: str, everyone: Identifiers, subjects_name: str) -> Integers:
+    positions = read_identifiers(visits, column).positions_in(everyone.names)
     visits.refuse(
         column,
-        unknown,
-        f"is not a subject in {table.name}, such as {quoted(ids.names[0])}. Ids are compared "
-        "as text. Correct it, add the subject, or remove the row.",
+        positions < 0,
+        f"is not a subject in {subjects_name}, such as {quoted(everyone.names[0])}. Ids are "
+        "compared as text. Correct it, add the subject, or remove the row.",
     )
-    return np.where(subject < 0, FILTERED, ids.first_rows()[subject]) if ids.repeat else subject
+    return positions

@@ -35,7 +35,8 @@ class Table:
     def distinct(self, column: str) -> tuple[Integers, arrow.Text]:
         """Each row's position among the column's distinct cells, and those cells, trimmed."""
         if column not in self._distinct:
-            codes, cells = arrow.encode(self.columns[column])
+            text = self.columns[column]
+            codes, cells = arrow.encode_digits(text) or arrow.encode(text)
             self._distinct[column] = codes, pc.utf8_trim_whitespace(cells)
         return self._distinct[column]
 

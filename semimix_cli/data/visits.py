@@ -6,18 +6,21 @@ import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.data import arrow
-from semimix_cli.data.covariates import Variable, is_missing, read_covariate, read_variable
+from semimix_cli.data.covariates import Variable, is_missing, read_covariate
 from semimix_cli.data.dataset import Scale
+from semimix_cli.data.dates import read_dates, time_between
 from semimix_cli.data.follow_up import FollowUp
 from semimix_cli.data.labels import MISSING, Labels, as_number, in_reading_order, rows_matching
-from semimix_cli.data.layouts import VisitRows, cells_differ, one_row_per_visit, time_column
+from semimix_cli.data.layouts import VisitRows, answer_columns, cells_differ, one_row_per_visit
 from semimix_cli.data.log import Selection
+from semimix_cli.data.provenance import Coding
 from semimix_cli.data.request import Request
-from semimix_cli.data.subjects import FILTERED, Subjects
+from semimix_cli.data.subjects import Subjects
 from semimix_cli.data.table import Table
 from semimix_cli.data.times import TOLERANCE
+from semimix_cli.errors import InputError
 from semimix_cli.spec.schema import ItemsSpec
-from semimix_cli.spec.words import columns_in, quoted
+from semimix_cli.spec.words import columns_in, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,17 @@ class Visits:
     time: Floats | None
     time_labels: tuple[str, ...]
 
+    @property
+    def n_answers(self) -> int:
+        return sum(int(np.count_nonzero(scale.answers >= 0)) for scale in self.scales)
+
 
 def read_visits(
     request: Request, items: ItemsSpec, subjects: Subjects, follow_up: FollowUp | None, kept: Flags
 ) -> Visits:
     """`kept` flags the subjects that are in use."""
     rows = _visit_rows(request, items, subjects)
-    table, subject, time_name = rows.table, rows.subject, time_column(items)
+    table, subject, time_name = rows.table, rows.subject, items.time_name
     answered = rows.answers.max(axis=0) != MISSING
     selection = Selection(table.log, "visits", np.ones(table.n_rows, bool))
     covariates = _read_covariates(request, items, subjects, rows, answered)
@@ -46,15 +53,20 @@ def read_visits(
         selection.kept = answered | np.all(described, axis=0)
     else:
         selection.drop(~answered, "no answers", warn=False)
-    selection.drop((subject == FILTERED) | ~kept[subject], "the subject is left out", warn=False)
+    selection.drop(~kept.take(subject), "the subject is left out", warn=False)
     for name, variable in covariates.items():
         selection.drop(is_missing(variable), f"missing {name}")
-    time, labels = None, ()
+    time: Floats | None = None
+    labels: tuple[str, ...] = ()
     if time_name and time_name in table.columns:
-        variable = covariates.get(time_name)
-        variable = read_variable(table, time_name, request.spec) if variable is None else variable
+        if time_name in covariates:
+            variable = covariates[time_name]
+        else:
+            variable = _read_column(request, subjects, rows, time_name, None)
         selection.drop(is_missing(variable), f"missing {time_name}")
-        time, labels = _as_times(variable, time_name in _declared_levels(request))
+        options = request.spec.categorical.get(time_name)
+        is_ordered = bool(items.wide or (options and options.levels))
+        time, labels = _as_times(variable, is_ordered)
         if follow_up is not None and items.after_event != "keep":
             _check_after_event(
                 items, rows, None if labels else time, follow_up, answered, selection
@@ -72,19 +84,38 @@ def read_visits(
     return Visits(subject[order], scales, covariates, None if time is None else time[order], labels)
 
 
-def _declared_levels(request: Request) -> list[str]:
-    return [name for name, options in request.spec.categorical.items() if options.levels]
-
-
 def _visit_rows(request: Request, items: ItemsSpec, subjects: Subjects) -> VisitRows:
     table, subject = subjects.visit_table, subjects.visit_subject
-    if items.where:
-        kept = np.flatnonzero(rows_matching(table, items.where, "items.where"))
-        reason = f"not selected by items.where ({', '.join(items.where)})"
-        table.log.leave_out(table.n_rows - len(kept), "rows", reason, warn=False)
-        table, subject = table.take(kept), subject[kept]
-    carried = [*filter(None, [items.time]), *request.item_covariates]
+    selection = Selection(table.log, "rows", np.ones(table.n_rows, bool))
+    reason = f"not selected by items.where ({', '.join(items.where)})"
+    selection.drop(~rows_matching(table, items.where, "items.where"), reason, warn=False)
+    selection.drop(subject < 0, "the subject is not selected by where", warn=False)
+    if not selection.kept.any():
+        table.log.stop_if_problems()
+        raise InputError(f"{table.name}: the filters leave no row of answers. Widen `where`.")
+    if not selection.kept.all():
+        table, subject = table.take(np.flatnonzero(selection.kept)), subject[selection.kept]
+    expected = answer_columns(items)
+    absent = [column for column in expected if column not in table.columns]
+    if absent and (request.visits or absent != expected):
+        table.log.warn("items_absent", f"No column {listed(absent)}: read as unanswered.")
+    carried = [*filter(None, [items.time_name]), *request.item_covariates]
     return one_row_per_visit(table, subject, items, carried)
+
+
+def _read_column(
+    request: Request, subjects: Subjects, rows: VisitRows, name: str, coding: Coding | None
+) -> Variable:
+    """A column of the visits. Their dates become times since the start of follow-up."""
+    spec, survival = request.spec, request.spec.survival
+    if not (spec.items and name == spec.items.date and survival):
+        return read_covariate(rows.table, name, spec, coding)
+    span = [
+        c for c in (survival.start_date, survival.end_date) if c and c in subjects.table.columns
+    ]
+    start = read_dates(subjects.table, span, spec.date_order)[0]
+    [dates] = read_dates(rows.table, [name], spec.date_order)
+    return time_between(start[rows.subject], dates, survival.time_unit)
 
 
 def _read_covariates(
@@ -93,13 +124,13 @@ def _read_covariates(
     covariates: dict[str, Variable] = {}
     for name in columns_in(items.covariates):
         of_visits = name in rows.table.columns
-        of_subjects = request.visits and name != time_column(items)
+        of_subjects = request.visits and name != items.time_name
         of_subjects = of_subjects and name in subjects.table.columns
         if of_visits and of_subjects:
-            others = arrow.take(subjects.table.columns[name], np.maximum(rows.subject, 0))
+            others = arrow.take(subjects.table.columns[name], rows.subject)
             rows.table.refuse(
                 name,
-                cells_differ(rows.table, name, others) & answered & (rows.subject != FILTERED),
+                cells_differ(rows.table, name, others) & answered,
                 f"differs from the subject's value in {subjects.table.name}, so items.covariates "
                 "could mean either column. Rename one of them.",
             )
@@ -107,7 +138,7 @@ def _read_covariates(
             variable = read_covariate(subjects.table, name, request.spec, request.coding)
             covariates[name] = variable[rows.subject]
         elif of_visits:
-            covariates[name] = read_covariate(rows.table, name, request.spec, request.coding)
+            covariates[name] = _read_column(request, subjects, rows, name, request.coding)
         else:
             covariates[name] = np.full(rows.table.n_rows, np.nan)
             if answered.any() or not request.is_new:
@@ -138,7 +169,7 @@ def _check_after_event(
     answered: Flags,
     selection: Selection,
 ) -> None:
-    table, column = rows.table, str(time_column(items))
+    table, column = rows.table, str(items.time_name)
     if time is None:
         if items.after_event == "drop":
             table.refuse_column(column, "`after_event: drop` needs visit times, not names.")

@@ -11,4 +11,5 @@ RESAMPLES = 1_000_000
 CATEGORIES = 200  # of one covariate
 COEFFICIENTS = 1_000  # of one list of covariates, counting each class and cause
 DESIGN_CELLS = 500_000_000  # rows times coded columns
+FREQUENCY = 1_000_000_000  # of one row
 UNPACKED_BYTES = 4_000_000_000  # of a gzip file

@@ -13,7 +13,7 @@ from semimix_cli.spec.rules import broken_rules
 from semimix_cli.spec.schema import Section, Spec
 from semimix_cli.spec.words import quoted, suggestion
 from semimix_cli.spec.yaml_text import Document, KeyPath, parse_yaml
-from semimix_cli.text import decode
+from semimix_cli.text import as_utf8
 
 _MOST_PROBLEMS = 30
 _EXPECTED = {
@@ -39,7 +39,7 @@ def load_spec(path: Path, overrides: Sequence[str] = ()) -> Spec:
             f"{path} is over the limit of {limits.SPEC_BYTES:,} bytes for a spec. "
             "Name the YAML spec here, not the data."
         )
-    return _validated(parse_yaml(decode(content, str(path)), str(path)), overrides)
+    return _validated(parse_yaml(as_utf8(content, str(path)), str(path)), overrides)
 
 
 def spec_from_mapping(mapping: Mapping[str, Any], overrides: Sequence[str] = ()) -> Spec:

@@ -41,9 +41,7 @@ def broken_rules(spec: Spec) -> Faults:
     for name in spec.fit.fixed:
         if name in spec.fit.start:
             yield "fit.start", f"names {quoted(name)}, which fit.fixed holds. Keep one of them."
-    for column, values in spec.where.items():
-        if not values:
-            yield "where", f"lists no value for {quoted(column)}. List the values to keep."
+    yield from _filter(spec.where)
     if spec.date_order and not (spec.survival and spec.survival.end_date):
         yield "date_order", "is used only with survival.start_date and end_date. Remove it."
 
@@ -69,6 +67,12 @@ def _repeated(key: str, values: Iterable[str]) -> Faults:
         yield key, f"repeats {listed(repeats)}. Give each once."
 
 
+def _filter(where: dict[str, list[str]]) -> Faults:
+    for column, values in where.items():
+        if not values:
+            yield "where", f"lists no value for {quoted(column)}. List the values to keep."
+
+
 def _classes(spec: Spec) -> Faults:
     censoring = spec.survival.censoring if spec.survival else "right"
     if spec.classes == 1:
@@ -88,10 +92,10 @@ def _covariates(spec: Spec) -> Faults:
             by_class = getattr(section, "by_class", [])
             yield from _within(name, _terms(spec, section.covariates, by_class))
     used = columns_in(spec.subject_terms + (spec.items.covariates if spec.items else []))
-    strata = spec.survival.strata if spec.survival else []
+    used += [spec.items.time] if spec.items and spec.items.time else []
     for column, options in spec.categorical.items():
         key = f"categorical.{column}"
-        if column not in used + strata:
+        if column not in used:
             yield key, "is not among the covariates. Add it there, or remove it here."
         if spec.response and column in spec.response.smooth:
             yield key, "is a smooth term, which must be numeric. Remove it from one of them."
@@ -211,12 +215,16 @@ def _layout(spec: Spec, items: ItemsSpec) -> Faults:
         if not items.wide or any("{item}" not in name for name in items.wide.values()):
             yield "wide", "needs a column pattern for each visit, as {0: '{item}_base'}."
         yield from _repeated("wide", items.wide.values())
-    if spec.survival is None or not (items.time or items.wide):
+    if items.date:
+        yield from _refused(items, ("time", "time_factor", "wide"), "cannot stand beside date")
+        if not (spec.survival and spec.survival.start_date):
+            yield "date", "needs survival.start_date to count from. Add it, or use items.time."
+        if items.date in spec.categorical:
+            yield "date", "gives a number, and cannot be categorical. Use items.time for that."
+    if spec.survival is None or not items.time_name:
         reason = "applies only to model joint with items.time"
         yield from _refused(items, ("after_event", "time_factor"), reason)
-    for column, values in items.where.items():
-        if not values:
-            yield "where", f"lists no value for {quoted(column)}. List the values to keep."
+    yield from _filter(items.where)
 
 
 def _response(response: ResponseSpec) -> Faults:

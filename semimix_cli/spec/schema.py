@@ -118,6 +118,7 @@ class ItemsSpec(Section):
     sheet: Name | None = key(None, "The sheet to read, when that table is a workbook.")
     where: dict[Name, Labels] = key({}, "Use only the answers on rows that hold these values.")
     time: Name | None = key(None, "Column of visit times or visit names.")
+    date: Name | None = key(None, "Column of visit dates, counted from survival.start_date.")
     time_factor: float = key(1.0, "Units of follow-up time in one unit of visit time.", gt=0)
     columns: Names | None = key(None, "The items.")
     levels: Names | None = key(None, "Their possible answers, in order.")
@@ -132,6 +133,11 @@ class ItemsSpec(Section):
     after_event: Literal["error", "drop", "keep"] = key(
         "error", "What to do with visits dated after the subject's event."
     )
+
+    @property
+    def time_name(self) -> str | None:
+        """What covariates call the visit's time. In a wide table no column holds it."""
+        return self.time or self.date or ("visit" if self.wide else None)
 
     @property
     def all_scales(self) -> dict[str, ScaleSpec]:

@@ -25,7 +25,11 @@ class Document:
     problems: list[str] = field(default_factory=list)  # those that let reading go on
 
     def at(self, event: Any) -> str:
-        return f"{self.source}, line {event.start_mark.line + 1}"
+        return f"{self.source}, line {_line(event)}"
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
 
 
 def parse_yaml(text: str | bytes, source: str) -> Document:
@@ -52,7 +56,7 @@ def parse_yaml(text: str | bytes, source: str) -> Document:
 def _node(event: Any, events: Iterator[Any], path: KeyPath, document: Document) -> Any:
     if isinstance(event, yaml.AliasEvent) or event.tag:
         raise InputError(
-            f"{document.at(event)}: aliases (*) and tags (!) are not supported. Write the value out."
+            f"{document.at(event)}: aliases (*) and tags (!) are not supported. Write it out."
         )
     if len(path) > limits.SPEC_DEPTH:
         raise InputError(
@@ -63,7 +67,7 @@ def _node(event: Any, events: Iterator[Any], path: KeyPath, document: Document) 
     if isinstance(event, yaml.SequenceStartEvent):
         values: list[Any] = []
         while not isinstance(event := next(events), yaml.SequenceEndEvent):
-            document.lines[(*path, len(values))] = event.start_mark.line + 1
+            document.lines[(*path, len(values))] = _line(event)
             values.append(_node(event, events, (*path, len(values)), document))
         return values
     # In a list `null` is a word like any other, as in `missing: [null]`.
@@ -83,6 +87,6 @@ def _mapping(events: Iterator[Any], path: KeyPath, document: Document) -> dict[s
                 f"{document.at(event)}: duplicate key {quoted(event.value)}, first given on "
                 f"line {document.lines[inner]}. Keep one."
             )
-        document.lines[inner] = event.start_mark.line + 1
+        document.lines[inner] = _line(event)
         mapping[event.value] = _node(next(events), events, inner, document)
     return mapping
