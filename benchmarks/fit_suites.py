@@ -1,0 +1,105 @@
+"""Suites that time the work alone, inside a process that has started and read its data."""
+
+from collections.abc import Iterator
+
+from benchmarks import figures
+from benchmarks.bench import ONE_START, Bench
+from benchmarks.figures import Figure, speed_up, time_ratio
+
+NO_INTERVALS = "inference.profile=none"
+EXTENSIONS = [
+    "scales",
+    "trend",
+    "visit_as_category",
+    "trend_by_class",
+    "continuous_time",
+    "membership",
+    "free_hazards",
+    "separate_baselines",
+    "effect_by_class",
+    "strata",
+    "clusters",
+    "entry",
+    "causes",
+]
+# Problem, then each peer with the problem that it fits and the speed-up wanted over it.
+REGRESSIONS: dict[str, list[tuple[str, str, float | None]]] = {
+    "cox": [("coxph", "cox", 6), ("coxph.fit", "cox", 1 / 1.5)],
+    "proportional_odds": [("logitSurv", "proportional_odds", 10)],
+    "current_status": [("coxph", "cox", 2)],
+    "interval": [("coxph", "cox", 0.5)],
+    "cure": [("coxph", "cox", 0.5)],
+    "logistic": [("bam", "logistic", 2), ("gam", "logistic", None)],
+}
+
+
+def joint(bench: Bench) -> Iterator[Figure]:
+    """The standard trial, against lifelines' Cox fit of the same subjects' survival alone."""
+    small, medium, large = (bench.size(n) for n in (2_000, 10_000, 100_000))
+    yield time_ratio(
+        f"n = {small:,}: default fit",
+        bench.in_process("fit", "joint", small),
+        bench.peer_fit("lifelines", "joint", small),
+        at_most=4,
+    )
+    yardstick = bench.peer_fit("lifelines", "joint", large)
+    one_start = bench.in_process("fit", "joint", large, *ONE_START)
+    yield speed_up(f"n = {large:,}: one start with standard errors", one_start, yardstick, 6)
+    default = bench.in_process("fit", "joint", large)
+    yield time_ratio(f"n = {large:,}: default fit", default, yardstick, at_most=1)
+    newton = bench.in_process("fit", "joint", medium, *ONE_START)
+    em = bench.in_process("fit", "joint", medium, *ONE_START, "fit.algorithm=em")
+    yield speed_up(f"n = {medium:,}: one start, newton against em", newton, em, at_least=8)
+    yield figures.same_maximum(f"n = {medium:,}: their log-likelihoods", newton, em)
+
+
+def regressions(bench: Bench) -> Iterator[Figure]:
+    """A fit with standard errors, against R; and at ten times the n."""
+    n, tenfold = bench.size_and_tenfold(100_000)
+    for problem in bench.chosen(list(REGRESSIONS)):
+        runs = {size: bench.in_process("fit", problem, size, NO_INTERVALS) for size in (n, tenfold)}
+        for size in (n, tenfold) if problem == "cox" else (n,):
+            for peer, peer_problem, wanted in REGRESSIONS[problem]:
+                work = f"{problem}, n = {size:,}, against {peer}"
+                theirs = bench.peer_fit(peer, peer_problem, size)
+                if wanted is not None and wanted < 1:
+                    yield time_ratio(work, runs[size], theirs, at_most=1 / wanted)
+                else:
+                    yield speed_up(work, runs[size], theirs, at_least=wanted)
+        work = f"{problem}, n = {tenfold:,} against {n:,}"
+        yield figures.tenfold_time(work, runs[n], runs[tenfold])
+        yield figures.tenfold_memory(work, runs[n], runs[tenfold])
+
+
+def intervals(bench: Bench) -> Iterator[Figure]:
+    """Inference on the standard trial, against one cold fit from a single start."""
+    for task, work, n, at_most in [
+        ("lr_interval", "the LR interval of delta0", bench.size(2_000), 1),
+        ("lr_interval", "the LR interval of delta0", bench.size(100_000), 1),
+        ("bootstrap_refit", "one bootstrap refit", 500, 0.5),
+    ]:
+        cold = bench.in_process("fit", "joint", n, *ONE_START)
+        run = bench.in_process(task, "joint", n, NO_INTERVALS)
+        yield time_ratio(f"n = {n:,}: {work}", run, cold, at_most)
+
+
+def extensions(bench: Bench) -> Iterator[Figure]:
+    """Each extension against the plain joint model, and at ten times the n."""
+    n, tenfold = bench.size_and_tenfold(20_000)
+    plain = bench.in_process("fit", "joint", n)
+    for problem in bench.chosen(EXTENSIONS):
+        run = bench.in_process("fit", problem, n)
+        at_most = 10 if problem == "continuous_time" else 3
+        yield time_ratio(f"{problem}, n = {n:,}, against plain", run, plain, at_most)
+        yield figures.tenfold_time(
+            f"{problem}, one start, n = {tenfold:,} against {n:,}",
+            bench.in_process("fit", problem, n, *ONE_START),
+            bench.in_process("fit", problem, tenfold, *ONE_START),
+        )
+
+
+def reading(bench: Bench) -> Iterator[Figure]:
+    """Reading and checking a clean CSV, against a bare pandas.read_csv."""
+    n = bench.size(1_000_000)
+    ours, bare = (bench.in_process(task, "cox", n) for task in ("read", "read_csv"))
+    yield time_ratio(f"{n:,} rows", ours, bare, at_most=1.5)

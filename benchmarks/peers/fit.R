@@ -1,0 +1,73 @@
+# Rscript fit.R PEER SPEC REPEATS BUDGET
+# Fits a benchmark problem and prints, as JSON, the best time of the fit alone and the estimates
+# under semimix's names.
+arguments <- commandArgs(trailingOnly = TRUE)
+spec <- jsonlite::read_json(arguments[2], simplifyVector = TRUE)
+table <- data.table::fread(file.path(dirname(arguments[2]), spec$data), nThread = 1,
+                           data.table = FALSE)
+
+survival_formula <- function() {
+  reformulate(c(spec$survival$covariates, sprintf("strata(%s)", spec$survival$strata)),
+              quote(Surv(time, event)))
+}
+betas <- function(values) {
+  setNames(values, paste0("beta.", sub("^histology", "histology.", names(values))))
+}
+smooth_logistic <- function(fit_with) {
+  covariates <- spec$response$covariates
+  formula <- reformulate(c(covariates, sprintf("s(%s, bs = 'cr')", spec$response$smooth)),
+                         spec$response$column)
+  function() betas(coef(fit_with(formula))[covariates])
+}
+
+# Each entry loads its package and returns the work to be timed.
+peers <- list(
+  coxph = function() {
+    library(survival)
+    function() betas(coef(coxph(survival_formula(), table)))
+  },
+  coxph.fit = function() {
+    library(survival)
+    x <- as.matrix(table[spec$survival$covariates])
+    y <- Surv(table$time, table$event)
+    function() {
+      betas(coxph.fit(x, y, strata = NULL, offset = NULL, init = NULL, control = coxph.control(),
+                      weights = NULL, method = "efron", rownames = NULL, resid = FALSE)$coefficients)
+    }
+  },
+  logitSurv = function() {
+    library(mets)
+    function() {
+      fit <- logitSurv(survival_formula(), table)
+      vcov(fit)
+      betas(coef(fit))
+    }
+  },
+  bam = function() {
+    library(mgcv)
+    smooth_logistic(function(formula) bam(formula, binomial, table, discrete = TRUE))
+  },
+  gam = function() {
+    library(mgcv)
+    smooth_logistic(function(formula) gam(formula, binomial, table, method = "REML"))
+  },
+  rrvglm = function() {
+    library(VGAM)
+    formula <- reformulate(spec$items$covariates, sprintf("factor(%s)", spec$items$columns))
+    function() {
+      set.seed(1)
+      parts <- Coef(rrvglm(formula, multinomial(refLevel = 1), table, Rank = 1))
+      setNames(drop(parts@C) * parts@A[length(parts@A)], paste0("effect.", spec$items$covariates))
+    }
+  }
+)
+
+work <- peers[[arguments[1]]]()
+times <- c()
+while (length(times) < as.integer(arguments[3]) && sum(times) <= as.numeric(arguments[4])) {
+  began <- Sys.time()
+  estimates <- work()
+  times <- c(times, as.numeric(Sys.time() - began, units = "secs"))
+}
+cat(jsonlite::toJSON(list(seconds = min(times), estimates = as.list(estimates)),
+                     auto_unbox = TRUE, digits = NA))
