@@ -22,7 +22,7 @@ class Cluster:
             from distributed import Client
         except ImportError:
             raise InputError(
-                "--scheduler needs the extra semimix[cluster]. To add it: pip install 'dask[distributed]'"
+                "--scheduler needs Dask (the cluster extra). Run: pip install 'dask[distributed]'"
             ) from None
         # Dask logs tracebacks for a lost scheduler, which `run` reports in one line.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
