@@ -44,7 +44,7 @@ class Covariance(Record):
 
 
 class Baseline(Record):
-    """A cumulative hazard or odds with every covariate at zero, in class 1 unless it has its own."""
+    """A cumulative hazard or odds with every covariate at zero: class 1's, or a class's own."""
 
     kind: Literal["cumulative_hazard", "odds"]
     shape: Literal["step", "linear"]

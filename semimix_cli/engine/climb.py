@@ -1,0 +1,138 @@
+"""One climb: from class probabilities or a point to a local maximum with its classes in order."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import cast
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.engine import em, newton
+from semimix_cli.engine.likelihood import LatentEvaluation, LatentLikelihood, Likelihood, Point
+from semimix_cli.engine.newton import Ascent
+from semimix_cli.engine.space import Hold, Quantity, Region, Space
+from semimix_cli.engine.step import project
+
+SCREENING_TOLERANCE = 1e-3
+_EM_TOLERANCE = 1e-8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to search. `fixed` and `start` hold reported parameters by name."""
+
+    algorithm: str = "newton"
+    starts: int = 10
+    seed: int = 1
+    fixed: Mapping[str, float] = field(default_factory=dict)
+    start: Mapping[str, float] = field(default_factory=dict)
+    max_iterations: int | None = None
+
+    def unlabelled(self, space: Space) -> Plan:
+        """The plan without whatever depends on the number or the numbering of the classes."""
+        fixed = {
+            name: value
+            for name, value in self.fixed.items()
+            if name in space.quantities and not space.quantities[name].labelled
+        }
+        return replace(self, fixed=fixed, start={})
+
+    def names_classes(self, space: Space) -> bool:
+        return any(space.quantities[name].labelled for name in self.fixed)
+
+    def region(self, space: Space) -> Region:
+        """Classes may pass each other while they climb, unless a held value names one."""
+        return space.region(self.fixed, ordered=self.names_classes(space))
+
+
+def has_classes(likelihood: Likelihood) -> bool:
+    return isinstance(likelihood, LatentLikelihood) and likelihood.n_classes > 1
+
+
+def climb(
+    likelihood: Likelihood, point: Point, region: Region, plan: Plan, tolerance: float
+) -> Ascent:
+    if plan.algorithm == "em" and has_classes(likelihood):
+        return em.maximise_by_em(
+            cast(LatentLikelihood, likelihood),
+            point,
+            region,
+            tolerance=max(tolerance, _EM_TOLERANCE),
+            max_iterations=plan.max_iterations or em.MAX_ITERATIONS,
+        )
+    return newton.maximise(
+        likelihood,
+        point,
+        region,
+        tolerance=tolerance,
+        max_iterations=plan.max_iterations or newton.MAX_ITERATIONS,
+        rescue=em.em_step if has_classes(likelihood) else None,
+    )
+
+
+def impose(likelihood: Likelihood, point: Point, region: Region) -> Point:
+    """Move a point into the region, and let the nuisance follow."""
+    values = project(point.values, region)
+    if np.allclose(values, point.values, rtol=0, atol=1e-12):
+        return point
+    return likelihood.adopt(values, likelihood.evaluate(point).estimate())
+
+
+def pinning_multipliers(space: Space, values: Floats, region: Region) -> Region:
+    axes = np.eye(space.size)
+    return region.holding(Hold(Quantity("", axes[i]), values[i]) for i in space.multipliers)
+
+
+def first_point(likelihood: Likelihood, point: Point, region: Region) -> Point:
+    """A point of the region from which free steps find the right signs."""
+    point = impose(likelihood, point, region)
+    if not likelihood.space.multipliers:
+        return point
+    pinned = pinning_multipliers(likelihood.space, point.values, region)
+    return newton.maximise(likelihood, point, pinned, tolerance=1.0, max_iterations=4).point
+
+
+def with_user_start(likelihood: Likelihood, point: Point, plan: Plan) -> Point:
+    """The point moved to the user's starting values, the other parameters adapted to them."""
+    region = likelihood.space.region({**plan.start, **plan.fixed})
+    point = impose(likelihood, point, region)
+    return newton.maximise(likelihood, point, region, tolerance=1.0, max_iterations=5).point
+
+
+def renumbered(evaluation: LatentEvaluation, plan: Plan) -> Point:
+    """The same fit with its classes in order.
+
+    The M-step for permuted posteriors is the permuted fit, so no model needs code for this.
+    """
+    likelihood, order = evaluation.likelihood, evaluation.class_order()
+    if np.array_equal(order, np.arange(len(order))):
+        return evaluation.point
+    region = plan.unlabelled(likelihood.space).region(likelihood.space)
+    expected = likelihood.given(evaluation.posteriors()[order])
+    point = first_point(expected, _afresh(expected, evaluation.point), region)
+    return newton.maximise(expected, point, region).point
+
+
+def _afresh(likelihood: LatentLikelihood, point: Point) -> Point:
+    """The initial point with the multipliers of `point`, which no numbering changes."""
+    initial, kept = likelihood.initial(), list(likelihood.space.multipliers)
+    values = initial.values.copy()
+    values[kept] = point.values[kept]
+    return Point(values, initial.nuisance)
+
+
+def finish(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
+    """Climb all the way. The result's classes are in order, and its region keeps them so."""
+    space = likelihood.space
+    ascent = climb(likelihood, point, plan.region(space), plan, newton.TOLERANCE)
+    if not has_classes(likelihood) or plan.names_classes(space):
+        return ascent
+    ordered = space.region(plan.fixed)
+    point = renumbered(cast(LatentEvaluation, ascent.evaluation), plan)
+    if point is ascent.point:
+        # Bounds that order the classes come last, so the active ones keep their positions.
+        return replace(ascent, region=ordered)
+    again = climb(likelihood, impose(likelihood, point, ordered), ordered, plan, newton.TOLERANCE)
+    return again.stopped(ascent.iterations + again.iterations, again.converged)

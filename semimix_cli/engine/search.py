@@ -1,0 +1,233 @@
+"""The search for the highest maximum: several starts, screened on a subsample of large data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.engine import em, newton, starts
+from semimix_cli.engine.climb import (
+    SCREENING_TOLERANCE,
+    Plan,
+    climb,
+    finish,
+    first_point,
+    has_classes,
+    impose,
+    renumbered,
+    with_user_start,
+)
+from semimix_cli.engine.likelihood import (
+    LatentEvaluation,
+    LatentLikelihood,
+    Likelihood,
+    Point,
+    UndefinedError,
+)
+from semimix_cli.engine.newton import Ascent
+from semimix_cli.parallel.runner import Runner
+
+SAME_MAXIMUM = 0.01  # log-likelihoods this close belong to one maximum
+_SUBSAMPLE = 3000
+# On a subsample, a maximum this far behind may still win, and a last class that gains
+# less than this may have been missed.
+_DECISIVE = 8.0
+_MOST_FINALISTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Summit:
+    """Where one start ended."""
+
+    loglik: float
+    point: Point
+    iterations: int
+    is_strict: bool  # a maximum that curves down in every direction
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    best: Ascent
+    rivals: tuple[Summit, ...] = ()  # the other local maxima, highest first
+    starts_tried: int = 1
+    starts_at_best: int = 1
+    screened_on: int | None = None
+
+
+def summit_of(ascent: Ascent) -> Summit:
+    loglik = ascent.peak if ascent.converged else ascent.evaluation.loglik
+    return Summit(
+        loglik, ascent.point, ascent.iterations, ascent.converged and ascent.step.is_newton
+    )
+
+
+def _distinct(summits: list[Summit]) -> list[Summit]:
+    kept: list[Summit] = []
+    for summit in sorted(summits, key=lambda summit: -summit.loglik):
+        if not kept or kept[-1].loglik - summit.loglik > SAME_MAXIMUM:
+            kept.append(summit)
+    return kept
+
+
+def _run_start(
+    shared: tuple[LatentLikelihood, Point, Plan], start: Floats | Point
+) -> Summit | None:
+    likelihood, base, plan = shared
+    space = likelihood.space
+    region = plan.region(space)
+    try:
+        if isinstance(start, Point):
+            point = start
+        else:
+            unlabelled = plan.unlabelled(space).region(space)
+            point = em.partial_m_step(likelihood.given(start).evaluate(base), unlabelled)
+        if plan.names_classes(space):
+            point = impose(likelihood, renumbered(likelihood.evaluate(point), plan), region)
+        point = em.em_step(likelihood.evaluate(point), region).point
+        return summit_of(climb(likelihood, point, region, plan, SCREENING_TOLERANCE))
+    except UndefinedError:
+        return None
+
+
+def _base_point(
+    likelihood: LatentLikelihood, pooled: Point, keys: tuple[str, ...], first: Floats, plan: Plan
+) -> Point:
+    """The M-step for the first partition, from which every start's own M-step is short."""
+    space = likelihood.space
+    known = dict(zip(keys, pooled.values, strict=True))
+    values = np.array([known.get(key, v) for key, v in zip(space.keys, space.initial, strict=True)])
+    region = plan.unlabelled(space).region(space)
+    return first_point(likelihood.given(first), Point(values, pooled.nuisance), region)
+
+
+def _one_class(likelihood: LatentLikelihood, plan: Plan) -> LatentEvaluation:
+    """A rough one-class fit. Its multipliers stay put, since it may know nothing of them."""
+    single = likelihood.with_classes(1)
+    region = plan.unlabelled(single.space).region(single.space)
+    point = first_point(single, single.initial(), region)
+    if not single.space.multipliers:
+        point = newton.maximise(single, point, region, tolerance=1.0, max_iterations=6).point
+    return single.evaluate(point)
+
+
+def _try_starts(
+    likelihood: LatentLikelihood,
+    pooled: LatentEvaluation,
+    fewer: LatentEvaluation | None,
+    plan: Plan,
+    runner: Runner,
+) -> list[Summit]:
+    """Run `plan.starts` starts, up to half of them splits of the fit with one class fewer."""
+    n_classes = likelihood.n_classes
+    splits = []
+    if fewer is not None and n_classes > 2:
+        largest_first = np.argsort(-fewer.posteriors().sum(axis=1))
+        splits = [starts.split(fewer, int(r)) for r in largest_first[: plan.starts // 2]]
+    partitions = starts.partitions(pooled, n_classes, plan.starts - len(splits), plan.seed)
+    base = _base_point(likelihood, pooled.point, pooled.likelihood.space.keys, partitions[0], plan)
+    tasks: list[Floats | Point] = [*partitions, *splits]
+    if plan.start:
+        tasks[0] = with_user_start(likelihood, base, plan)
+    ended = runner.map(_run_start, (likelihood, base, plan), tasks, f"Starts, {n_classes} classes")
+    summits = [summit for summit in ended if summit is not None]
+    if fewer is not None and max((s.loglik for s in summits), default=-np.inf) < fewer.loglik:
+        # A class can always be counted twice, so the likelihood never falls with one more.
+        region = plan.unlabelled(likelihood.space).region(likelihood.space)
+        twice = newton.maximise(likelihood.given(starts.duplicate(fewer)), base, region)
+        summits += filter(None, [_run_start((likelihood, base, plan), twice.point)])
+    if not summits:
+        raise UndefinedError
+    return summits
+
+
+def _screen(
+    likelihood: LatentLikelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None
+) -> tuple[list[Summit], float]:
+    """The starts' summits, and the best log-likelihood met with fewer classes."""
+    pooled = _one_class(likelihood, plan)
+    if fewer is None and plan.starts > 1:
+        fewer = pooled
+        for n_classes in range(2, likelihood.n_classes):
+            smaller = likelihood.with_classes(n_classes)
+            brief = replace(
+                plan.unlabelled(smaller.space), starts=min(plan.starts, 2 * n_classes - 3)
+            )
+            best = _distinct(_try_starts(smaller, pooled, fewer, brief, runner))[0]
+            fewer = smaller.evaluate(best.point)
+    return _try_starts(likelihood, pooled, fewer, plan, runner), (fewer or pooled).loglik
+
+
+def _conclude(
+    finalists: list[Ascent], summits: list[Summit], leaders: list[Summit], plan: Plan
+) -> Search:
+    """The search's record, once each of the leading summits has been climbed to the end."""
+    best = max(finalists, key=lambda ascent: ascent.evaluation.loglik)
+    winners = [
+        leader
+        for leader, ascent in zip(leaders, finalists, strict=True)
+        if best.evaluation.loglik - ascent.evaluation.loglik <= SAME_MAXIMUM
+    ]
+    at_best = sum(any(abs(s.loglik - w.loglik) <= SAME_MAXIMUM for w in winners) for s in summits)
+    best = best.stopped(best.iterations + winners[0].iterations, best.converged)
+    rivals = _distinct([summit_of(ascent) for ascent in finalists])[1:]
+    return Search(best, tuple(rivals), plan.starts, min(at_best, plan.starts))
+
+
+def _search_subsample(
+    likelihood: LatentLikelihood, size: int, plan: Plan, runner: Runner
+) -> Search | None:
+    """None when the subsample is too small to tell the classes apart."""
+    dataset = likelihood.dataset
+    rows = np.random.default_rng(plan.seed).choice(dataset.n_rows, size, replace=False)
+    sample = likelihood.on(dataset.take(np.sort(rows)))
+    try:
+        summits, fewer_loglik = _screen(sample, plan, runner, None)
+        leaders = _distinct(summits)[:_MOST_FINALISTS]
+        decisive = _DECISIVE * sample.dataset.weights.mean()
+        if not leaders[0].is_strict or leaders[0].loglik - fewer_loglik < decisive:
+            return None
+        leaders = [s for s in leaders if s.is_strict and leaders[0].loglik - s.loglik < decisive]
+        finalists = []
+        for leader in leaders:
+            ordered = sample.evaluate(renumbered(sample.evaluate(leader.point), plan))
+            with runner.stage("Fitting all the data"):
+                point = likelihood.adopt(ordered.point.values, ordered.estimate())
+                finalists.append(finish(likelihood, point, plan))
+    except UndefinedError:
+        return None
+    search = _conclude(finalists, summits, leaders, plan)
+    return replace(search, screened_on=size) if search.best.converged else None
+
+
+def _search_classes(
+    likelihood: LatentLikelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None
+) -> Search:
+    size = _SUBSAMPLE
+    while 2 * size <= likelihood.dataset.n_rows:
+        search = _search_subsample(likelihood, size, plan, runner)
+        if search and (fewer is None or search.best.evaluation.loglik > fewer.loglik):
+            return search
+        size *= 4
+    summits, _ = _screen(likelihood, plan, runner, fewer)
+    leader, *others = _distinct(summits)
+    search = _conclude([finish(likelihood, leader.point, plan)], summits, [leader], plan)
+    return replace(search, rivals=tuple(others))
+
+
+def search_maximum(
+    likelihood: Likelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None = None
+) -> Search:
+    """Find the maximum. `fewer` is the fit with one class fewer, where that is at hand."""
+    if has_classes(likelihood) and cast(LatentLikelihood, likelihood).exchangeable:
+        return _search_classes(cast(LatentLikelihood, likelihood), plan, runner, fewer)
+    region = plan.region(likelihood.space)
+    with runner.stage("Fitting"):
+        point = first_point(likelihood, likelihood.initial(), region)
+        if plan.start:
+            point = with_user_start(likelihood, point, plan)
+        if has_classes(likelihood):
+            point = em.em_step(likelihood.evaluate(point), region).point
+        return Search(finish(likelihood, point, plan))

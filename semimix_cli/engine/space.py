@@ -1,0 +1,208 @@
+"""The finite parameters: their internal coordinates, what users see of them, and their limits.
+
+Internal coordinates are centred and scaled so that a change of 1 moves no linear predictor by
+much more than 1. A `Quantity` is a function of them in the user's units.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """A reported parameter that is linear in the internal coordinates.
+
+    It is held and profiled on a working scale, which only shares distinguish from the shown one.
+    """
+
+    name: str
+    row: Floats
+    part: str = ""
+    is_effect: bool = False
+    testable: bool = True  # zero is an ordinary value, so that a p-value means something
+    labelled: bool = False  # its meaning depends on how the classes are numbered
+    ratio: str | None = None  # what its exponential is called
+    lower: float = -math.inf  # on the working scale
+    upper: float = math.inf
+
+    @property
+    def pivot(self) -> Floats:
+        """A direction in which the quantity can always be moved."""
+        return self.row
+
+    def value(self, values: Floats) -> float:
+        return float(self.row @ values)
+
+    def gradient(self, values: Floats) -> Floats:
+        return self.row
+
+    def hessian(self, values: Floats) -> Floats | None:
+        return None
+
+    def shown(self, working: float) -> float:
+        return working
+
+    def working(self, shown: float) -> float:
+        return shown
+
+    def shown_gradient(self, values: Floats) -> Floats:
+        return self.gradient(values)
+
+
+@dataclass(frozen=True, eq=False)
+class Product(Quantity):
+    """A linear part plus a product of linear factors, each a row and a constant."""
+
+    factors: tuple[tuple[Floats, float], ...] = ()
+
+    def _without(self, values: Floats, *left_out: int) -> float:
+        return math.prod(
+            float(row @ values) + constant
+            for index, (row, constant) in enumerate(self.factors)
+            if index not in left_out
+        )
+
+    def value(self, values: Floats) -> float:
+        return super().value(values) + self._without(values)
+
+    def gradient(self, values: Floats) -> Floats:
+        terms = (row * self._without(values, i) for i, (row, _) in enumerate(self.factors))
+        return sum(terms, self.row)
+
+    def hessian(self, values: Floats) -> Floats:
+        hessian = np.zeros((len(values), len(values)))
+        for i, (first, _) in enumerate(self.factors):
+            for j, (second, _) in enumerate(self.factors):
+                if i != j:
+                    hessian += np.outer(first, second) * self._without(values, i, j)
+        return hessian
+
+
+@dataclass(frozen=True, eq=False)
+class Share(Quantity):
+    """A class's probability. Its working scale is its log odds against the other classes."""
+
+    others: Floats = field(default_factory=lambda: np.empty((0, 0)))  # their logits, as rows
+
+    def _relative_shares(self, values: Floats) -> Floats:
+        logits = self.others @ values
+        return np.exp(logits - np.logaddexp.reduce(logits))
+
+    @property
+    def pivot(self) -> Floats:
+        return self.row if self.row.any() else -self.others.sum(axis=0)
+
+    def value(self, values: Floats) -> float:
+        return super().value(values) - float(np.logaddexp.reduce(self.others @ values))
+
+    def gradient(self, values: Floats) -> Floats:
+        return self.row - self._relative_shares(values) @ self.others
+
+    def hessian(self, values: Floats) -> Floats:
+        shares = self._relative_shares(values)
+        return self.others.T @ (np.outer(shares, shares) - np.diag(shares)) @ self.others
+
+    def shown(self, working: float) -> float:
+        return math.exp(-np.logaddexp(0.0, -working))
+
+    def working(self, shown: float) -> float:
+        if not 0 < shown < 1:
+            return math.nan
+        return math.log(shown / (1 - shown))
+
+    def shown_gradient(self, values: Floats) -> Floats:
+        share = self.shown(self.value(values))
+        return share * (1 - share) * self.gradient(values)
+
+
+@dataclass(frozen=True, eq=False)
+class Hold:
+    quantity: Quantity
+    value: float  # on the working scale
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """The constraint `row @ values >= floor`."""
+
+    row: Floats
+    floor: float
+    names: tuple[str, ...] = ()  # the reported parameters that it restricts
+    orders_classes: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Where a maximum is sought."""
+
+    holds: tuple[Hold, ...]
+    bounds: tuple[Bound, ...]
+    rows: Floats  # (n_bounds, n_parameters)
+    floors: Floats
+
+    def holding(self, holds: Iterable[Hold]) -> Region:
+        return replace(self, holds=(*self.holds, *holds))
+
+    def gaps(self, values: Floats) -> Floats:
+        """How far each held quantity is from its value."""
+        return np.array([hold.value - hold.quantity.value(values) for hold in self.holds])
+
+    def hold_rows(self, values: Floats) -> Floats:
+        rows = [hold.quantity.gradient(values) for hold in self.holds]
+        return np.array(rows).reshape(len(rows), len(values))
+
+    def restore(self, values: Floats) -> Floats:
+        """Put back the held values that a straight step has missed because they are curved."""
+        for _ in range(20):
+            gaps = self.gaps(values)
+            if all(
+                abs(g) <= 1e-13 * abs(h.value) + 1e-14
+                for g, h in zip(gaps, self.holds, strict=True)
+            ):
+                break
+            pivots = np.array([hold.quantity.pivot for hold in self.holds])
+            slopes = self.hold_rows(values) @ pivots.T
+            values = values + np.linalg.lstsq(slopes, gaps)[0] @ pivots
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    keys: tuple[str, ...]  # of the internal coordinates; equal keys match across numbers of classes
+    initial: Floats
+    quantities: Mapping[str, Quantity]
+    contrasts: Mapping[str, Quantity] = field(default_factory=dict)  # shown only as ratios
+    bounds: tuple[Bound, ...] = ()
+    # Coordinates that multiply others, and so say nothing until those have left zero.
+    multipliers: tuple[int, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.keys)
+
+    def region(self, fixed: Mapping[str, float], *, ordered: bool = True) -> Region:
+        """The region with these reported values held, and the classes kept in order or not."""
+        bounds = tuple(bound for bound in self.bounds if ordered or not bound.orders_classes)
+        rows = np.array([bound.row for bound in bounds]).reshape(len(bounds), self.size)
+        return Region(self.holds(fixed), bounds, rows, np.array([b.floor for b in bounds]))
+
+    def holds(self, shown: Mapping[str, float]) -> tuple[Hold, ...]:
+        return tuple(
+            Hold(self.quantities[name], self.quantities[name].working(value))
+            for name, value in shown.items()
+        )
+
+    def shown(self, values: Floats) -> dict[str, float]:
+        return {name: q.shown(q.value(values)) for name, q in self.quantities.items()}
+
+    def jacobian(self, values: Floats) -> Floats:
+        """Of the shown quantities: (n_quantities, n_parameters)."""
+        rows = [quantity.shown_gradient(values) for quantity in self.quantities.values()]
+        return np.array(rows).reshape(len(rows), self.size)

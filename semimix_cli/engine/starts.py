@@ -1,0 +1,62 @@
+"""Starting class probabilities: partitions of the one-class fit, and splits of a smaller fit."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.engine.likelihood import LatentEvaluation
+
+# A subject's probability of not being in the class that a start puts them in.
+_DOUBT = 0.05
+
+
+def _main_axis(departures: Floats, weights: Floats) -> Floats:
+    """The direction in which subjects differ most beyond chance."""
+    axis = np.linalg.eigh((departures * weights) @ departures.T)[1][:, -1]
+    return axis if axis[0] >= 0 else -axis
+
+
+def _cut(score: Floats, weights: Floats, shares: Floats) -> Floats:
+    """Class probabilities from cutting `score` into groups of these weighted shares."""
+    order = np.argsort(score)
+    position = np.empty(len(score))
+    position[order] = (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum()
+    group = np.searchsorted(np.cumsum(shares)[:-1], position)
+    chosen = group == np.arange(len(shares))[:, None]
+    return (1 - _DOUBT) * chosen + _DOUBT * shares[:, None]
+
+
+def partitions(pooled: LatentEvaluation, n_classes: int, count: int, seed: int) -> list[Floats]:
+    """Equal groups along the main axis first, then random groups along random axes."""
+    weights = pooled.likelihood.dataset.weights
+    departures = pooled.departures(0)
+    axis = _main_axis(departures, weights)
+    starts = [_cut(axis @ departures, weights, np.full(n_classes, 1 / n_classes))]
+    random = np.random.default_rng(seed)
+    for index in range(1, count):
+        tilt = random.standard_normal(len(axis)) * (0.3 if index % 2 else 1.5)
+        shares = 0.8 * random.dirichlet(np.full(n_classes, 1.5)) + 0.2 / n_classes
+        score = (axis + tilt) @ departures
+        starts.append(_cut(score if score @ (axis @ departures) > 0 else -score, weights, shares))
+    return starts
+
+
+def split(fewer: LatentEvaluation, latent_class: int, lower_share: float = 0.5) -> Floats:
+    """The fit's class probabilities with one class cut in two."""
+    posteriors = fewer.posteriors()
+    weights = fewer.likelihood.dataset.weights * posteriors[latent_class] + 1e-300
+    departures = fewer.departures(latent_class)
+    score = _main_axis(departures, weights) @ departures
+    halves = _cut(score, weights, np.array([lower_share, 1 - lower_share]))
+    return _replacing(posteriors, latent_class, halves)
+
+
+def duplicate(fewer: LatentEvaluation) -> Floats:
+    """The fit's class probabilities with one class counted twice: the same likelihood."""
+    return _replacing(fewer.posteriors(), 0, np.full((2, 1), 0.5))
+
+
+def _replacing(posteriors: Floats, latent_class: int, halves: Floats) -> Floats:
+    before, after = posteriors[:latent_class], posteriors[latent_class + 1 :]
+    return np.concatenate([before, halves * posteriors[latent_class], after])

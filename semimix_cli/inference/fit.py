@@ -1,0 +1,120 @@
+"""A maximum, with what the inference needs to know about it."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.engine.climb import Plan, finish, impose
+from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, Point, UndefinedError
+from semimix_cli.engine.newton import Ascent, survey
+from semimix_cli.engine.search import SAME_MAXIMUM, Search, search_maximum, summit_of
+from semimix_cli.engine.step import free_directions
+from semimix_cli.inference.identification import Identification, identify
+from semimix_cli.parallel.runner import Runner
+
+# A local maximum further below the best than this cannot enter a 99.9% interval.
+_RIVAL_RANGE = 5.5
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    likelihood: Likelihood
+    plan: Plan
+    search: Search
+    identification: Identification
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker is sent the point, and recomputes what hangs on it."""
+        record = replace(self.search, best=None)  # type: ignore[arg-type]
+        return _revive, (self.likelihood, self.plan, self.best.point, record, self.identification)
+
+    @property
+    def best(self) -> Ascent:
+        return self.search.best
+
+    @property
+    def values(self) -> Floats:
+        return self.best.point.values
+
+    @property
+    def loglik(self) -> float:
+        return self.best.evaluation.loglik
+
+    @cached_property
+    def held(self) -> frozenset[str]:
+        """The parameters that are fixed, by name or because others are."""
+        if not self.plan.fixed:
+            return frozenset()
+        free = free_directions(self.best.region.hold_rows(self.values))
+        quantities = self.likelihood.space.quantities.items()
+        gradients = ((name, quantity.gradient(self.values)) for name, quantity in quantities)
+        return frozenset(
+            n for n, g in gradients if np.linalg.norm(g @ free) < 1e-9 * np.linalg.norm(g)
+        )
+
+    @property
+    def rival_points(self) -> list[Point]:
+        rivals = self.search.rivals
+        return [r.point for r in rivals if r.is_strict and self.loglik - r.loglik < _RIVAL_RANGE]
+
+    def rivals(self, within: float) -> list[Ascent]:
+        """The other local maxima that are at most this far below the best."""
+        if not any(self.loglik - rival.loglik < within + 0.1 for rival in self.search.rivals):
+            return []
+        return [rival for rival in self._rivals if self.loglik - rival.peak < within]
+
+    @cached_property
+    def _rivals(self) -> list[Ascent]:
+        ascents = []
+        for point in self.rival_points:
+            with suppress(UndefinedError):
+                ascents.append(
+                    finish(self.likelihood, point, replace(self.plan, algorithm="newton"))
+                )
+        return [a for a in ascents if a.converged and abs(self.loglik - a.peak) > SAME_MAXIMUM]
+
+
+def _revive(
+    likelihood: Likelihood, plan: Plan, point: Point, search: Search, identification: Identification
+) -> Fit:
+    return Fit(
+        likelihood, plan, replace(search, best=settled(likelihood, point, plan)), identification
+    )
+
+
+def fit_of(likelihood: Likelihood, plan: Plan, search: Search) -> Fit:
+    return Fit(likelihood, plan, search, identify(likelihood, search.best))
+
+
+def find_fit(
+    likelihood: Likelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None = None
+) -> Fit:
+    return fit_of(likelihood, plan, search_maximum(likelihood, plan, runner, fewer))
+
+
+def refit(likelihood: Likelihood, plan: Plan, point: Point) -> Fit:
+    """One climb from a warm start."""
+    plan = replace(plan, algorithm="newton")
+    return fit_of(likelihood, plan, Search(finish(likelihood, point, plan)))
+
+
+def improved(fit: Fit, point: Point) -> Fit:
+    """The fit again, from a point that turned out to be higher."""
+    found = finish(fit.likelihood, impose(fit.likelihood, point, fit.best.region), fit.plan)
+    rivals = (summit_of(fit.best), *fit.search.rivals)
+    search = replace(fit.search, best=found, rivals=rivals, starts_at_best=0)
+    return fit_of(fit.likelihood, fit.plan, search)
+
+
+def settled(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
+    """The ascent at a point that is known to be the maximum."""
+    evaluation, region = likelihood.evaluate(point), likelihood.space.region(plan.fixed)
+    ascent = survey(evaluation, region)
+    if region.holds:
+        ascent = survey(evaluation, region, last=ascent.step)
+    return ascent.stopped(0, True)

@@ -1,0 +1,130 @@
+"""Whether a maximum is a proper one, lies at infinity, or is flat."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, cast
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.engine.climb import has_classes
+from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, UndefinedError
+from semimix_cli.engine.newton import Ascent
+from semimix_cli.engine.space import Hold, Quantity
+from semimix_cli.engine.step import InfeasibleError, free_directions
+from semimix_cli.inference.path import follow
+
+Status = Literal["converged", "boundary", "not_converged", "not_identified"]
+
+# Curvatures in internal coordinates, where 1 spans a covariate's range.
+_NULL, _WEAK = 1e-6, 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Identification:
+    status: Status
+    # Directions (as columns) in which the estimate is free and finite, and their curvatures.
+    axes: Floats
+    curvatures: Floats
+    flat_axes: Floats  # the other free directions, each over the root of its curvature
+    infinite: dict[str, int] = field(default_factory=dict)  # the sign, by name
+    undetermined: tuple[str, ...] = ()  # these change along a flat or infinite direction
+    constrained: tuple[str, ...] = ()
+    collapsed: bool = False  # a class is empty or the twin of another
+
+    @property
+    def is_usable(self) -> bool:
+        return self.status in ("converged", "boundary")
+
+    @property
+    def covariance(self) -> Floats:
+        return (self.axes / self.curvatures) @ self.axes.T
+
+    def is_lost(self, gradient: Floats) -> bool:
+        """Whether a function with this gradient owes most of its variance to flat directions."""
+        regular = float((gradient @ self.axes) ** 2 @ (1 / self.curvatures))
+        return float(((gradient @ self.flat_axes) ** 2).sum()) > max(
+            regular, 1e-9 * gradient @ gradient
+        )
+
+
+def _has_collapsed(likelihood: Likelihood, best: Ascent) -> bool:
+    if not has_classes(likelihood) or not getattr(likelihood, "exchangeable", False):
+        return False
+    posteriors = cast(LatentEvaluation, best.evaluation).posteriors()
+    if posteriors.sum(axis=1).min() < 1e-3:
+        return True
+    overlap = posteriors @ posteriors.T
+    cosines = overlap / np.sqrt(np.outer(np.diag(overlap), np.diag(overlap)))
+    return bool(np.triu(cosines, 1).max() > 1 - 1e-8)
+
+
+def _fall(likelihood: Likelihood, best: Ascent, direction: Floats, distance: float) -> float:
+    """How far the profile likelihood falls at this distance along a unit direction."""
+    along = Quantity("", direction)
+    hold = Hold(along, along.value(best.point.values) + distance)
+    try:
+        return best.peak - follow(likelihood, best, best.region, [hold], 1e-7).peak
+    except (InfeasibleError, UndefinedError):
+        return np.inf
+
+
+def _escape(likelihood: Likelihood, best: Ascent, flat_axes: Floats) -> Floats | None:
+    """The way the estimate has run, if the likelihood never falls ahead but does behind."""
+    run = flat_axes @ ((best.point.values - likelihood.space.initial) @ flat_axes)
+    distance = float(np.linalg.norm(run))
+    if distance < 3:
+        return None
+    ahead = _fall(likelihood, best, run / distance, 5.0)
+    return (
+        run if ahead < 1e-5 and _fall(likelihood, best, run / distance, -distance) > 1e-4 else None
+    )
+
+
+def identify(likelihood: Likelihood, best: Ascent) -> Identification:
+    values, region = best.point.values, best.region
+    free = free_directions(
+        np.concatenate([region.hold_rows(values), region.rows[list(best.step.active)]])
+    )
+    curvatures, axes = np.linalg.eigh(free.T @ best.information @ free)
+    axes = free @ axes
+    collapsed = _has_collapsed(likelihood, best)
+    flat, run = curvatures < _NULL, None
+    if best.converged and not collapsed and curvatures.min(initial=0) > -_WEAK:
+        # In large data, rounding can lift the curvature towards infinity above zero.
+        candidates = flat if flat.any() else curvatures < _WEAK
+        if candidates.any() and (run := _escape(likelihood, best, axes[:, candidates])) is not None:
+            flat = candidates
+
+    flat_axes = axes[:, flat] / np.sqrt(np.maximum(np.abs(curvatures[flat]), 1e-12))
+    found = Identification(
+        "converged", axes[:, ~flat], curvatures[~flat], flat_axes, collapsed=collapsed
+    )
+
+    infinite, undetermined = {}, []
+    for name, quantity in likelihood.space.quantities.items() if flat.any() else ():
+        if not found.is_lost(gradient := quantity.gradient(values)):
+            continue
+        moved = 0.0 if run is None else float(gradient @ run / np.linalg.norm(gradient))
+        if abs(moved) > 1 and moved * quantity.value(values) > 0:
+            infinite[name] = int(np.sign(moved))
+        else:
+            undetermined.append(name)
+    active = (region.bounds[index] for index in best.step.active)
+    constrained = tuple(dict.fromkeys(name for bound in active for name in bound.names))
+
+    status: Status = "boundary" if constrained or infinite or undetermined else "converged"
+    if collapsed:
+        status = "not_identified"
+    elif not best.converged or not best.quadratic.definite:
+        status = "not_converged"
+    elif flat.any() and run is None:
+        status = "not_identified"
+    return replace(
+        found,
+        status=status,
+        infinite=infinite,
+        undetermined=tuple(undetermined),
+        constrained=constrained,
+    )

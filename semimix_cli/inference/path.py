@@ -1,0 +1,70 @@
+"""Follow the profile likelihood: the ordinary fit with some values held, from a warm start."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from semimix_cli.engine import em, newton
+from semimix_cli.engine.climb import has_classes
+from semimix_cli.engine.likelihood import Likelihood, UndefinedError
+from semimix_cli.engine.newton import Ascent
+from semimix_cli.engine.space import Hold, Region
+from semimix_cli.engine.step import best_step
+
+# The predicted peak corrects for what is left, so the error is well below half of this.
+TOLERANCE = 1e-4
+_STRIDE = 3.0  # in internal coordinates: how far the tangent is trusted at first
+_MOST_STRIDES = 80
+
+
+def follow(
+    likelihood: Likelihood,
+    origin: Ascent,
+    region: Region,
+    holds: Sequence[Hold],
+    tolerance: float = TOLERANCE,
+) -> Ascent:
+    """The maximum over `region` with `holds` added, reached along the tangent from `origin`.
+
+    Raises InfeasibleError when the holds contradict the region, and UndefinedError when the
+    likelihood cannot be followed that far.
+    """
+    stride, here = _STRIDE, origin
+    for _ in range(_MOST_STRIDES):
+        values, quadratic = here.point.values, here.quadratic
+        goal = region.holding(holds)
+        step = best_step(quadratic.information, quadratic.gradient, values, goal, 2 * stride)
+        fraction = min(stride / max(np.abs(step.change).max(), 1e-300), 1.0)
+        if fraction < 1:
+            gaps = ((hold, hold.value - hold.quantity.value(values)) for hold in holds)
+            goal = region.holding(
+                Hold(h.quantity, h.value - (1 - fraction) * gap) for h, gap in gaps
+            )
+        with np.errstate(all="ignore"):
+            start = likelihood.evaluate(here.advanced(step, goal, fraction))
+        # A start far below the quadratic's promise could climb to another, lower, maximum.
+        expected_fall = fraction**2 * max(-step.gain, 0) + fraction * abs(
+            float(quadratic.gradient @ step.change)
+        )
+        trusted = start.loglik > here.evaluation.loglik - 3 * expected_fall - 10
+        if not trusted:
+            stride = min(stride, fraction * np.abs(step.change).max()) / 2
+            continue
+        here = newton.maximise(
+            likelihood,
+            start,
+            goal,
+            tolerance=tolerance if fraction == 1 else 1e-2,
+            max_iterations=100,
+            like=quadratic,
+            last=step,
+            rescue=em.em_step if has_classes(likelihood) else None,
+        )
+        if fraction == 1:
+            if not here.converged and here.decrement > 1e-3:
+                break
+            return here
+        stride *= 2
+    raise UndefinedError

@@ -1,0 +1,1 @@
+"""The step baseline: its grid of event times and its banded information."""

@@ -1,0 +1,77 @@
+"""Eliminate a step baseline from the quadratic, in linear time.
+
+The information is written in the cumulative values Λ_k, where it is banded. Steps are taken in
+the log jumps, which keeps the jumps positive.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.engine.likelihood import Quadratic
+from semimix_cli.models.baseline.chains import ChainSystem, Couplings, NotDefiniteError, Solver
+from semimix_cli.models.baseline.segments import Segments
+
+
+@dataclass(frozen=True, eq=False)
+class Elimination:
+    segments: Segments
+    jumps: Floats
+    system: ChainSystem
+    solve: Solver
+    coupled: Floats  # I_ΛΛ⁻¹ I_Λψ, which is minus dΛ/dψ: (n_parameters, n_jumps)
+    information: Floats  # of the profile likelihood
+    definite: bool
+
+    def quadratic(self, gradient: Floats, log_jumps: Floats, jump_gradient: Floats) -> Quadratic:
+        """At a point nearby, with these gradients in the parameters and in the log jumps."""
+        by_jump = jump_gradient / self.jumps
+        by_value = by_jump - self.segments.following(by_jump)
+        correction = self.solve(by_value)
+
+        def follow(step: Floats, fraction: float) -> Floats:
+            change = fraction * correction - step @ self.coupled
+            return log_jumps + self.segments.increments(change) / self.jumps
+
+        return Quadratic(
+            gradient - self.coupled @ by_value,
+            self.information,
+            float(by_value @ correction),
+            follow,
+            self.definite,
+            self,
+        )
+
+
+def eliminate(
+    segments: Segments,
+    jumps: Floats,
+    jump_information: Floats,
+    diagonal: Floats,
+    couplings: Couplings | None,
+    cross: Floats,
+    information: Floats,
+) -> Elimination:
+    """`jump_information` is for the log jumps; `diagonal`, `couplings` and `cross` are for Λ."""
+    precisions = jump_information / jumps / jumps
+    live = np.flatnonzero(cross.any(axis=1))
+    coupled, definite = np.zeros(cross.shape), True
+    try:
+        system = ChainSystem.of_jumps(segments, precisions, diagonal, couplings)
+        solve = system.solver()
+        solved = solve(cross if len(live) == len(cross) else cross[live])
+    except NotDefiniteError:
+        system, definite = ChainSystem.of_jumps(segments, precisions, np.abs(diagonal)), False
+        solve = system.solver()
+        solved = solve(cross[live])
+    if len(live) == len(cross):
+        coupled = solved
+    else:
+        coupled[live] = solved
+    lost = coupled @ cross.T
+    return Elimination(
+        segments, jumps, system, solve, coupled, information - (lost + lost.T) / 2, definite
+    )

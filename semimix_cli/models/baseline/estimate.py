@@ -1,0 +1,30 @@
+"""A fitted step baseline, with the shared covariates at their centres."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from semimix_cli.arrays import Floats, Integers
+from semimix_cli.models.baseline.chains import ChainSystem
+from semimix_cli.models.baseline.grid import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class StepEstimate:
+    grid: Grid
+    jumps: Floats  # the last of a chain is infinite where survival falls to zero
+    # The information for the cumulative values when the parameters are known. None where the
+    # baseline converges more slowly than root n, and so has no standard error.
+    information: ChainSystem | None = None
+    sensitivity: Floats | None = None  # dΛ/d(parameters): (n_parameters, n_jumps)
+
+    @cached_property
+    def cumulative(self) -> Floats:
+        return self.grid.segments.running(self.jumps)
+
+    def at(self, chain: Integers | int, time: Floats) -> Floats:
+        position, started = self.grid.locate(chain, time)
+        return np.where(started, self.cumulative[position], 0.0)

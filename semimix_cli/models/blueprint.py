@@ -1,0 +1,96 @@
+"""A model described without its data: all that is needed to read a vector of parameters."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.data.dataset import Design
+from semimix_cli.records import Record
+
+
+class Covariate(Record):
+    """A column, which the model sees as (value - centre) / spread."""
+
+    name: str
+    centre: float
+    spread: float
+    by_class: bool = False
+
+
+def standardised(covariates: list[Covariate], design: Design) -> Floats:
+    """The named columns of the design as the model sees them: (n_covariates, n_rows)."""
+    columns = np.empty((len(covariates), design.values.shape[1]))
+    for column, covariate in zip(columns, covariates, strict=True):
+        np.subtract(design.values[design.names.index(covariate.name)], covariate.centre, out=column)
+        column /= covariate.spread
+    return columns
+
+
+class ScalePlan(Record):
+    name: str
+    items: list[str]
+    levels: list[str]
+    log_odds: list[float]  # of each level against the first, to start from
+    direction: float  # 1, or -1 when the scale seems to run against the first
+
+
+class ItemsPlan(Record):
+    scales: list[ScalePlan]
+    covariates: list[Covariate]
+
+
+class Pieces(Record):
+    """The intervals on which one cause's baseline hazard is constant. A stratum's last is open."""
+
+    strata: list[int]
+    starts: list[float]
+    log_rates: list[float]  # to start from
+
+
+class SurvivalPlan(Record):
+    link: Literal["hazards", "odds"]
+    censoring: Literal["right", "current_status", "interval"]
+    # `immune`: class 1 never fails. `none`: one class, whose baseline is profiled out apart.
+    class_effect: Literal["linear", "free", "separate", "immune", "none"]
+    ties: Literal["efron", "breslow"]
+    prefix: str  # of the coefficients' names
+    covariates: list[Covariate]
+    causes: list[str]
+    strata: list[str]
+    pieces: list[Pieces] = []  # a cause each, for separate baselines
+
+    @property
+    def n_causes(self) -> int:
+        return max(len(self.causes), 1)
+
+    @property
+    def n_strata(self) -> int:
+        return max(len(self.strata), 1)
+
+
+class SmoothPlan(Record):
+    name: str
+    knots: list[float]
+    # From the curve's values at the knots to its coefficients' columns: the straight line first.
+    transform: list[list[float]]
+    penalty_weight: float
+
+
+class ResponsePlan(Record):
+    covariates: list[Covariate]
+    smooths: list[SmoothPlan]
+
+
+class Blueprint(Record):
+    n_classes: int
+    membership: list[Covariate] = []
+    items: ItemsPlan | None = None
+    survival: SurvivalPlan | None = None
+    response: ResponsePlan | None = None
+
+    @property
+    def exchangeable(self) -> bool:
+        return self.survival is None or self.survival.class_effect != "immune"

@@ -1,0 +1,37 @@
+"""From a blueprint and data to a likelihood."""
+
+from __future__ import annotations
+
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.models.blueprint import Blueprint
+from semimix_cli.models.cox.partial import PartialLikelihood
+from semimix_cli.models.drafting import draft
+from semimix_cli.models.interval.likelihood import IntervalLikelihood
+from semimix_cli.models.layout import lay_out
+from semimix_cli.models.mixture import Mixture
+from semimix_cli.models.model import Model
+from semimix_cli.models.smooth.additive import Additive
+from semimix_cli.spec.schema import Spec
+
+
+def bind(blueprint: Blueprint, dataset: Dataset) -> Model:
+    structure, survival = lay_out(blueprint), blueprint.survival
+    if blueprint.response:
+        return Additive(structure, dataset)
+    if survival and survival.censoring != "right":
+        return IntervalLikelihood(structure, dataset)
+    if (
+        survival
+        and survival.class_effect == "none"
+        and survival.link == "hazards"
+        and not (survival.causes or blueprint.items)
+    ):
+        return PartialLikelihood(structure, dataset)
+    return Mixture(structure, dataset)
+
+
+def build(spec: Spec, dataset: Dataset) -> Model:
+    model = bind(draft(spec, dataset), dataset)
+    if isinstance(model, Additive):
+        model.choose_smoothness()
+    return model

@@ -1,0 +1,1 @@
+"""One-class right-censored Cox regression, whose profile is the partial likelihood."""

@@ -1,0 +1,99 @@
+"""Draw up a model's blueprint from its spec and data. Only this file knows the models by name."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.data.dataset import Dataset, Design, Items, Response, Scale, Survival
+from semimix_cli.models.blueprint import (
+    Blueprint,
+    Covariate,
+    ItemsPlan,
+    ResponsePlan,
+    ScalePlan,
+    SurvivalPlan,
+)
+from semimix_cli.models.parts.sieve import choose_pieces
+from semimix_cli.models.smooth.splines import plan_smooth
+from semimix_cli.spec.schema import Spec
+
+
+def draft(spec: Spec, dataset: Dataset) -> Blueprint:
+    return Blueprint(
+        n_classes=2 if spec.model == "cure" else spec.classes,
+        membership=_covariates(dataset.membership),
+        items=dataset.items and _items(dataset.items, dataset.n_rows),
+        survival=dataset.survival and _survival(spec, dataset.survival, dataset.weights),
+        response=dataset.response and _response(dataset.response),
+    )
+
+
+def _covariates(design: Design) -> list[Covariate]:
+    covariates = []
+    for name, column in zip(design.names, design.values, strict=True):
+        by_class = name in design.by_class
+        # The classes are compared where such a covariate is zero, so its origin must stay.
+        centre = 0.0 if by_class else float(column.mean())
+        spread = float(max(column.max() - centre, centre - column.min())) or 1.0
+        covariates.append(Covariate(name=name, centre=centre, spread=spread, by_class=by_class))
+    return covariates
+
+
+def _excess(scale: Scale, items: Items, n_rows: int) -> Floats:
+    """By how many levels each subject's answers exceed the scale's mean, in all."""
+    given = scale.answers >= 0
+    totals = np.where(given, scale.answers, 0).sum(axis=0)
+    counts = given.sum(axis=0)
+    return np.bincount(items.subject, totals - counts * (totals.sum() / counts.sum()), n_rows)
+
+
+def _items(items: Items, n_rows: int) -> ItemsPlan:
+    scales = []
+    for index, scale in enumerate(items.scales):
+        counts = np.array([np.count_nonzero(scale.answers == k) for k in range(len(scale.levels))])
+        reverse = (
+            index and _excess(scale, items, n_rows) @ _excess(items.scales[0], items, n_rows) < 0
+        )
+        scales.append(
+            ScalePlan(
+                name=scale.name,
+                items=list(scale.items),
+                levels=list(scale.levels),
+                log_odds=np.log((counts + 0.5) / (counts[0] + 0.5)).tolist(),
+                direction=-1.0 if reverse else 1.0,
+            )
+        )
+    return ItemsPlan(scales=scales, covariates=_covariates(items.design))
+
+
+def _survival(spec: Spec, survival: Survival, weights: Floats) -> SurvivalPlan:
+    class_effect: Literal["linear", "free", "separate", "immune", "none"] = "none"
+    if spec.model == "cure":
+        class_effect = "immune"
+    elif spec.classes > 1:
+        class_effect = spec.class_effect
+    return SurvivalPlan(
+        link="odds" if spec.model == "proportional_odds" else "hazards",
+        censoring=survival.censoring,
+        class_effect=class_effect,
+        ties=spec.ties,
+        prefix="delta1" if spec.model == "joint" else "beta",
+        covariates=_covariates(survival.design),
+        causes=list(survival.causes),
+        strata=list(survival.strata_names),
+        pieces=[
+            choose_pieces(survival, weights, cause, spec.classes)
+            for cause in range(max(len(survival.causes), 1) if class_effect == "separate" else 0)
+        ],
+    )
+
+
+def _response(response: Response) -> ResponsePlan:
+    smooths = zip(response.smooth.names, response.smooth.values, strict=True)
+    return ResponsePlan(
+        covariates=_covariates(response.design),
+        smooths=[plan_smooth(name, column) for name, column in smooths],
+    )

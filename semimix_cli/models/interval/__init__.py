@@ -1,0 +1,1 @@
+"""Current-status and interval-censored data, with a monotone baseline."""

@@ -1,0 +1,196 @@
+"""The mixture at one point: sums over its chunks, taken from local to global coordinates."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from semimix_cli.arrays import Floats, Integers
+from semimix_cli.engine.likelihood import LatentEvaluation, Point, Quadratic
+from semimix_cli.models.baseline.chains import Couplings
+from semimix_cli.models.baseline.elimination import Elimination, eliminate
+from semimix_cli.models.baseline.estimate import StepEstimate
+from semimix_cli.models.chunk_state import ChunkState, Curvature
+from semimix_cli.models.parts.part import Density
+from semimix_cli.models.structure import extend
+
+if TYPE_CHECKING:
+    from semimix_cli.models.mixture import Mixture
+
+
+class MixtureEvaluation(LatentEvaluation):
+    likelihood: Mixture
+
+    def __init__(
+        self,
+        likelihood: Mixture,
+        point: Point,
+        densities: list[list[tuple[slice, Density]]] | None = None,
+    ) -> None:
+        self.likelihood, self.point, self.structure = likelihood, point, likelihood.structure
+        self.n_local = len(self.structure.left)
+        self.jumps = np.exp(point.nuisance)
+        self.states = [
+            ChunkState(*arguments)
+            for arguments in zip(
+                likelihood.chunks,
+                densities or self._densities(),
+                likelihood.given_posteriors,
+                strict=True,
+            )
+        ]
+        loglik = sum(state.loglik for state in self.states) + likelihood.events @ point.nuisance
+        loglik -= likelihood.penalty_at(point.values) / 2
+        self.loglik = float(loglik) if np.isfinite(loglik) else -np.inf
+
+    def _densities(self) -> list[list[tuple[slice, Density]]]:
+        grid, n_classes = self.likelihood.grid, self.likelihood.n_classes
+        cumulative = self.jumps if grid is None else grid.segments.running(self.jumps)
+        local = self.structure.local(self.point.values)
+        return [
+            [
+                (block.span, part.at(local[block.span], n_classes, cumulative))
+                for block in self.structure.blocks
+                if (part := chunk.parts.get((block.kind, block.index)))
+            ]
+            for chunk in self.likelihood.chunks
+        ]
+
+    @cached_property
+    def _at_risk(self) -> Floats:
+        """What each jump is multiplied by in the log-likelihood: the risk set's total risk."""
+        assert self.likelihood.grid is not None
+        exits = np.zeros(len(self.jumps))
+        for state in self.states:
+            state.add_exits(exits)
+        return self.likelihood.grid.segments.running(exits, backward=True)
+
+    def quadratic(self, like: Quadratic | None = None) -> Quadratic:
+        likelihood, values = self.likelihood, self.point.values
+        jacobian = self.structure.jacobian(values)
+        local_gradient = np.zeros(self.n_local)
+        for state in self.states:
+            state.add_gradient(local_gradient)
+        gradient = local_gradient @ jacobian - likelihood.penalty * values
+        if like is None:
+            curvature = self._curvature()
+            information = self.structure.information(jacobian, local_gradient, curvature.local)
+            information += np.diag(likelihood.penalty)
+        if likelihood.grid is None:
+            information = information if like is None else like.information
+            return Quadratic(gradient, information, 0.0, lambda step, fraction: self.point.nuisance)
+        expected = self.jumps * self._at_risk
+        elimination: Elimination = (
+            like.factors
+            if like
+            else eliminate(
+                likelihood.grid.segments,
+                self.jumps,
+                # They agree at the maximum; the larger keeps each log jump's step below one.
+                np.maximum(likelihood.events, expected),
+                curvature.diagonal,
+                Couplings.joined(curvature.couplings),
+                jacobian.T @ curvature.cross,
+                information,
+            )
+        )
+        return elimination.quadratic(gradient, self.point.nuisance, likelihood.events - expected)
+
+    def _curvature(self) -> Curvature:
+        n_local, n_jumps = self.n_local, len(self.jumps)
+        total = Curvature(
+            np.zeros((n_local, n_local)), np.zeros(n_jumps), np.zeros((n_local, n_jumps))
+        )
+        for state in self.states:
+            state.add_curvature(total)
+        return total
+
+    def scores(self, quadratic: Quadratic) -> Floats:
+        jacobian = self.structure.jacobian(self.point.values)
+        scores = np.zeros((jacobian.shape[1], self.likelihood.dataset.n_rows))
+        if (grid := self.likelihood.grid) is not None:
+            coupled = quadratic.factors.coupled
+            by_event = grid.segments.increments(coupled) / self.jumps
+        for state in self.states:
+            own = jacobian.T @ state.whole_scores(state.posteriors, self.n_local)
+            for _, hazard in state.hazards:
+                position = hazard.part.position
+                own += coupled[:, position] * (state.posteriors * hazard.rate).sum(axis=0)
+                own -= by_event[:, position] * hazard.part.event
+            scores[:, state.chunk.rows] += state.chunk.sign * own
+        # Each row bears its share of the penalty, so that the scores add up to zero.
+        pull = self.likelihood.penalty * self.point.values / self.likelihood.dataset.weights.sum()
+        return scores - pull[:, None]
+
+    def plugin_scores(self) -> tuple[Floats, Integers] | None:
+        survival = self.structure.blueprint.survival
+        if self.likelihood.grid is None or survival is None or survival.link != "hazards":
+            return None
+        expected = self.expected()
+        spans = [block.span for block in self.structure.blocks if block.kind == "membership"]
+        shares = [index for span in spans for index in self.structure.left[span]]
+        covered = np.setdiff1d(np.arange(len(self.point.values)), shares)
+        return expected.scores(expected.quadratic()), covered
+
+    def estimate(self, quadratic: Quadratic | None = None) -> StepEstimate | None:
+        if self.likelihood.grid is None:
+            return None
+        if quadratic is None:
+            return StepEstimate(self.likelihood.grid, self.jumps)
+        elimination: Elimination = quadratic.factors
+        return StepEstimate(
+            self.likelihood.grid, self.jumps, elimination.system, -elimination.coupled
+        )
+
+    def _exit_states(self) -> list[ChunkState]:
+        return [state for state in self.states if not state.chunk.at_entry]
+
+    def posteriors(self) -> Floats:
+        posteriors = np.empty((self.likelihood.n_classes, self.likelihood.dataset.n_rows))
+        for state in self._exit_states():
+            posteriors[:, state.chunk.rows] = state.posteriors
+        return posteriors
+
+    def departures(self, latent_class: int) -> Floats:
+        blocks = (block for block in self.structure.blocks if block.kind != "membership")
+        own = [position for block in blocks for position in block.own[latent_class]]
+        scores = np.zeros((len(own), self.likelihood.dataset.n_rows))
+        information = np.zeros((self.n_local, self.n_local))
+        for state in self.states:
+            alone = np.zeros((1, *state.posteriors.shape))
+            alone[0, latent_class] = state.chunk.sign
+            scores[:, state.chunk.rows] += state.scores(alone, self.n_local)[own, 0]
+            state.add_information(information)
+        sizes, axes = np.linalg.eigh(information[np.ix_(own, own)])
+        kept = sizes > 1e-9 * sizes[-1]
+        return (axes[:, kept] / np.sqrt(sizes[kept])) @ axes[:, kept].T @ scores
+
+    def class_order(self) -> Integers:
+        if not self.likelihood.exchangeable:
+            return np.arange(self.likelihood.n_classes)
+        if self.structure.ranks is not None:
+            return np.argsort(extend(self.point.values)[self.structure.ranks], kind="stable")
+        span = self.structure.block("membership").span
+        shares = sum(
+            (np.exp(density.log_density) * state.chunk.weights).sum(axis=1)
+            for state in self._exit_states()
+            for own_span, density in state.densities
+            if own_span == span
+        )
+        return np.argsort(-shares, kind="stable")
+
+    def refreshed(self) -> Point:
+        if self.likelihood.grid is None:
+            return self.point
+        with np.errstate(all="ignore"):
+            log_jumps = np.log(self.likelihood.events / self._at_risk)
+        # Those who enter late can outweigh the risk set far from the maximum.
+        if not (finite := np.isfinite(log_jumps)).all():
+            log_jumps = np.where(finite, log_jumps, np.log(self.likelihood.nelson_aalen))
+        return Point(self.point.values, log_jumps)
+
+    def expected(self) -> MixtureEvaluation:
+        likelihood = self.likelihood.given_by_chunk([state.posteriors for state in self.states])
+        return MixtureEvaluation(likelihood, self.point, [state.densities for state in self.states])

@@ -1,0 +1,1 @@
+"""The factors of a subject's likelihood within a class."""

@@ -1,0 +1,1 @@
+"""Penalised cubic splines and the choice of their smoothness."""

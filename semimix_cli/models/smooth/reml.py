@@ -1,0 +1,67 @@
+"""Choose penalty weights by REML on the working linear model of a Newton step."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+
+_SMALLEST = 1e-6
+_LARGEST = 1e6  # times the data's information: a straight line for every purpose
+
+
+class WorkingModel:
+    """A normal likelihood with this information and `information @ estimate == pull`."""
+
+    def __init__(self, information: Floats, pull: Floats, penalised: list[slice]) -> None:
+        self.information, self.pull = information, pull
+        self.members = np.zeros((len(penalised), len(pull)))
+        for member, span in zip(self.members, penalised, strict=True):
+            member[span] = 1
+        largest = _LARGEST * (self.members * np.diag(information)).max(axis=1)
+        self.lowest, self.highest = np.log(_SMALLEST), np.log(np.maximum(largest, 1.0))
+
+    def _penalised(self, log_weights: Floats) -> Floats:
+        # The ridge matters only where an unpenalised estimate is infinite.
+        return self.information + np.diag(np.exp(log_weights) @ self.members + 1e-10)
+
+    def deviance(self, log_weights: Floats) -> float:
+        """Minus twice the restricted log-likelihood, up to a constant."""
+        penalised = self._penalised(log_weights)
+        fit = self.pull @ np.linalg.solve(penalised, self.pull)
+        return float(np.linalg.slogdet(penalised)[1] - fit - self.members.sum(axis=1) @ log_weights)
+
+    def _newton_step(self, log_weights: Floats) -> Floats:
+        covariance = np.linalg.inv(self._penalised(log_weights))
+        estimate = covariance @ self.pull
+        penalties = np.exp(log_weights)[:, None] * self.members
+        moments = penalties @ (np.diag(covariance) + estimate**2)
+        gradient = moments - self.members.sum(axis=1)
+        spread = covariance * (covariance + 2 * np.outer(estimate, estimate))
+        hessian = np.diag(moments) - penalties @ spread @ penalties.T
+        blocked = np.where(gradient < 0, log_weights >= self.highest, log_weights <= self.lowest)
+        curvatures, axes = np.linalg.eigh(hessian * np.outer(~blocked, ~blocked))
+        slopes = (gradient * ~blocked) @ axes
+        return -axes @ (slopes / np.maximum(np.abs(curvatures), np.abs(slopes) / 3 + 1e-9))
+
+    def scan(self, log_weights: Floats) -> Floats:
+        """The best of a grid for each weight in turn, since the criterion may have two minima."""
+        best = log_weights.copy()
+        for index, highest in enumerate(self.highest):
+            trials = np.tile(best, (16, 1))
+            trials[:, index] = np.linspace(self.lowest, highest, 16)
+            best = min(trials, key=self.deviance)
+        return best
+
+    def optimise(self, log_weights: Floats) -> Floats:
+        deviance = self.deviance(log_weights)
+        for _ in range(50):
+            step = self._newton_step(log_weights)
+            for fraction in (1.0, 0.3, 0.1, 0.01):
+                trial = np.clip(log_weights + fraction * step, self.lowest, self.highest)
+                if (gain := deviance - self.deviance(trial)) > 0:
+                    log_weights, deviance = trial, deviance - gain
+                    break
+            if gain < 1e-8:
+                break
+        return log_weights

@@ -1,0 +1,108 @@
+"""Fit a spec, or take a saved fit up again."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from semimix_cli.engine.climb import Plan
+from semimix_cli.engine.likelihood import UndefinedError
+from semimix_cli.engine.search import Summit
+from semimix_cli.engine.space import Space
+from semimix_cli.errors import InputError
+from semimix_cli.inference.fit import Fit, find_fit, refit
+from semimix_cli.inference.variance import Variance
+from semimix_cli.models.build import bind, build
+from semimix_cli.models.saved import SavedModel
+from semimix_cli.output.result import FitResult, Origin
+from semimix_cli.parallel.runner import Runner
+from semimix_cli.spec.schema import Spec
+from semimix_cli.workflow.fitted import Fitted, summarise
+from semimix_cli.workflow.intervals import with_intervals
+from semimix_cli.workflow.names import check_values, expand
+
+if TYPE_CHECKING:
+    from semimix_cli.data.loading import Loaded
+
+
+def plan_of(spec: Spec, space: Space) -> Plan:
+    settings = spec.fit
+    if settings.fixed:
+        check_values(settings.fixed, space, "fit.fixed")
+    if settings.start:
+        check_values(settings.start | settings.fixed, space, "fit.start")
+    return Plan(
+        settings.algorithm,
+        settings.starts,
+        settings.seed,
+        settings.fixed,
+        settings.start,
+        settings.max_iterations,
+    )
+
+
+def _profiled(spec: Spec, space: Space) -> list[str]:
+    asked = spec.inference.profile
+    names = [] if asked == "none" else [asked] if isinstance(asked, str) else asked
+    return expand(names, space, "inference.profile")
+
+
+def _complete(spec: Spec, origin: Origin, loaded: Loaded, found: Fit, runner: Runner) -> Fitted:
+    fitted = summarise(spec, origin, loaded, found, runner)
+    names = _profiled(spec, found.likelihood.space)
+    if spec.inference.profile != "none":
+        # An infinite estimate has nothing else to show.
+        names += [name for name in found.identification.infinite if name not in names]
+    return with_intervals(fitted, names, spec.inference.level, "profile", 0, runner)
+
+
+def fit(spec: Spec, origin: Origin, loaded: Loaded, runner: Runner) -> Fitted:
+    model = build(spec, loaded.dataset)
+    plan = plan_of(spec, model.space)
+    _profiled(spec, model.space)  # refuse a wrong name before the work, not after it
+    try:
+        found = find_fit(model, plan, runner)
+    except UndefinedError:
+        raise InputError(
+            "The likelihood cannot be computed at any starting point. Check that the values in "
+            "fit.fixed and fit.start are in the data's units, and that no covariate is extreme."
+        ) from None
+    return _complete(spec, origin, loaded, found, runner)
+
+
+def resume(result: FitResult, spec: Spec, loaded: Loaded) -> Fitted:
+    """`loaded` must be the data that were fitted. Changed inference settings are applied."""
+    saved = SavedModel.from_state(result.state, uncertainty=False)
+    model = bind(saved.blueprint, loaded.dataset)
+    failed = result.status not in ("converged", "boundary")
+    plan = plan_of(spec, model.space)
+    point = model.adopt(saved.values, saved.baseline)
+    found = refit(model, replace(plan, max_iterations=1 if failed else None), point)
+    if failed:
+        found = replace(found, identification=replace(found.identification, status=result.status))
+        return Fitted(spec, loaded, found, None, result)
+    if result.loglik is None or abs(found.loglik - result.loglik) > 1e-4 + 1e-10 * abs(
+        found.loglik
+    ):
+        raise InputError("The fit file's estimates do not fit its data. Run `semimix fit` again.")
+    # Where a rival's baseline is not known, its height is found when it is climbed again.
+    rivals = (model.adopt(values, saved.baseline) for values in saved.rivals)
+    search = replace(
+        found.search,
+        best=found.best.stopped(result.convergence.iterations, found.best.converged),
+        rivals=tuple(Summit(found.loglik, point, 0, True) for point in rivals),
+        starts_tried=result.convergence.starts_tried,
+        starts_at_best=result.convergence.starts_at_best,
+        screened_on=result.convergence.screened_on,
+    )
+    found = replace(found, plan=plan, search=search)
+    if spec.inference.model_dump(mode="json") != result.spec["inference"]:
+        return _complete(spec, result.origin, loaded, found, Runner())
+    assert result.covariance is not None and saved.covariance is not None
+    size = len(result.covariance.names)
+    reported = np.array(result.covariance.matrix, dtype=float).reshape(size, size)
+    return Fitted(
+        spec, loaded, found, Variance(result.se_method, saved.covariance, reported), result
+    )

@@ -1,0 +1,150 @@
+"""Fill a result's intervals in."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
+
+from semimix_cli.chi_square import normal_limit
+from semimix_cli.errors import InputError
+from semimix_cli.inference.fit import improved
+from semimix_cli.inference.limits import HigherPointError, lr_limits
+from semimix_cli.inference.resampling import Resamples, bootstrap
+from semimix_cli.inference.variance import is_robust
+from semimix_cli.output.result import FitResult, Smooth
+from semimix_cli.parallel.runner import Runner
+from semimix_cli.records import Notice
+from semimix_cli.workflow import estimates, notices
+from semimix_cli.workflow.fitted import Fitted, smooths, summarise
+from semimix_cli.workflow.names import expand
+
+Method = Literal["profile", "wald", "bootstrap", "calibrated"]
+Outcome = TypeVar("Outcome")
+_MOST_REFITS = 20
+
+
+def _warned(result: FitResult, added: Iterable[Notice]) -> FitResult:
+    new = [notice for notice in added if notice not in result.warnings]
+    return result.model_copy(update={"warnings": [*result.warnings, *new]})
+
+
+def at_the_maximum(
+    fitted: Fitted, runner: Runner, work: Callable[[Fitted], Outcome]
+) -> tuple[Fitted, Outcome | None]:
+    """Do work on the profile, refitting whenever that finds a higher point.
+
+    The outcome is None when the fit, or a refit, has failed.
+    """
+    for _ in range(_MOST_REFITS):
+        if not fitted.fit.identification.is_usable:
+            return fitted, None
+        try:
+            return fitted, work(fitted)
+        except HigherPointError as higher:
+            fit = improved(fitted.fit, higher.point)
+            fitted = summarise(fitted.spec, fitted.result.origin, fitted.loaded, fit, runner)
+            fitted = replace(fitted, result=_warned(fitted.result, [notices.REFITTED]))
+    raise InputError(
+        "The profile keeps finding higher maxima. Raise fit.starts or fit fewer classes."
+    )
+
+
+def _at_level(fitted: Fitted, level: float) -> FitResult:
+    """Intervals at another level are dropped, so that one level describes the whole result."""
+    if level == fitted.result.level:
+        return fitted.result
+    curves = smooths(fitted.fit, fitted.variance, level)
+    return fitted.result.model_copy(
+        update={
+            "level": level,
+            "parameters": estimates.parameters(fitted.fit, fitted.variance, level),
+            "smooths": {name: Smooth(**curve) for name, curve in curves.items()},
+        }
+    )
+
+
+def _limits(
+    fitted: Fitted, widths: dict[str, float], field: str, runner: Runner
+) -> tuple[dict[str, dict[str, Any]], list[Notice]]:
+    updates: dict[str, dict[str, Any]] = {}
+    warnings = []
+    for name, (lower, upper) in lr_limits(fitted.fit, widths, runner).items():
+        updates[name] = {field: (lower.value, upper.value)}
+        if field == "lr_ci":
+            updates[name]["lr_limits"] = (lower.kind, upper.kind)
+        if "failed" in (lower.kind, upper.kind):
+            message = f"A limit is missing: the profile of {name} could not be followed that far."
+            warnings.append(Notice(code="limit_failed", message=message))
+    return updates, warnings
+
+
+def _resampled(
+    fitted: Fitted, count: int, level: float, tested: Sequence[str], runner: Runner
+) -> Resamples:
+    needed = 20 if tested else math.ceil(2 / (1 - level) - 1e-9)
+    if count < needed:
+        raise InputError(
+            f"{count} resamples are too few for this interval. Ask for at least {needed}."
+        )
+    resamples = bootstrap(fitted.fit, count, runner, tested)
+    if len(resamples.shown) < count / 2:
+        raise InputError(
+            f"Only {len(resamples.shown)} of {count} resamples gave a fit, so the bootstrap cannot "
+            "be trusted for this model. Use --method profile, or a simpler model."
+        )
+    return resamples
+
+
+def _filled(
+    fitted: Fitted, names: list[str], level: float, method: Method, count: int, runner: Runner
+) -> FitResult:
+    result, z = _at_level(fitted, level), normal_limit(level)
+    names = [name for name in names if name not in fitted.fit.held]
+    updates: dict[str, dict[str, Any]] = {}
+    warnings: list[Notice] = []
+    if method == "profile" and names and is_robust(fitted.model.dataset):
+        warnings = [notices.NO_LR]
+    elif method == "profile":
+        missing = [name for name in names if result.parameters[name].lr_ci is None]
+        updates, warnings = _limits(fitted, dict.fromkeys(missing, z), "lr_ci", runner)
+    elif method == "bootstrap":
+        resamples = _resampled(fitted, count, level, (), runner)
+        for name in names:
+            ends = resamples.interval(list(result.parameters).index(name), level)
+            updates[name] = {"bootstrap_ci": tuple(map(estimates.finite, ends))}
+        warnings = list(notices.resample_notices(resamples))
+    elif method == "calibrated":
+        resamples = _resampled(fitted, count, level, names, runner)
+        widths = dict(zip(names, (z * resamples.calibration()).tolist(), strict=True))
+        updates, warnings = _limits(fitted, widths, "calibrated_ci", runner)
+        warnings += notices.resample_notices(resamples)
+    listed = {n: p.model_copy(update=updates.get(n)) for n, p in result.parameters.items()}
+    ratios = estimates.ratios(fitted.fit, fitted.variance, listed, level)
+    return _warned(result.model_copy(update={"parameters": listed, "ratios": ratios}), warnings)
+
+
+def with_intervals(
+    fitted: Fitted, names: list[str], level: float, method: Method, resamples: int, runner: Runner
+) -> Fitted:
+    fitted, result = at_the_maximum(
+        fitted, runner, lambda current: _filled(current, names, level, method, resamples, runner)
+    )
+    return fitted if result is None else replace(fitted, result=result)
+
+
+def add_intervals(
+    fitted: Fitted,
+    names: list[str],
+    level: float | None,
+    method: Method,
+    resamples: int | None,
+    runner: Runner,
+) -> tuple[FitResult, list[str]]:
+    """The result with intervals for these names, or else the effects; and the full names."""
+    chosen = expand(names or ["effects"], fitted.model.space, "--param")
+    chosen = chosen or list(fitted.result.parameters)
+    count = resamples or fitted.spec.inference.resamples
+    done = with_intervals(fitted, chosen, level or fitted.result.level, method, count, runner)
+    return done.result, chosen
