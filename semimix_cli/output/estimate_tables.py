@@ -72,8 +72,7 @@ def ratio_tables(result: FitResult, names: Sequence[str] | None = None) -> Itera
         columns = [
             Column("Effect"),
             Column("Ratio"),
-            _interval_column(result, "wald_ci"),
-            _interval_column(result, "lr_ci"),
+            *(_interval_column(result, field) for field in INTERVAL_NAMES),
             Column("Note"),
         ]
         rows = [_ratio_row(result, name) for name, r in ratios.items() if r.kind == kind]
@@ -119,7 +118,7 @@ def _estimate_cells(found: Parameter) -> list[Cell]:
 
 def _ratio_row(result: FitResult, name: str) -> list[Cell]:
     ratio = result.ratios[name]
-    coefficient = result.parameters.get(name, Parameter(estimate=None))
+    coefficient = result.parameters.get(name, Parameter(estimate=ratio.estimate))
     estimate = {"+": math.inf, "-": 0.0, None: ratio.estimate}[coefficient.infinite]
     lower, _ = ratio.wald_ci or (None, None)
     # Two digits of the lower limit, and of the distance to it, which is the shorter side.
@@ -129,8 +128,17 @@ def _ratio_row(result: FitResult, name: str) -> list[Cell]:
         Rounded(estimate, decimals),
         _span(ratio.wald_ci, decimals, None, floor=0.0),
         _span(ratio.lr_ci, decimals, coefficient.lr_limits, floor=0.0),
-        "fixed" if coefficient.fixed else None,
+        _span(_exponential(coefficient.bootstrap_ci), decimals, None, floor=0.0),
+        _span(_exponential(coefficient.calibrated_ci), decimals, None, floor=0.0),
+        _note(coefficient),
     ]
+
+
+def _exponential(interval: Interval | None) -> Interval | None:
+    if interval is None:
+        return None
+    lower, upper = (None if end is None or end > 700 else math.exp(end) for end in interval)
+    return lower, upper
 
 
 def _span(
@@ -150,4 +158,6 @@ def _note(found: Parameter, signed: bool = False) -> str | None:
         return "fixed"
     if found.infinite:
         return f"infinite ({found.infinite})" if signed else "infinite"
+    if found.estimate is None:
+        return "undetermined"
     return "on constraint" if found.on_constraint else None

@@ -19,10 +19,11 @@ from semimix_cli.output.fit_file import STDIN, SUFFIX, only_fit_here, parse_fit
 from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
+from semimix_cli.spec.limits import SPEC_BYTES
 from semimix_cli.spec.loader import load_spec, spec_from_mapping
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.yaml_text import parse_yaml
-from semimix_cli.text import decode
+from semimix_cli.text import as_utf8
 from semimix_cli.workflow.relocation import file_hash, find_data, find_spec
 
 if TYPE_CHECKING:
@@ -143,8 +144,10 @@ def _spec_input(argument: str, content: bytes, overrides: Sequence[str]) -> Spec
     path, name = Path(argument), _name(argument)
     if argument != STDIN and path.is_file():
         spec, base = load_spec(path, overrides), path.parent
+    elif len(content) > SPEC_BYTES:
+        raise InputError(f"{name} is too long for a spec. To pipe data, use --set data=-.")
     else:  # a pipe can be read only once, and has no folder
-        document = parse_yaml(decode(content, name), name)
+        document = parse_yaml(as_utf8(content, name), name)
         if document.problems or not isinstance(document.value, dict):
             raise InputError(*document.problems or [f"{name} holds neither a spec nor a fit."])
         spec, base = spec_from_mapping(document.value, overrides), Path()

@@ -29,7 +29,7 @@ def squeezed(result):
         "Fitting newton, 7 iterations; 8 of 10 starts reached the best",
         "delta0 -0.587 0.094 (-0.771, -0.403) (-0.790, ?) <0.001",
         "delta1.dose -inf (-inf, -0.664) infinite",
-        "delta1.dose 0.000 (0.000, 0.515)",
+        "delta1.dose 0.000 (0.000, 0.515) infinite",
         "delta1.platelets 1.00041 (1.00020, 1.00062)",
         "pi.1 0.050 0.040 (0.000*, 0.210)",
         "phi.2 0.000 on constraint",
