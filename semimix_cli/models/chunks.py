@@ -78,10 +78,7 @@ def _hazard_parts(
             parts["hazard", cause] = Sieve(predictor, link, event, *spent)
             continue
         chain = chain_of(plan, cause, survival.strata)
-        outlived = None
-        if plan.class_effect == "immune":
-            last, any_event = grid.locate(chain, np.full(len(time), np.inf))
-            outlived = ~any_event | (time > grid.time[last])
+        outlived = grid.outlived(chain, time) if plan.class_effect == "immune" else None
         parts["hazard", cause] = Hazard(predictor, link, event, *grid.locate(chain, time), outlived)
     return parts
 

@@ -16,6 +16,7 @@ from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.variance import Variance, default_method, estimate_variance
 from semimix_cli.models.curves import baselines
 from semimix_cli.models.model import Model
+from semimix_cli.models.population import Population
 from semimix_cli.models.saved import SavedModel
 from semimix_cli.output.result import Baseline, FitResult, Origin
 from semimix_cli.parallel.runner import Runner
@@ -37,6 +38,10 @@ class Fitted:
     @property
     def model(self) -> Model:
         return cast(Model, self.fit.likelihood)
+
+    @property
+    def population(self) -> Population:
+        return Population(self.model.structure, self.fit.values, self.fit.best.evaluation.estimate())
 
 
 def _classes(classes: Classification | None) -> dict[str, Any] | None:

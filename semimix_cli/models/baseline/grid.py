@@ -63,3 +63,8 @@ class Grid:
         count = search(self.chain, self.time, chain, time)
         position = np.maximum(count - 1, 0)
         return position, (count > 0) & (self.chain[position] == chain)
+
+    def outlived(self, chain: Integers | int, time: Floats) -> Flags:
+        """Whether each time is after its chain's last jump."""
+        last, any_jump = self.locate(chain, np.full(len(time), np.inf))
+        return ~any_jump | (time > self.time[last])

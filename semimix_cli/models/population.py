@@ -1,0 +1,96 @@
+"""The distribution that given parameter values define, for any subjects' covariates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from semimix_cli.arrays import Floats, Integers
+from semimix_cli.data.dataset import Dataset, Design, Response
+from semimix_cli.models.baseline.estimate import StepEstimate
+from semimix_cli.models.blueprint import SurvivalPlan
+from semimix_cli.models.chunks import chain_of
+from semimix_cli.models.parts.bernoulli import Bernoulli
+from semimix_cli.models.parts.membership import Membership
+from semimix_cli.models.parts.part import softmax
+from semimix_cli.models.parts.predictor import Predictor
+from semimix_cli.models.parts.sieve import exposures, split_local
+from semimix_cli.models.parts.stereotype import unpack
+from semimix_cli.models.structure import Structure
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Shapes use K for classes, n for subjects and V for visits."""
+
+    structure: Structure
+    values: Floats
+    baseline: StepEstimate | None = None  # None without survival, or with separate baselines
+
+    @property
+    def n_classes(self) -> int:
+        return self.structure.blueprint.n_classes
+
+    @property
+    def survival(self) -> SurvivalPlan:
+        assert self.structure.blueprint.survival is not None
+        return self.structure.blueprint.survival
+
+    @cached_property
+    def _local(self) -> Floats:
+        return self.structure.local(self.values)
+
+    def local(self, kind: str, index: int = 0) -> Floats:
+        return self._local[self.structure.block(kind, index).span]
+
+    def priors(self, dataset: Dataset) -> Floats:
+        """Class probabilities before any outcome is seen: (K, n)."""
+        if self.n_classes == 1:
+            return np.ones((1, dataset.n_rows))
+        part = Membership(self.structure.blueprint.membership, dataset.membership)
+        shares = part.at(self.local("membership"), self.n_classes, np.empty(0)).shares
+        return np.broadcast_to(shares, (self.n_classes, dataset.n_rows))
+
+    def level_probabilities(self, scale: int, design: Design) -> Floats:
+        """At visits with these covariates: (n_levels, n_items, K, V)."""
+        plan = self.structure.blueprint.items
+        assert plan is not None
+        sizes = len(plan.scales[scale].levels), len(plan.scales[scale].items)
+        a, phi, b, coefficients = unpack(self.local("scale", scale), *sizes)
+        trait = Predictor.of(plan.covariates, design).value(coefficients, self.n_classes)
+        return softmax(a[:, None, None, None] + np.multiply.outer(phi, b[:, None, None] + trait))[0]
+
+    def _hazard_coefficients(self, cause: int) -> tuple[Floats, Floats]:
+        plan = self.survival
+        n_own = 1 + sum(covariate.by_class for covariate in plan.covariates)
+        n_pieces = len(plan.pieces[cause].starts) if plan.pieces else 0
+        return split_local(self.local("hazard", cause), self.n_classes, n_own, n_pieces)
+
+    def log_risk(self, cause: int, design: Design) -> Floats:
+        """The linear predictor that multiplies `cumulative`: (K, n).
+
+        A class that never fails has one too, which its `cumulative` of zero makes idle.
+        """
+        predictor = Predictor.of(self.survival.covariates, design)
+        return predictor.value(self._hazard_coefficients(cause)[0], self.n_classes)
+
+    def cumulative(self, cause: int, strata: Integers | None, time: Floats) -> Floats:
+        """Each class's baseline at each (stratum, time): (K, n). Infinite where none survive."""
+        plan = self.survival
+        if self.baseline is None:
+            spent = exposures(plan.pieces[cause], time, strata)[0]
+            return np.exp(self._hazard_coefficients(cause)[1]) @ spent
+        chain = chain_of(plan, cause, strata)
+        shared = self.baseline.at(chain, time)
+        if plan.class_effect != "immune":
+            return np.broadcast_to(shared, (self.n_classes, len(time)))
+        outlived = self.baseline.grid.outlived(chain, time)
+        return np.array([np.zeros(len(time)), np.where(outlived, np.inf, shared)])
+
+    def logit(self, response: Response) -> Floats:
+        """Of a yes: (n,)."""
+        assert self.structure.blueprint.response is not None
+        part = Bernoulli(self.structure.blueprint.response, response)
+        return part.predictor.value(self.local("response"), 1)[0]
