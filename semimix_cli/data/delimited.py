@@ -35,9 +35,9 @@ def read_delimited(content: bytes, name: str, wanted: Wanted) -> Table:
     if columns := _read_regular(content, delimiter, header, positions):
         n_rows = len(next(iter(columns.values())))
         lines = np.arange(header_line + 1, header_line + 1 + n_rows)
-        return Table(name, columns, lines, delimiter)
+        return Table(name, columns, lines, titles, delimiter)
     rows = filled(_checked_rows(content, delimiter, header_line, name))
-    return Table(name, *gather(rows, header, positions, name), delimiter)
+    return Table(name, *gather(rows, header, positions, name), titles, delimiter)
 
 
 def _lines(content: bytes) -> Iterator[str]:

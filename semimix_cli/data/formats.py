@@ -62,7 +62,7 @@ def _read_workbook(content: bytes, name: str, wanted: Wanted, sheet: str | None)
     header = headers[title][1]
     name = f"{name}, sheet {quoted(title)}"
     positions = wanted.positions(header[1], f"{name}, row {header[0]}")
-    return Table(name, *gather(sheets[title], header, positions, name))
+    return Table(name, *gather(sheets[title], header, positions, name), header[1])
 
 
 def _sheet_rows(page: Any) -> list[Row]:
@@ -81,7 +81,7 @@ def _read_parquet(content: bytes, name: str, wanted: Wanted) -> Table:
     positions = wanted.positions(titles, name)
     stored = file.read(columns=list({titles[position] for position in positions.values()}))
     columns = {column: _parquet_text(stored[titles[at]]) for column, at in positions.items()}
-    return Table(name, columns, np.arange(1, stored.num_rows + 1))
+    return Table(name, columns, np.arange(1, stored.num_rows + 1), titles)
 
 
 def _parquet_text(values: Any) -> arrow.Text:
@@ -104,7 +104,7 @@ def _read_statistical(function: str, content: bytes, name: str, wanted: Wanted) 
         if labels := about.variable_value_labels.get(titles[position]):
             value_labels[column] = {_as_text(code): label for code, label in labels.items()}
     lines = np.arange(1, len(stored[titles[0]]) + 1)
-    return Table(name, columns, lines, value_labels=value_labels)
+    return Table(name, columns, lines, titles, value_labels=value_labels)
 
 
 _READERS: dict[str, Callable[[bytes, str, Wanted], Table]] = {

@@ -79,7 +79,9 @@ def read_labels(table: Table, column: str, worded: bool = False) -> Labels:
             name = " ".join(wording.get(cell, cell).split())
             spellings.setdefault(fold(name), []).append((position, name))
     counts = np.bincount(codes)
-    lookup, names, merged = np.full(len(cells), MISSING, np.int32), [], []
+    lookup = np.full(len(cells), MISSING, np.int32)
+    names: list[str] = []
+    merged: list[str] = []
     for alike in spellings.values():
         commonest = min(alike, key=lambda spelling: (-counts[spelling[0]], spelling[1]))[1]
         lookup[[position for position, _ in alike]] = len(names)
@@ -89,7 +91,7 @@ def read_labels(table: Table, column: str, worded: bool = False) -> Labels:
         table.log.warn(
             "spellings_merged",
             f"Column {quoted(column)}: {listed(merged)} counted with the commoner spelling. If "
-            "they differ in meaning, rename them, or list a covariate's levels under `categorical`.",
+            "they differ in meaning, rename them, or list the levels under `categorical`.",
         )
     return Labels(lookup[codes], names)
 

@@ -11,7 +11,7 @@ from semimix_cli.data.table import Table
 from semimix_cli.spec.schema import ItemsSpec
 from semimix_cli.spec.words import fold, listed, quoted
 
-_ADVICE = "Correct it, add it to the levels, or list it under `missing`."
+_ADVICE = "Correct it, add it to the levels, or list it under items.missing."
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ def one_row_per_visit(
 
 
 def _answers(table: Table, items: ItemsSpec, pattern: str) -> Integers:
+    table = replace(table, missing=(*table.missing, *items.missing))
     answers = np.full((len(items.all_items), table.n_rows), MISSING, np.int8)
     levels = [scale.levels for scale in items.all_scales.values() for _ in scale.columns]
     for position, item in enumerate(items.all_items):
@@ -75,10 +76,10 @@ def _pivoted(table: Table, subject: Integers, items: ItemsSpec, carried: list[st
         rows = np.flatnonzero(item >= 0)
         table, subject, item = table.take(rows), subject[rows], item[rows]
     level = np.full(table.n_rows, MISSING, np.int8)
-    first_item = 0
+    first_item, of_answers = 0, replace(table, missing=(*table.missing, *items.missing))
     for scale in items.all_scales.values():
         in_scale = (item >= first_item) & (item < first_item + len(scale.columns))
-        codes = match_levels(table, answer_column, scale.levels)
+        codes = match_levels(of_answers, answer_column, scale.levels)
         advice = f"is not one of {listed(scale.levels)}. {_ADVICE}"
         table.refuse(answer_column, in_scale & (codes < MISSING), advice)
         np.copyto(level, codes, where=in_scale & (codes >= 0))

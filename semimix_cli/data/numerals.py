@@ -1,13 +1,12 @@
 """Numbers from text, with either decimal mark. 1.234 and 1,234 are never guessed."""
 
-from contextlib import suppress
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from semimix_cli.arrays import Flags, Floats
 from semimix_cli.data import arrow
+from semimix_cli.data.labels import as_number
 from semimix_cli.data.table import Table
 from semimix_cli.spec.words import fold, quoted
 
@@ -49,9 +48,16 @@ def parse_numbers(table: Table, column: str) -> tuple[Floats, Flags]:
         distinct_values, distinct_words = _written_numbers(table, column, cells)
         values, words = distinct_values[codes], distinct_words[codes]
     for code in table.missing:
-        with suppress(ValueError):
-            if np.isfinite(number := float(fold(code))):
-                values[values == number] = np.nan
+        number = as_number(fold(code))
+        if number is None or not (coded := values == number).any():
+            continue
+        values[coded] = np.nan
+        if (values < number).any() and (values > number).any():
+            table.log.warn(
+                "missing_code",
+                f"Column {quoted(column)}: {code} is read as missing, though it lies among the "
+                "other values. If it is a code for answers alone, move it to items.missing.",
+            )
     return values, words
 
 

@@ -21,6 +21,7 @@ class Table:
     name: str
     columns: dict[str, arrow.Text]  # under the names that the spec uses
     lines: Integers
+    header: list[str]  # every column of the file
     delimiter: str | None = None  # None for a format that stores numbers as numbers
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)  # of SPSS and Stata
     missing: tuple[str, ...] = ALWAYS_MISSING

@@ -20,7 +20,7 @@ from semimix_cli.data.table import Table
 from semimix_cli.data.times import TOLERANCE
 from semimix_cli.errors import InputError
 from semimix_cli.spec.schema import ItemsSpec
-from semimix_cli.spec.words import columns_in, listed, quoted
+from semimix_cli.spec.words import columns_in, listed, quoted, suggestion
 
 
 @dataclass(frozen=True)
@@ -143,9 +143,10 @@ def _read_covariates(
             covariates[name] = np.full(rows.table.n_rows, np.nan)
             if answered.any() or not request.is_new:
                 tables = {table.name: table for table in (subjects.table, rows.table)}
+                titles = (title for table in tables.values() for title in table.header)
                 rows.table.log.problems.append(
                     f"{' and '.join(tables)}: there is no column {quoted(name)}, which "
-                    "items.covariates names. Correct the name."
+                    f"items.covariates names. {suggestion(name, titles)}"
                 )
     return covariates
 

@@ -61,7 +61,8 @@ def _validated(document: Document, overrides: Sequence[str]) -> Spec:
                 return f"{overridden[path[:length]]}: {name} {message}"
             if line := document.lines.get(path[:length]):
                 return f"{document.source}, line {line}: {name} {message}"
-        return f"{document.source}: {name} {message}"
+        within = (text for inner, text in overridden.items() if inner[: len(path)] == path)
+        return f"{next(within, document.source)}: {name} {message}"
 
     try:
         spec = Spec.model_validate(document.value)

@@ -182,7 +182,7 @@ def _survival_options(spec: Spec, survival: SurvivalSpec) -> Faults:
 def _scales(spec: Spec, items: ItemsSpec) -> Faults:
     if items.scales:
         yield from _refused(items, ("columns", "levels"), "cannot stand beside scales")
-    missing = set(map(fold, [*ALWAYS_MISSING, *spec.missing]))
+    missing = set(map(fold, [*ALWAYS_MISSING, *spec.missing, *items.missing]))
     for name, scale in items.all_scales.items():
         prefix = f"scales.{name}." if name else ""
         if not scale.columns:

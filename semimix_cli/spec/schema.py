@@ -122,6 +122,7 @@ class ItemsSpec(Section):
     time_factor: float = key(1.0, "Units of follow-up time in one unit of visit time.", gt=0)
     columns: Names | None = key(None, "The items.")
     levels: Names | None = key(None, "Their possible answers, in order.")
+    missing: Labels = key([], "More values that mean missing, for the answers alone.")
     scales: dict[Name, ScaleSpec] | None = key(None, "Named groups of items with their levels.")
     item: Name | None = key(None, "With a row per answer: the column that names the item.")
     answer: Name | None = key(None, "With a row per answer: the column that holds it.")

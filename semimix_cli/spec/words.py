@@ -8,11 +8,12 @@ ALWAYS_MISSING = ("", "NA", "NaN", ".")
 
 # A comma before exactly three digits may group thousands, so such a label is left as it is.
 _DECIMAL = re.compile(r"([+-]?)([0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]+))?")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\ufeff]")
 
 
 def tidy(text: str) -> str:
     """One spelling for texts that differ in spacing alone, or in how a number is written."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
+    text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
     if not (number := _DECIMAL.fullmatch(text)):
         return text
     sign, whole, fraction = number.groups("")
