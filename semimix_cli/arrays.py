@@ -8,3 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+
+def sums_by(labels: Integers, values: NDArray[Any], size: int = 0) -> Floats:
+    """The sum of the values with each label, for at least `size` labels."""
+    return np.bincount(labels, values, size).astype(float, copy=False)  # integers when empty

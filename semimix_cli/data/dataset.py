@@ -143,6 +143,11 @@ class Dataset:
         weights = np.ones(self.n_rows) if self.frequency is None else self.frequency
         return weights if self.sampling_weights is None else weights * self.sampling_weights
 
+    @property
+    def unit(self) -> Integers | None:
+        """Which rows belong together, or None when all are independent."""
+        return self.subject if self.cluster is None else self.cluster
+
     def take(self, rows: Rows) -> Dataset:
         """These rows in this order. A slice needs its start and stop, within the data."""
         return Dataset(

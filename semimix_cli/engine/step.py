@@ -82,7 +82,7 @@ def best_step(
     slack = region.rows @ values - region.floors
     active: list[int] = []
     released: set[int] = set()
-    change = np.zeros(len(values))
+    change: Floats = np.zeros(len(values))
     while True:
         rows = np.concatenate([hold_rows, region.rows[active]])
         targets = np.concatenate([gaps, -slack[active]])

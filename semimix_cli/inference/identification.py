@@ -45,7 +45,7 @@ class Identification:
         """Whether a function with this gradient owes most of its variance to flat directions."""
         regular = float((gradient @ self.axes) ** 2 @ (1 / self.curvatures))
         return float(((gradient @ self.flat_axes) ** 2).sum()) > max(
-            regular, 1e-9 * gradient @ gradient
+            regular, 1e-9 * float(gradient @ gradient)
         )
 
 

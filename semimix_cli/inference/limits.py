@@ -48,7 +48,7 @@ def _limit_from(fit: Fit, summit: Ascent, quantity: Quantity, side: int, z: floa
     values = summit.point.values
     centre, gradient = quantity.value(values), quantity.gradient(values)
     unit = float(np.linalg.norm(gradient))
-    se = math.sqrt(max(gradient @ fit.identification.covariance @ gradient, 0))
+    se = math.sqrt(float(gradient @ fit.identification.covariance @ gradient))
     room = abs((quantity.upper if side > 0 else quantity.lower) - centre)
     # Coming back from infinity, the profile is flat at least until the estimate's own size.
     is_lost = (

@@ -24,7 +24,7 @@ from semimix_cli.parallel.runner import Runner
 def resample(dataset: Dataset, random: np.random.Generator) -> Dataset:
     """Draw with replacement. A row that is drawn several times gets a frequency weight."""
     copies = np.ones(dataset.n_rows) if dataset.frequency is None else dataset.frequency
-    unit = dataset.cluster if dataset.cluster is not None else dataset.subject
+    unit = dataset.unit
     if unit is None:
         counts = random.multinomial(int(copies.sum()), copies / copies.sum()).astype(float)
     else:

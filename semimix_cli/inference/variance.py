@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.space import Hold, Quantity
@@ -45,16 +45,12 @@ def default_method(fit: Fit) -> str:
 
 def score_products(scores: Floats, dataset: Dataset) -> Floats:
     """The sum of outer products over independent units."""
-    if dataset.cluster is not None:
-        unit, weights = dataset.cluster, dataset.weights
-    else:
-        # The copies of a row are independent subjects; its sampling weight is not.
-        unit, weights = dataset.subject, dataset.weights
-        if dataset.frequency is not None:
-            weights = weights / np.sqrt(dataset.frequency)
+    unit, weights = dataset.unit, dataset.weights
+    if dataset.cluster is None and dataset.frequency is not None:
+        weights = weights / np.sqrt(dataset.frequency)  # the copies of a row are independent
     scores = scores * weights
     if unit is not None and len(scores):
-        scores = np.array([np.bincount(unit, row) for row in scores])
+        scores = np.array([sums_by(unit, row) for row in scores])
     return scores @ scores.T
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.data.dataset import Dataset, Survival
 from semimix_cli.models.baseline.grid import Grid, time_order
 from semimix_cli.models.blueprint import Blueprint, SurvivalPlan
@@ -52,7 +52,7 @@ def event_grid(plan: SurvivalPlan, survival: Survival, weights: Floats) -> tuple
         chain += survival.strata[rows]
     order = time_order(survival.time[rows], chain)
     grid, position = Grid.of_sorted(chain[order], survival.time[rows[order]])
-    return grid, np.bincount(position, weights[rows[order]])
+    return grid, sums_by(position, weights[rows[order]])
 
 
 def item_parts(blueprint: Blueprint, data: Dataset) -> Parts:
@@ -109,7 +109,7 @@ def chunk_size(dataset: Dataset) -> int:
 def cut(blueprint: Blueprint, dataset: Dataset, grid: Grid | None) -> list[Chunk]:
     """Subjects go in order of time, so that each chunk touches a short run of the baseline."""
     survival = dataset.survival
-    orders = [np.arange(dataset.n_rows)]
+    orders: list[Integers] = [np.arange(dataset.n_rows)]
     if survival is not None:
         times = [survival.time] if survival.entry is None else [survival.time, survival.entry]
         orders = [time_order(time, survival.strata) for time in times]

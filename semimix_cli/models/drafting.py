@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.data.dataset import Dataset, Design, Items, Response, Scale, Survival
 from semimix_cli.models.blueprint import (
     Blueprint,
@@ -25,9 +25,9 @@ def draft(spec: Spec, dataset: Dataset) -> Blueprint:
     return Blueprint(
         n_classes=2 if spec.model == "cure" else spec.classes,
         membership=_covariates(dataset.membership),
-        items=dataset.items and _items(dataset.items, dataset.n_rows),
-        survival=dataset.survival and _survival(spec, dataset.survival, dataset.weights),
-        response=dataset.response and _response(dataset.response),
+        items=_items(dataset.items, dataset.n_rows) if dataset.items else None,
+        survival=_survival(spec, dataset.survival, dataset.weights) if dataset.survival else None,
+        response=_response(dataset.response) if dataset.response else None,
     )
 
 
@@ -47,7 +47,7 @@ def _excess(scale: Scale, items: Items, n_rows: int) -> Floats:
     given = scale.answers >= 0
     totals = np.where(given, scale.answers, 0).sum(axis=0)
     counts = given.sum(axis=0)
-    return np.bincount(items.subject, totals - counts * (totals.sum() / counts.sum()), n_rows)
+    return sums_by(items.subject, totals - counts * (totals.sum() / counts.sum()), n_rows)
 
 
 def _items(items: Items, n_rows: int) -> ItemsPlan:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -109,7 +110,7 @@ def _class_offsets(
     ledger: Ledger, plan: SurvivalPlan, cause: str, thetas: list[int], ratio: str
 ) -> list[tuple[int, int]]:
     n_classes = len(thetas)
-    traits = {"part": "survival", "is_effect": True, "ratio": ratio}
+    traits: dict[str, Any] = {"part": "survival", "is_effect": True, "ratio": ratio}
     if n_classes == 1 or plan.class_effect not in ("linear", "free"):
         return _times([ZERO] * n_classes)
     if plan.class_effect == "linear":

@@ -30,14 +30,15 @@ class Mixture(Model, LatentLikelihood):
         blueprint = structure.blueprint
         self.n_classes, self.exchangeable = blueprint.n_classes, blueprint.exchangeable
         self.grid: Grid | None = None
-        self.events = np.empty(0)
+        self.events: Floats = np.empty(0)
         if blueprint.survival and dataset.survival and not blueprint.survival.pieces:
             self.grid, self.events = event_grid(
                 blueprint.survival, dataset.survival, dataset.weights
             )
         self.chunks = cut(blueprint, dataset, self.grid)
         self.given_posteriors: list[Floats | None] = [None] * len(self.chunks)
-        self.penalty = np.zeros(self.space.size)  # half of this times each coordinate squared
+        # Half of this times each coordinate's square is taken from the log-likelihood.
+        self.penalty: Floats = np.zeros(self.space.size)
 
     def evaluate(self, point: Point) -> MixtureEvaluation:
         with np.errstate(all="ignore"):

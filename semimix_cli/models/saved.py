@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.errors import InputError
 from semimix_cli.models.baseline.chains import ChainSystem, Couplings
 from semimix_cli.models.baseline.estimate import StepEstimate
@@ -63,7 +63,7 @@ def _pack_baseline(baseline: StepEstimate) -> dict[str, Any]:
                 system.couplings.rows * len(grid) + system.couplings.columns, return_inverse=True
             )
             arrays["rows"], arrays["columns"] = np.divmod(pairs, len(grid))
-            arrays["couplings"] = np.bincount(pair, system.couplings.values)
+            arrays["couplings"] = sums_by(pair, system.couplings.values)
     return {name: _pack(array) for name, array in arrays.items()}
 
 

@@ -76,7 +76,7 @@ def _contrast(fit: Fit, quantity: Quantity, covariance: Floats | None, level: fl
     gradient, estimate = quantity.gradient(fit.values), quantity.value(fit.values)
     if fit.identification.is_lost(gradient):
         return Parameter(estimate=None)
-    se = 0.0 if covariance is None else math.sqrt(max(gradient @ covariance @ gradient, 0))
+    se = 0.0 if covariance is None else math.sqrt(max(float(gradient @ covariance @ gradient), 0))
     return Parameter(
         estimate=estimate, wald_ci=_wald(quantity, estimate, se, level) if se > 1e-9 else None
     )
@@ -89,6 +89,6 @@ def ratios(
     found = {name: _ratio(q, listed[name]) for name, q in space.quantities.items() if q.ratio}
     for name, quantity in space.contrasts.items():
         found[name] = _ratio(
-            quantity, _contrast(fit, quantity, variance and variance.internal, level)
+            quantity, _contrast(fit, quantity, variance.internal if variance else None, level)
         )
     return found

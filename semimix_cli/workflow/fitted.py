@@ -41,11 +41,13 @@ class Fitted:
 
     @property
     def population(self) -> Population:
-        return Population(self.model.structure, self.fit.values, self.fit.best.evaluation.estimate())
+        return Population(
+            self.model.structure, self.fit.values, self.fit.best.evaluation.estimate()
+        )
 
 
-def _classes(classes: Classification | None) -> dict[str, Any] | None:
-    return classes and {
+def _classes(classes: Classification) -> dict[str, Any]:
+    return {
         "shares": classes.shares.tolist(),
         "sizes": classes.sizes.tolist(),
         "entropy": classes.entropy,
@@ -58,7 +60,7 @@ def _table(matrix: np.ndarray) -> list[list[float | None]]:
 
 
 def smooths(fit: Fit, variance: Variance | None, level: float) -> dict[str, dict[str, Any]]:
-    covariance = variance and variance.internal
+    covariance = variance.internal if variance else None
     return cast(Model, fit.likelihood).curves(
         fit.values, fit.best.quadratic, covariance, normal_limit(level)
     )
@@ -79,7 +81,7 @@ def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runn
     saved = SavedModel(
         model.structure.blueprint,
         fit.values,
-        variance and variance.internal,
+        variance.internal if variance else None,
         baseline,
         tuple(point.values for point in fit.rival_points),
     )
@@ -99,7 +101,7 @@ def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runn
         "ratios": estimates.ratios(fit, variance, listed, inference.level),
         "warnings": warnings,
         "criteria": criteria(fit, classes),
-        "classes": _classes(classes),
+        "classes": classes and _classes(classes),
         "convergence": {
             "algorithm": fit.plan.algorithm if classes else "newton",
             "iterations": best.iterations,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.models.baseline.segments import Segments
 
@@ -66,12 +66,10 @@ class ChainSystem:
         size, distance = len(diagonal), entries.columns - entries.rows
         if size <= _DENSE and len(distance):
             return ChainSystem(diagonal, np.zeros(size), entries)
-        on, beside = (
-            np.bincount(entries.rows, entries.values * (distance == d), size) for d in (0, 1)
-        )
+        on, beside = (sums_by(entries.rows, entries.values * (distance == d), size) for d in (0, 1))
         far = np.flatnonzero(distance > 1)
         couplings = Couplings(entries.rows[far], entries.columns[far], entries.values[far])
-        return ChainSystem(diagonal + 2 * on, beside.astype(float), couplings if len(far) else None)
+        return ChainSystem(diagonal + 2 * on, beside, couplings if len(far) else None)
 
     def solver(self) -> Solver:
         if self.couplings is None:
@@ -92,8 +90,7 @@ class ChainSystem:
 
     def _dense(self, couplings: Couplings) -> Solver:
         size = len(self.diagonal)
-        half = np.bincount(couplings.rows * size + couplings.columns, couplings.values, size * size)
-        half = half.astype(float, copy=False)
+        half = sums_by(couplings.rows * size + couplings.columns, couplings.values, size * size)
         half[:: size + 1] += self.diagonal / 2
         half[1 :: size + 1] += self.neighbours[:-1]
         half = half.reshape(size, size)

@@ -58,7 +58,7 @@ def eliminate(
     """`jump_information` is for the log jumps; `diagonal`, `couplings` and `cross` are for Λ."""
     precisions = jump_information / jumps / jumps
     live = np.flatnonzero(cross.any(axis=1))
-    coupled, definite = np.zeros(cross.shape), True
+    definite = True
     try:
         system = ChainSystem.of_jumps(segments, precisions, diagonal, couplings)
         solve = system.solver()
@@ -67,9 +67,9 @@ def eliminate(
         system, definite = ChainSystem.of_jumps(segments, precisions, np.abs(diagonal)), False
         solve = system.solver()
         solved = solve(cross[live])
-    if len(live) == len(cross):
-        coupled = solved
-    else:
+    coupled = solved
+    if len(live) < len(cross):
+        coupled = np.zeros(cross.shape)
         coupled[live] = solved
     lost = coupled @ cross.T
     return Elimination(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.errors import InputError
 from semimix_cli.models.baseline.grid import Grid, search, time_order
@@ -37,7 +37,7 @@ class RiskSets:
         count = np.cumsum(has_event)[position]
         self._exit = np.where(self.grid.chain[count - 1] == self.strata, count, 0)
         self.event_position = count[self.event_rows] - 1
-        self.events = np.bincount(self.event_position, self.weights[self.event_rows])
+        self.events = sums_by(self.event_position, self.weights[self.event_rows])
 
         self.entry = None if survival.entry is None else survival.entry[self.order]
         if self.entry is not None:
@@ -93,7 +93,7 @@ class Ties:
         self._mean_weights = sets.events[self.times] / self.counts
 
     def over_rows(self, values: Floats) -> Floats:
-        return np.bincount(self.row_group, values, len(self.times))
+        return sums_by(self.row_group, values, len(self.times))
 
     def over_terms(self, values: Floats) -> Floats:
         """The sum over each tied time's events, which all carry their mean weight."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import Evaluation, Point, Quadratic
 from semimix_cli.errors import InputError
@@ -119,8 +119,8 @@ class IntervalEvaluation(Evaluation):
         problem = LevelProblem(
             turnbull.levels,
             levels,
-            np.asarray(sum(np.bincount(side.level, side.slope, size) for side in sides)),
-            np.maximum(sum(np.bincount(side.level, side.curvature, size) for side in sides), 1e-12),
+            np.asarray(sum(sums_by(side.level, side.slope, size) for side in sides)),
+            np.maximum(sum(sums_by(side.level, side.curvature, size) for side in sides), 1e-12),
             Couplings(lower.level[: len(between)], upper.level[turnbull.lower_start :], between),
         )
         target, blocks = problem.solve()
@@ -154,7 +154,7 @@ class IntervalEvaluation(Evaluation):
         for side in sides:
             block = blocks.label[side.level]
             for total, column in zip(cross, columns[:, side.rows], strict=True):
-                total += np.bincount(block, column * side.cross, len(total))
+                total += sums_by(block, column * side.cross, len(total))
         return cross
 
     def scores(self, quadratic: Quadratic) -> Floats:

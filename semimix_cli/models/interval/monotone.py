@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats, Integers
+from semimix_cli.arrays import Flags, Floats, Integers, sums_by
 from semimix_cli.models.baseline.chains import ChainSystem, Couplings, Solver
 from semimix_cli.models.baseline.grid import Grid
 
@@ -38,7 +38,7 @@ class Blocks:
     solve: Solver
 
     def sums(self, values: Floats) -> Floats:
-        return np.bincount(self.label, values, len(self.chain))
+        return sums_by(self.label, values, len(self.chain))
 
     def falls(self, heights: Floats) -> Flags:
         return np.append(False, (np.diff(heights) <= 0) & (np.diff(self.chain) == 0))
@@ -57,8 +57,8 @@ class LevelProblem:
     def _times(self, change: Floats) -> Floats:
         pairs, size = self.couplings, len(change)
         product = self.diagonal * change
-        product += np.bincount(pairs.rows, pairs.values * change[pairs.columns], size)
-        return product + np.bincount(pairs.columns, pairs.values * change[pairs.rows], size)
+        product += sums_by(pairs.rows, pairs.values * change[pairs.columns], size)
+        return product + sums_by(pairs.columns, pairs.values * change[pairs.rows], size)
 
     def gain(self, levels: Floats) -> float:
         change, pairs = levels - self.levels, self.couplings
@@ -70,7 +70,7 @@ class LevelProblem:
         size = int(label[-1]) + 1
         rows, columns = label[pairs.rows], label[pairs.columns]
         system = ChainSystem.of_entries(
-            np.bincount(label, self.diagonal, size), Couplings(rows, columns, pairs.values)
+            sums_by(label, self.diagonal, size), Couplings(rows, columns, pairs.values)
         )
         return Blocks(label, self.grid.chain[breaks], system, system.solver())
 
@@ -102,7 +102,7 @@ class LevelProblem:
                 blocks.label
             ]
             change = levels - self.levels
-            reach = self.gradient @ change / max(change @ self._times(change), 1e-300)
+            reach = self.gradient @ change / max(float(change @ self._times(change)), 1e-300)
             levels = self.levels + np.clip(reach, 0, 1) * change
         return levels, blocks
 
@@ -113,5 +113,5 @@ class LevelProblem:
         runs = np.flatnonzero(np.diff(levels, prepend=np.nan) != 0)
         weights = np.add.reduceat(self.diagonal, runs)
         label = np.cumsum(_isotonic_breaks(levels[runs], weights, self.grid.chain[runs])) - 1
-        means = np.bincount(label, weights * levels[runs]) / np.bincount(label, weights)
+        means = sums_by(label, weights * levels[runs]) / sums_by(label, weights)
         return np.repeat(means[label], np.diff(runs, append=len(levels)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.data.dataset import Survival
 from semimix_cli.models.baseline.grid import Grid, search, time_order
 from semimix_cli.models.baseline.segments import Segments
@@ -82,15 +82,13 @@ class Turnbull:
         counts = np.cumsum(np.bincount(support + 1, minlength=len(self.grid) + 1))
         start, stop = counts[self._first], counts[self._last + 1]
         if (size := len(support) + 1) ** 2 < len(start):
-            pairs = np.bincount(start * size + stop, weights)
+            pairs = sums_by(start * size + stop, weights)
             (start, stop), weights = np.divmod(np.flatnonzero(pairs), size), pairs[pairs > 0]
         masses = np.ones(len(support))
         for _ in range(_START_PASSES):
             cumulative = np.append(0, np.cumsum(masses))
             shares = weights / (cumulative[stop] - cumulative[start])
-            masses *= np.cumsum(np.bincount(start, shares, size) - np.bincount(stop, shares, size))[
-                :-1
-            ]
+            masses *= np.cumsum(sums_by(start, shares, size) - sums_by(stop, shares, size))[:-1]
         segments = Segments(self.grid.chain[support])
         failed = segments.running(masses)
         surviving = segments.following(segments.running(masses, backward=True))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, sums_by
 
 # A pattern costs a subject about this many times less in a matrix product than a visit does.
 _PRODUCT_ADVANTAGE = 16
@@ -33,7 +33,7 @@ class PatternCounts:
     def __init__(self, by_visit: Floats, cell: Integers, n_patterns: int, n_subjects: int) -> None:
         """`by_visit` is (J, n_visits), and `cell` is pattern * n_subjects + subject."""
         size = n_patterns * n_subjects
-        self._flat = np.array([np.bincount(cell, row, size) for row in by_visit], dtype=float)
+        self._flat = np.array([sums_by(cell, row, size) for row in by_visit], dtype=float)
         self._flat = self._flat.reshape(-1, n_subjects)
         self._shape = (len(by_visit), n_patterns, n_subjects)
 

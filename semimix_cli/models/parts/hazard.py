@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats, Integers
+from semimix_cli.arrays import Flags, Floats, Integers, sums_by
 from semimix_cli.models.links import Link
 from semimix_cli.models.parts.part import Density, Part
 from semimix_cli.models.parts.predictor import Predictor
@@ -43,10 +43,10 @@ class Hazard(Part):
     def by_time(self, values: Floats) -> Floats:
         """Sum the subjects' values over `span`, along the last axis."""
         if values.ndim == 1:
-            return np.bincount(self._offsets, values)
+            return sums_by(self._offsets, values)
         sums = np.empty((len(values), self.span.stop - self.span.start))
         for row, total in zip(values, sums, strict=True):
-            total[:] = np.bincount(self._offsets, row)
+            total[:] = sums_by(self._offsets, row)
         return sums
 
     def at(self, local: Floats, n_classes: int, cumulative: Floats) -> HazardDensity:

@@ -7,7 +7,10 @@ rates; the shared ones follow.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.data.dataset import Survival
@@ -59,7 +62,9 @@ def choose_pieces(survival: Survival, weights: Floats, cause: int, n_classes: in
     return pieces
 
 
-def split_local(local: Floats, n_classes: int, n_own: int, n_pieces: int) -> tuple[Floats, Floats]:
+def split_local(
+    local: NDArray[Any], n_classes: int, n_own: int, n_pieces: int
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """The predictor's coefficients, and the log rates (K, n_pieces)."""
     split = n_classes * (n_own + n_pieces)
     own = local[:split].reshape(n_classes, -1)
@@ -82,7 +87,7 @@ class SieveDensity(Density):
         self.part = part
         shape = (n_classes, part.predictor.n_own, len(part.spent))
         coefficients, log_rates = split_local(local, *shape)
-        self._eta_rows, self._rate_rows = split_local(np.arange(len(local)), *shape)  # type: ignore[arg-type]
+        self._eta_rows, self._rate_rows = split_local(np.arange(len(local)), *shape)
         self._rates = np.exp(log_rates)
         eta = part.predictor.value(coefficients, n_classes)
         risk = np.exp(eta)

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.data.dataset import Items
 from semimix_cli.models.blueprint import Covariate
 from semimix_cli.models.parts.counts import (
@@ -195,5 +195,5 @@ class StereotypeDensity(Density):
         n_trait = len(self.trait) * self.predictor.n_own + len(self.predictor.shared)
         scores = np.zeros((len(by_visit) + n_trait, visits.n_subjects))
         for row, values in zip(scores, by_visit, strict=False):
-            row[:] = np.bincount(visits.subject, values, visits.n_subjects)
+            row[:] = sums_by(visits.subject, values, visits.n_subjects)
         return scores

@@ -44,7 +44,7 @@ class Additive(Mixture):
         """Alternate Newton steps with REML on their working model, and record the weights."""
         region = self.space.region({})
         evaluation: Evaluation = self.evaluate(self._start)
-        log_weights = np.zeros(len(self.smooths))
+        log_weights: Floats = np.zeros(len(self.smooths))
         for iteration in range(60):
             values, quadratic, old = (
                 evaluation.point.values,

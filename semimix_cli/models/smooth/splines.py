@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.models.blueprint import SmoothPlan
 
 _MOST_KNOTS = 20
@@ -20,7 +20,7 @@ def _second_derivatives(knots: Floats) -> tuple[Floats, Floats]:
     return np.pad(second, ((1, 1), (0, 0))), differences.T @ second
 
 
-def _pieces(knots: Floats, x: Floats) -> tuple[Floats, Floats]:
+def _pieces(knots: Floats, x: Floats) -> tuple[Floats, Integers]:
     """Each point's weights (4, n) on the nearest knots' values and second derivatives, and where
     those stand among the stacked values and second derivatives. Beyond the knots f is straight."""
     width = knots[-1] - knots[0]
@@ -59,7 +59,7 @@ def plan_smooth(name: str, x: Floats) -> SmoothPlan:
     wiggles = shapes[:, 2:] / np.sqrt(roughness[2:])
     transform = np.column_stack([_unit(knots), wiggles / np.abs(wiggles).max()])
     weights, places = _pieces(knots, x)
-    means = np.bincount(places.ravel(), weights.ravel(), 2 * len(knots)) / len(x)
+    means = sums_by(places.ravel(), weights.ravel(), 2 * len(knots)) / len(x)
     transform -= means @ np.concatenate([transform, second @ transform])
     return SmoothPlan(
         name=name, knots=knots.tolist(), transform=transform.tolist(), penalty_weight=1.0
