@@ -51,6 +51,9 @@ def semimix(
 def main() -> None:
     os.environ.update(ONE_THREAD)  # read by the BLAS library as numpy loads it
     gc.set_threshold(100_000)  # the imports make many objects and no garbage
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by the caller, as some job schedulers do
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Files and pipes get UTF-8 whatever the locale, so that a piped fit can be read back.
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
-from semimix_cli.cli.job import FAILED_STATUSES, Delivery, Job
+from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.cli.options import FitArgument, Level
 from semimix_cli.errors import InputError
+from semimix_cli.output.status import FAILED_STATUSES
 
 
 class Method(StrEnum):

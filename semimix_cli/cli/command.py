@@ -10,8 +10,9 @@ import typer
 
 from semimix_cli.cli import options
 from semimix_cli.cli.console import say
-from semimix_cli.cli.job import FAILED_STATUSES, Delivery, Job
+from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.errors import InputError
+from semimix_cli.output.status import FAILED_STATUSES
 
 EXIT_BAD_INPUT = 2
 EXIT_FAILED_FIT = 3

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 Format = Literal["tables", "json", "csv"]
 
 JOURNAL_FOLDER = Path(".semimix-resume")
-FAILED_STATUSES = ("not_converged", "not_identified")
 
 
 @dataclass(frozen=True)

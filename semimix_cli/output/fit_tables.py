@@ -4,22 +4,17 @@ from collections.abc import Iterator
 
 from semimix_cli.data.provenance import Provenance
 from semimix_cli.output.estimate_tables import ratio_tables, tables_by_part
-from semimix_cli.output.result import FitResult, Status
+from semimix_cli.output.result import FitResult
+from semimix_cli.output.status import FAILED_STATUSES, STATUS_TEXT
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, facts, shown
 from semimix_cli.spec.words import counted
-
-STATUS_TEXT: dict[Status, str] = {
-    "converged": "converged",
-    "boundary": "boundary: an estimate is infinite or on a constraint",
-    "not_converged": "not_converged: do not report these estimates",
-    "not_identified": "not_identified: do not report these estimates",
-}
 
 
 def fit_tables(result: FitResult, name: str) -> Iterator[Table]:
     yield header_table(result, name)
     yield from tables_by_part(result)
-    yield from ratio_tables(result)
+    if result.status not in FAILED_STATUSES:
+        yield from ratio_tables(result)
     yield from class_tables(result)
     yield from smooth_tables(result)
     yield from check_tables(result)
@@ -110,10 +105,11 @@ def smooth_tables(result: FitResult) -> Iterator[Table]:
 
 
 def check_tables(result: FitResult) -> Iterator[Table]:
-    if result.proportional_hazards:
+    tests = result.proportional_hazards or {}
+    if any(test.statistic is not None for test in tests.values()):
         rows: list[list[Cell]] = [
             [name, Rounded(test.statistic, 2), test.df, PValue(test.p_value)]
-            for name, test in result.proportional_hazards.items()
+            for name, test in tests.items()
         ]
         columns = [Column("Term"), Column("Chi-square"), Column("df"), Column("p")]
         note = "A small p suggests that the effect changes over time."

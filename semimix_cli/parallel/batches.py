@@ -11,6 +11,10 @@ from typing import Any, NamedTuple
 from semimix_cli import __version__
 from semimix_cli.errors import InputError
 
+Work = Callable[[Any, Any], Any]  # of the shared data and one task
+Numbered = dict[int, Any]  # tasks, or their outcomes, by position
+Collect = Callable[[Numbered], None]
+
 # Long enough to hide the cost of a round trip, short enough to lose little when interrupted.
 BATCH_SECONDS = 0.5
 
@@ -26,11 +30,11 @@ class Parcel(NamedTuple):
 
 
 class Finished(NamedTuple):
-    outcomes: dict[int, Any]
+    outcomes: Numbered
     seconds: float
 
 
-def pack(function: Callable[[Any, Any], Any], shared: Any) -> Parcel:
+def pack(function: Work, shared: Any) -> Parcel:
     content = pickle.dumps((function, shared), pickle.HIGHEST_PROTOCOL)
     return Parcel(uuid.uuid4().hex, __version__, content)
 
@@ -52,7 +56,7 @@ def unpack(parcel: Parcel) -> None:
     threadpool_limits(1)  # only now, since unpickling is what loads the BLAS libraries
 
 
-def run_batch(batch: dict[int, Any]) -> Finished:
+def run_batch(batch: Numbered) -> Finished:
     """Run tasks on the parcel that this thread last unpacked."""
     started = time.perf_counter()
     outcomes = {number: _held.function(_held.shared, task) for number, task in batch.items()}
@@ -62,7 +66,7 @@ def run_batch(batch: dict[int, Any]) -> Finished:
 class Dealer:
     """Hands out each task once, to any thread, in batches sized by the speed seen so far."""
 
-    def __init__(self, tasks: dict[int, Any]) -> None:
+    def __init__(self, tasks: Numbered) -> None:
         self._waiting = deque(tasks.items())
         self._lock = threading.Lock()
         self._n_timed = 0
@@ -71,11 +75,11 @@ class Dealer:
     def __bool__(self) -> bool:
         return bool(self._waiting)
 
-    def take(self, size: int) -> dict[int, Any]:
+    def take(self, size: int) -> Numbered:
         with self._lock:
             return dict(self._waiting.popleft() for _ in range(min(size, len(self._waiting))))
 
-    def deal(self, n_workers: int) -> dict[int, Any]:
+    def deal(self, n_workers: int) -> Numbered:
         """Batches grow as timings come in, and shrink at the end so that workers end together."""
         in_time = int(BATCH_SECONDS * self._n_timed / max(self._seconds, 1e-9))
         fair_share = len(self._waiting) // (2 * n_workers)

@@ -3,12 +3,22 @@
 import logging
 import sys
 import warnings
-from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import Any
 
 from semimix_cli.errors import InputError
-from semimix_cli.parallel.batches import Dealer, Finished, Parcel, holds, pack, run_batch, unpack
+from semimix_cli.parallel.batches import (
+    Collect,
+    Dealer,
+    Finished,
+    Numbered,
+    Parcel,
+    Work,
+    holds,
+    pack,
+    run_batch,
+    unpack,
+)
 
 # How often to look for workers that have joined, while no batch finishes.
 POLL_SECONDS = 2.0
@@ -35,13 +45,7 @@ class Cluster:
                 "Give the address that the scheduler printed, such as tcp://HOST:8786."
             ) from None
 
-    def run(
-        self,
-        function: Callable[[Any, Any], Any],
-        shared: Any,
-        tasks: dict[int, Any],
-        collect: Callable[[dict[int, Any]], None],
-    ) -> None:
+    def run(self, function: Work, shared: Any, tasks: Numbered, collect: Collect) -> None:
         from distributed import KilledWorker
 
         try:
@@ -55,9 +59,7 @@ class Cluster:
                 f"Lost the Dask scheduler at {self._address}. Start it and run the command again."
             ) from None
 
-    def _run(
-        self, parcel: Parcel, dealer: Dealer, collect: Callable[[dict[int, Any]], None]
-    ) -> None:
+    def _run(self, parcel: Parcel, dealer: Dealer, collect: Collect) -> None:
         from distributed import wait
 
         # A task, unlike scattered data, is rebuilt by the scheduler if every worker is lost.
@@ -87,7 +89,7 @@ class Cluster:
 class _Batch:
     """Tasks wrapped in an object, because Dask rewrites the containers among its arguments."""
 
-    def __init__(self, token: str, version: str, tasks: dict[int, Any]) -> None:
+    def __init__(self, token: str, version: str, tasks: Numbered) -> None:
         self._token, self._version, self._tasks = token, version, tasks
 
     def run(self, content: bytes) -> Finished:

@@ -14,7 +14,18 @@ from typing import Any
 from joblib.externals.loky import ProcessPoolExecutor
 
 from semimix_cli.errors import InputError
-from semimix_cli.parallel.batches import Dealer, Finished, Parcel, holds, pack, run_batch, unpack
+from semimix_cli.parallel.batches import (
+    Collect,
+    Dealer,
+    Finished,
+    Numbered,
+    Parcel,
+    Work,
+    holds,
+    pack,
+    run_batch,
+    unpack,
+)
 from semimix_cli.parallel.threads import ONE_THREAD
 
 # A map that is over sooner than this never starts a worker.
@@ -30,13 +41,7 @@ class Processes:
     def __init__(self, jobs: int) -> None:
         self._workers = [_Worker() for _ in range(jobs - 1)]
 
-    def run(
-        self,
-        function: Callable[[Any, Any], Any],
-        shared: Any,
-        tasks: dict[int, Any],
-        collect: Callable[[dict[int, Any]], None],
-    ) -> None:
+    def run(self, function: Work, shared: Any, tasks: Numbered, collect: Collect) -> None:
         parcel, dealer, over = pack(function, shared), Dealer(tasks), threading.Event()
         arrivals: queue.SimpleQueue[Finished | Exception] = queue.SimpleQueue()
 
@@ -104,7 +109,7 @@ class _Worker:
             future: Future[Any] = self._executor.submit(function, *arguments)
         return future.result()
 
-    def run(self, parcel: Parcel, batch: dict[int, Any]) -> Finished:
+    def run(self, parcel: Parcel, batch: Numbered) -> Finished:
         # joblib replaces a process whose memory has grown, and the new one holds nothing.
         while (finished := self.call(_run_if_held, parcel.token, batch)) is None:
             self.call(unpack, parcel)
@@ -138,5 +143,5 @@ def _obey_parent(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _run_if_held(token: str, batch: dict[int, Any]) -> Finished | None:
+def _run_if_held(token: str, batch: Numbered) -> Finished | None:
     return run_batch(batch) if holds(token) else None

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
+from semimix_cli.parallel.batches import Collect, Numbered, Work
 from semimix_cli.parallel.journal import Journal
 
 Shared = TypeVar("Shared")
@@ -18,13 +19,7 @@ Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], No
 
 
 class Workers(Protocol):
-    def run(
-        self,
-        function: Callable[[Any, Any], Any],
-        shared: Any,
-        tasks: dict[int, Any],
-        collect: Callable[[dict[int, Any]], None],
-    ) -> None:
+    def run(self, function: Work, shared: Any, tasks: Numbered, collect: Collect) -> None:
         """Pass the outcomes to `collect` by task number, in any order, on the calling thread."""
 
     def close(self) -> None: ...
@@ -82,7 +77,7 @@ class Runner:
         through JSON (so tuples become lists), and those of an earlier, broken run are reused.
         """
         numbered = dict(enumerate(tasks))
-        outcomes: dict[int, Any] = {}
+        outcomes: Numbered = {}
         with ExitStack() as stack:
             journal = None
             if resume_key is not None and self._journal_folder is not None:
@@ -93,7 +88,7 @@ class Runner:
             advance = stack.enter_context(self._shown(label, len(numbered)))
             advance(len(outcomes))
 
-            def collect(finished: dict[int, Any]) -> None:
+            def collect(finished: Numbered) -> None:
                 if resume_key is not None:
                     # Fresh outcomes must look exactly like those read back from a journal.
                     line = json.dumps(list(finished.items()))

@@ -52,6 +52,11 @@ def test_a_closed_pipe_ends_quietly_with_the_fit_saved():
     assert Path("study.fit.json").exists()
 
 
+def test_closed_streams_are_no_fault():
+    run = shell("semimix ci - <&- >&-")
+    assert run.returncode == 2 and "input is empty" in run.stderr
+
+
 def test_a_file_redirected_to_standard_input_is_an_input():
     run = shell("semimix fit study.yaml --set data=- -o study.csv < study.csv")
     assert run.returncode == 2 and "is an input" in run.stderr

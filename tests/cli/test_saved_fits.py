@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from as_a_user import SPEC, enter_study, printed_json, refusal, semimix, write_study
 
+from semimix_cli.parallel.journal import Journal
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.workflow.inputs import open_fit
 
@@ -142,3 +143,22 @@ def test_the_fit_alone_needs_no_data(expected):
     os.remove("study.csv")
     assert "Cannot find study.csv" in refusal("ci")
     assert open_fit(None, []).result(Runner()).n_subjects == 60
+
+
+def test_an_interrupted_bootstrap_resumes_to_the_same_interval(expected, monkeypatch):
+    line = "ci --param beta.age --method bootstrap --resamples 40"
+    whole = printed_json(line)["parameters"]
+    append, lines = Journal.append, []
+
+    def interrupt_after_ten(journal, line):
+        append(journal, line)
+        lines.append(line)
+        if len(lines) == 10:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Journal, "append", interrupt_after_ten)
+    semimix(line, exit_code=130)
+    resumed = semimix(f"{line} --json --jobs 2")
+    assert "10 of 40" in resumed.stderr
+    assert json.loads(resumed.stdout)["parameters"] == whole
+    assert sorted(os.listdir()) == ["study.csv", "study.fit.json", "study.yaml"]
