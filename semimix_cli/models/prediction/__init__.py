@@ -1,0 +1,1 @@
+"""What a fitted model says about subjects, from their covariates and answers."""
