@@ -1,0 +1,88 @@
+"""A fit's profile curves and joint confidence regions.
+
+Both may raise `HigherPointError`, so they are run under `at_the_maximum`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.chi_square import normal_limit
+from semimix_cli.errors import InputError
+from semimix_cli.inference.curves import grid, profile_statistics
+from semimix_cli.inference.limits import Limit, lr_limits
+from semimix_cli.inference.variance import is_robust
+from semimix_cli.output.profiles import ProfileCurve
+from semimix_cli.parallel.runner import Runner
+from semimix_cli.workflow import estimates
+from semimix_cli.workflow.fitted import Fitted
+
+CURVE_POINTS = 41
+
+
+def _check(fitted: Fitted, names: Sequence[str]) -> None:
+    if is_robust(fitted.model.dataset):
+        raise InputError(
+            "With clusters or sampling weights the likelihood ratio has no chi-square cut-off, so "
+            "a profile would mislead. Use `semimix ci --method wald` or `--method bootstrap`."
+        )
+    if held := [name for name in names if name in fitted.fit.held]:
+        raise InputError(f"{held[0]} is held by fit.fixed, so it has no profile. Fit it freely.")
+
+
+def _limits(fitted: Fitted, name: str, level: float, runner: Runner) -> tuple[Limit, Limit]:
+    known = fitted.result.parameters[name]
+    if level == fitted.result.level and known.lr_ci and known.lr_limits:
+        return Limit(known.lr_ci[0], known.lr_limits[0]), Limit(known.lr_ci[1], known.lr_limits[1])
+    return lr_limits(fitted.fit, {name: normal_limit(level)}, runner)[name]
+
+
+def _through(values: Floats, marks: Sequence[float | None]) -> Floats:
+    """The grid with its nearest inner point moved onto each mark."""
+    inner = [mark for mark in marks if mark is not None and values[0] < mark < values[-1]]
+    nearest = [1 + int(np.abs(values[1:-1] - mark).argmin()) for mark in inner]
+    return np.union1d(np.delete(values, nearest), inner)
+
+
+def _points(fitted: Fitted, level: float, statistic: Floats, quadratic: Floats) -> dict[str, Any]:
+    return {
+        "status": fitted.result.status,
+        "loglik": fitted.fit.loglik,
+        "level": level,
+        "se_method": fitted.result.se_method,
+        "statistic": list(map(estimates.finite, statistic.ravel())),
+        "quadratic": list(map(estimates.finite, quadratic.ravel())),
+        "warnings": fitted.result.warnings,
+    }
+
+
+def profile_curve(
+    fitted: Fitted, name: str, runner: Runner, level: float | None = None, points: int | None = None
+) -> ProfileCurve:
+    """The curve passes through the estimate and the limits."""
+    _check(fitted, [name])
+    level = level or fitted.result.level
+    cutoff, limits = normal_limit(level) ** 2, _limits(fitted, name, level, runner)
+    parameter = estimates.parameters(fitted.fit, fitted.variance, level)[name]
+    values = grid(fitted.fit, name, limits, points or CURVE_POINTS)
+    values = _through(values, [parameter.estimate, *(limit.value for limit in limits)])
+    statistic = profile_statistics(fitted.fit, name, values, [{}], cutoff, runner)
+    quadratic = np.full(len(values), math.nan)
+    if parameter.wald_ci and parameter.se and parameter.estimate is not None:
+        quadratic = ((values - parameter.estimate) / parameter.se) ** 2
+    return ProfileCurve(
+        parameter=name,
+        estimate=parameter.estimate,
+        infinite=parameter.infinite,
+        cutoff=cutoff,
+        lr_ci=(limits[0].value, limits[1].value),
+        lr_limits=(limits[0].kind, limits[1].kind),
+        wald_ci=parameter.wald_ci,
+        value=values.tolist(),
+        **_points(fitted, level, statistic, quadratic),
+    )
