@@ -49,6 +49,7 @@ class Processes:
             if over.wait(0 if worker.started else PATIENCE_SECONDS) or not dealer:
                 return
             try:
+                worker.call(os.getpid)  # send no data to a process that may be stopped unused
                 worker.call(unpack, parcel)
                 while not over.is_set() and (batch := dealer.deal(len(self._workers) + 1)):
                     arrivals.put(worker.run(parcel, batch))
@@ -83,6 +84,10 @@ class Processes:
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
+        # joblib does not wait for these; cut short at exit, they set off a warning of a leak.
+        for thread in threading.enumerate():
+            if thread.name == "QueueFeederThread":
+                thread.join(timeout=1)
 
 
 class _Worker:
