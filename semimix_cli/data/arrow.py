@@ -27,6 +27,12 @@ def string_buffers(chunk: Any) -> tuple[Integers, Integers]:
     return offsets, np.frombuffer(content or b"\0", np.uint8)
 
 
+def with_bytes(chunk: Any, content: Integers) -> Text:
+    """The same cells over other bytes, one for one."""
+    buffers = [None, chunk.buffers()[1], pa.py_buffer(content)]
+    return pa.Array.from_buffers(pa.string(), len(chunk), buffers, offset=chunk.offset)
+
+
 def to_numpy(values: Any, dtype: type, null: float = 0) -> np.ndarray:
     """A writable copy of an array whose Arrow type is `dtype`."""
     result: np.ndarray = np.empty(len(values), dtype)

@@ -20,7 +20,8 @@ _PATTERNS = {
     for name, (mark, group) in _MARKS.items()
 }
 _AMBIGUOUS = r"^[+\-−]?[1-9]\d{0,2}[.,]\d{3}$"
-_ROWS_SAMPLED = 2000
+_WORD = "(?i)[a-df-z]"
+_ROWS_SAMPLED = 1000
 
 
 def read_numbers(table: Table, column: str, infinite: bool = False) -> Floats:
@@ -62,23 +63,43 @@ def parse_numbers(table: Table, column: str) -> tuple[Floats, Flags]:
 
 
 def _plain_numbers(table: Table, column: str) -> Floats | None:
-    """The usual column, of numbers as a program writes them, in one pass."""
+    """The usual column, of numbers as a program writes them, without a look at each cell."""
     text = table.columns[column]
-    sample = text[:_ROWS_SAMPLED]
-    if _cast(_without_missing(table, sample)) is None:
-        return None
-    surely_points = table.decimal == "point" or (table.decimal is None and table.delimiter == ",")
-    if not surely_points and (table.decimal or "point" not in _marks_shown(sample)):
-        has_points = pc.any(pc.match_substring(text, ".")).as_py()
-        if has_points:
+    first_cells = text[:_ROWS_SAMPLED]
+    # A mark that is not settled, by the spec or the first rows, is left to the full reading.
+    shown = {table.decimal} if table.decimal else _marks_shown(first_cells)
+    if not shown and table.delimiter == "," and not arrow.matches(first_cells, _AMBIGUOUS).any():
+        shown = {"point"}
+    if (~arrow.is_among(first_cells, table.missing) & arrow.matches(first_cells, _WORD)).any():
+        return None  # a cast that fails on every cell is slow
+    values = np.empty(table.n_rows)
+    for rows, chunk in arrow.chunks(text):
+        plain = _with_points(chunk, shown)
+        if plain is None:
             return None
-    values = _cast(text)
-    return _cast(_without_missing(table, text)) if values is None else values
+        if _has_gaps(plain) or (numbers := _cast(plain)) is None:
+            missing = arrow.to_flags(pc.is_in(chunk, arrow.from_strings(table.missing)))
+            if (numbers := _cast(arrow.where(~missing, plain))) is None:
+                return None
+        values[rows] = numbers
+    return values
 
 
-def _without_missing(table: Table, text: arrow.Text) -> arrow.Text:
-    missing = arrow.to_flags(pc.is_in(text, arrow.from_strings(table.missing)))
-    return arrow.where(~missing, text)
+def _with_points(chunk: arrow.Text, marks: set[str]) -> arrow.Text | None:
+    """The cells with a point as their mark, or None if one may hold a point for thousands."""
+    if marks == {"point"}:
+        return chunk
+    offsets, content = arrow.string_buffers(chunk)
+    if (content[offsets[0] : offsets[-1]] == ord(".")).any():
+        return None
+    if marks != {"comma"}:
+        return chunk
+    return arrow.with_bytes(chunk, np.where(content == ord(","), np.uint8(ord(".")), content))
+
+
+def _has_gaps(chunk: arrow.Text) -> bool:
+    offsets = arrow.string_buffers(chunk)[0]
+    return bool((offsets[1:] == offsets[:-1]).any())
 
 
 def _cast(text: arrow.Text) -> Floats | None:
@@ -136,13 +157,15 @@ def _decimal_mark(table: Table, column: str, readable: dict[str, Flags], ambiguo
     if (readable["point"] != readable["comma"]).any() or not ambiguous.any():
         return "point" if points >= commas else "comma"
     shown = set().union(*(_marks_shown(text[:_ROWS_SAMPLED]) for text in table.columns.values()))
+    # Between commas a point is the usual mark, so only the spec can make it group thousands.
+    if table.delimiter == "," and not (ambiguous & arrow.matches(cells, ",")).any():
+        shown = set() if shown == {"comma"} else {"point"}
     if len(shown) == 1:
         return shown.pop()
-    if table.delimiter != "," or (ambiguous & arrow.matches(cells, ",")).any():
-        table.refuse(
-            column,
-            ambiguous[codes],
-            "is ambiguous: its mark may stand for decimals or for thousands. Add `decimal: point` "
-            "or `decimal: comma` to the spec.",
-        )
+    table.refuse(
+        column,
+        ambiguous[codes],
+        "is ambiguous: its mark may stand for decimals or for thousands. Add `decimal: point` "
+        "or `decimal: comma` to the spec.",
+    )
     return "point"

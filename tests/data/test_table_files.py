@@ -147,6 +147,25 @@ def test_an_ambiguous_mark_is_never_guessed(folder, mark, other):
     assert folder.load(text, f"decimal={other}").dataset.survival.time[0] == 1250
 
 
+def test_a_point_between_commas_is_a_decimal_unless_the_file_has_decimal_commas(folder):
+    table = SUBJECTS | {"time": ["1.250", *"23456"], "age": "514289"}
+    assert folder.load(table).dataset.survival.time[0] == 1.25
+    assert "'1.250' is ambiguous" in folder.refusal(changed(table, "age", 0, '"5,5"'))
+
+
+@pytest.mark.parametrize(("delimiter", "mark"), [(",", "."), (";", ",")])
+def test_a_file_of_several_blocks(folder, delimiter, mark):
+    n_rows = 60_000
+    ages = [row / 7 for row in range(n_rows)]
+    table = {"id": range(n_rows), "time": range(n_rows), "event": [1, 0] * (n_rows // 2)}
+    table |= {"arm": "abc" * (n_rows // 3), "age": [*ages[:-2], "NA", ""]}
+    text = as_csv(table, delimiter).replace(".", mark)
+    assert folder.load(text).dataset.survival.design.values[2].tolist() == ages[:-2]
+    assert f"line {n_rows}, column 'age': 'N4'" in folder.refusal(text.replace("NA", "N4"))
+    last = f"\n{n_rows - 1}{delimiter}"
+    assert "repeats the id on line 9" in folder.refusal(text.replace(last, f"\n7{delimiter}"))
+
+
 def test_other_numbers_settle_the_mark_aloud(folder):
     loaded = folder.load(
         as_csv(SUBJECTS | {"time": ["1.250", *"23456"], "age": ["5,5", *"14289"]}, ";")
