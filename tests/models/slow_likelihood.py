@@ -1,0 +1,185 @@
+"""Every model's log-likelihood, straight from its definition and the published result."""
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.special import log_softmax, logsumexp
+
+
+def _name(*words):
+    return ".".join(str(word) for word in words if word not in ("", None))
+
+
+def _linear(values, prefix, section, table, number):
+    total = np.zeros(len(table))
+    for column in section.covariates:
+        own = number if column in getattr(section, "by_class", ()) else None
+        total += values[_name(prefix, own, column)] * table[column].to_numpy()
+    return total
+
+
+def weights_of(study):
+    survival, weights = study.spec.survival, np.ones(len(study.subjects))
+    for column in (survival.frequency_weights, survival.sampling_weights) if survival else ():
+        weights = weights * (study.subjects[column].to_numpy() if column else 1)
+    return weights
+
+
+def _strata(study):
+    columns = study.spec.survival.strata
+    return study.subjects[columns[0]].to_numpy() if columns else np.full(len(study.subjects), None)
+
+
+def _baseline(study, time, cause=None, number=None):
+    """The cumulative baseline at each subject's time, and its jump or its slope there."""
+    cumulative, rate = np.zeros((2, len(time)))
+    for curve in study.result.baseline:
+        if curve.cause != cause or curve.latent_class not in (None, number):
+            continue
+        rows = _strata(study) == curve.stratum
+        heights = np.array([np.inf if value is None else value for value in curve.value])
+        if curve.shape == "step":
+            heights, passed = (
+                np.append(0, heights),
+                np.searchsorted(curve.time, time[rows], "right"),
+            )
+            cumulative[rows], rate[rows] = heights[passed], np.diff(heights, prepend=0)[passed]
+        else:
+            cumulative[rows] = np.interp(time[rows], curve.time, heights)
+            piece = np.maximum(np.searchsorted(curve.time, time[rows]) - 1, 0)
+            rate[rows] = (np.diff(heights) / np.diff(curve.time))[piece]
+    return cumulative, rate
+
+
+def _predictor(study, values, cause=None, number=1):
+    prefix = _name("delta1" if study.spec.model == "joint" else "beta", cause)
+    offset = values.get(_name("log_hr", cause, number), 0)
+    offset += values.get(f"theta.{number}", 0) * values.get(_name("delta0", cause), 0)
+    return offset + _linear(values, prefix, study.spec.survival, study.subjects, number)
+
+
+def log_survival(study, z):
+    return -np.log1p(z) if study.spec.model == "proportional_odds" else -z
+
+
+def _follow_up(study, values, number, at_entry):
+    section, subjects = study.spec.survival, study.subjects
+    time = subjects[section.entry if at_entry else section.time].to_numpy()
+    total = np.zeros(len(subjects))
+    for cause in section.causes or [None]:
+        failed = (subjects[section.event] == (cause or 1)).to_numpy() & (not at_entry)
+        if study.spec.model == "cure" and number == 1:
+            return np.where(failed, -np.inf, 0)
+        eta = _predictor(study, values, cause, number)
+        cumulative, rate = _baseline(study, time, cause, number)
+        surviving = log_survival(study, cumulative * np.exp(eta))
+        log_hazard = np.log(np.where(failed, rate, 1)) + eta
+        if study.spec.model == "proportional_odds":
+            log_hazard += surviving
+        total += surviving + failed * log_hazard
+    for curve in study.result.baseline if study.spec.model == "cure" else ():
+        total[(_strata(study) == curve.stratum) & (time > curve.time[-1])] = -np.inf
+    return total
+
+
+def _answers(study, values, number):
+    visits = study.visits.merge(study.subjects, on="id")
+    trait = values.get(f"theta.{number}", 0)
+    trait += _linear(values, "effect", study.spec.items, visits, number)
+    by_visit = np.zeros(len(visits))
+    for name, scale in study.spec.items.all_scales.items():
+        later = range(2, len(scale.levels) + 1)
+        a = np.array([0, *(values[_name("a", name, level)] for level in later)])
+        phi = np.array([0, *(values[_name("phi", name, level)] for level in later[:-1]), 1])
+        for item in scale.columns:
+            location = values.get(f"b.{item}", 0) + values.get(f"loading.{name}", 1) * trait
+            log_chances = log_softmax(a + np.outer(location, phi), axis=1)
+            chosen = visits[item].to_numpy()[:, None] == np.array(scale.levels, dtype=float)
+            by_visit += (log_chances * chosen).sum(axis=1)
+    return np.bincount(visits.id, by_visit, len(study.subjects))
+
+
+def _log_priors(study, values, numbers):
+    logits = np.zeros((len(numbers), len(study.subjects)))
+    for row, number in zip(logits, numbers, strict=True):
+        prefix = "incidence" if study.spec.model == "cure" else f"membership.{number}"
+        if f"pi.{number}" in values:
+            row += np.log(values[f"pi.{number}"])
+        elif number > 1:
+            row += values[f"{prefix}.intercept"]
+            if study.spec.membership:
+                row += _linear(values, prefix, study.spec.membership, study.subjects, number)
+    return log_softmax(logits, axis=0)
+
+
+def _mixture(study, values):
+    spec = study.spec
+    numbers = range(1, (2 if spec.model == "cure" else spec.classes) + 1)
+    priors = joint = _log_priors(study, values, numbers)
+    if spec.items:
+        joint = joint + [_answers(study, values, number) for number in numbers]
+    if spec.survival:
+        joint = joint + [_follow_up(study, values, number, False) for number in numbers]
+    by_subject = logsumexp(joint, axis=0)
+    if spec.survival and spec.survival.entry:
+        entered = priors + [_follow_up(study, values, number, True) for number in numbers]
+        by_subject -= logsumexp(entered, axis=0)
+    return by_subject @ weights_of(study)
+
+
+def _partial(study, values):
+    section, subjects = study.spec.survival, study.subjects
+    copies = subjects[section.frequency_weights] if section.frequency_weights else 1
+    rows = np.repeat(np.arange(len(subjects)), copies)
+    weight = np.asarray(weights_of(study) / copies)[rows]
+    eta, strata = _predictor(study, values)[rows], _strata(study)[rows]
+    time, failed = subjects.time.to_numpy()[rows], subjects.event.to_numpy()[rows] == 1
+    entry = subjects.entry.to_numpy()[rows] if section.entry else -np.inf
+    risk, total = weight * np.exp(eta), weight[failed] @ eta[failed]
+    for stratum, moment in set(zip(strata[failed], time[failed], strict=True)):
+        at_risk = (strata == stratum) & (entry < moment) & (moment <= time)
+        tied = at_risk & failed & (time == moment)
+        gone = np.arange(tied.sum()) / tied.sum() * (study.spec.ties == "efron")
+        total -= weight[tied].mean() * np.log(risk[at_risk].sum() - gone * risk[tied].sum()).sum()
+    return total
+
+
+def interval_ends(study):
+    """Each subject's (left, right]. An exact time is a very short interval."""
+    subjects = study.subjects
+    if study.spec.survival.censoring == "current_status":
+        happened = subjects.happened == 1
+        return np.where(happened, -1, subjects.seen), np.where(happened, subjects.seen, np.inf)
+    left, right = subjects.left.to_numpy(), subjects.right.fillna(np.inf).to_numpy()
+    return np.where(left == right, left * (1 - 1e-12), left), right
+
+
+def interval_exposures(study, values):
+    """Λ exp(η) at each subject's two ends, and exp(η)."""
+    risk, (left, right) = np.exp(_predictor(study, values)), interval_ends(study)
+    with np.errstate(invalid="ignore"):
+        low, high = (_baseline(study, end)[0] * risk for end in (left, right))
+    return low, np.where(np.isinf(right), np.inf, high), risk
+
+
+def _interval(study, values):
+    low, high, _ = interval_exposures(study, values)
+    mass = np.exp(log_survival(study, low)) - np.exp(log_survival(study, high))
+    return np.log(mass) @ weights_of(study)
+
+
+def _logistic(study, values):
+    """Without the penalty. The curves are read from their published points."""
+    logit = values["intercept"] + _linear(values, "beta", study.spec.response, study.subjects, 1)
+    for column, curve in study.result.smooths.items():
+        logit += CubicSpline(curve.x, curve.estimate, bc_type="natural")(study.subjects[column])
+    return (study.subjects.y * logit - np.logaddexp(0, logit)).sum()
+
+
+def slow_loglik(study, values):
+    """At the fitted baseline, and at these values of the named parameters."""
+    spec = study.spec
+    if spec.response:
+        return _logistic(study, values)
+    if spec.survival and spec.survival.censoring != "right":
+        return _interval(study, values)
+    return (_partial if spec.has_partial_likelihood else _mixture)(study, values)
