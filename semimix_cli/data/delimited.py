@@ -1,6 +1,7 @@
 """Text tables. Arrow reads one whose every line is a row; `csv` reads the rest, line by line."""
 
 import csv
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +17,7 @@ from semimix_cli.data.table import Table
 from semimix_cli.errors import InputError
 
 _DELIMITERS = ",;\t|"
+_MOST_THREADS = 4
 _BLOCK = 1 << 18
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
@@ -84,6 +86,8 @@ def _read_regular(
     if stop <= start or any("\n" in title or "\r" in title for title in titles):
         return None
     used = [str(position) for position in set(positions.values())]
+    # Arrow would follow OMP_NUM_THREADS, which is 1 for the sake of sums. Parsing has none.
+    pa.set_cpu_count(min(_MOST_THREADS, os.cpu_count() or 1))
     try:
         cells = pyarrow.csv.read_csv(
             pa.py_buffer(content).slice(start, stop - start),
