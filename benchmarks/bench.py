@@ -99,8 +99,7 @@ def read_spec(problem: str, n: int) -> dict:
 
 @cache
 def _in_process(bench: Bench, task: str, spec: Path, overrides: tuple[str, ...]) -> Run:
-    repeats = str(1 if bench.quick else REPEATS)
-    command = [sys.executable, "-m", "benchmarks.inprocess", task, str(spec), repeats, *overrides]
+    command = [sys.executable, "-m", "benchmarks.inprocess", task, str(spec), *overrides]
     return _inner_time(_with_answer(bench.process(command, repeats=1)))
 
 

@@ -43,7 +43,8 @@ AGREEMENT = {
     "rrvglm": 0.01,
     "gam": 0.1,  # another spline basis
     "bam": 0.1,
-    "logitSurv": 0.5,  # another estimator of the same model
+    # A less efficient estimator: with 1.7 times our standard error, its gap has a spread of 1.4.
+    "logitSurv": 4.0,
     "StepMix": 2.0,  # the shares, in a wider model that leaves each item's probabilities free
 }
 

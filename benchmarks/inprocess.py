@@ -1,4 +1,4 @@
-"""python -m benchmarks.inprocess TASK SPEC REPEATS [KEY=VALUE...]
+"""python -m benchmarks.inprocess TASK SPEC [KEY=VALUE...]
 
 Prints, as JSON, the best time of one task and what it found.
 """
@@ -18,39 +18,37 @@ from semimix_cli.workflow.intervals import add_intervals
 RESAMPLES = 100
 
 
-def read(opened: SpecInput, repeats: int) -> dict:
-    return {"seconds": best_time(lambda: load_data(opened.spec, opened.base), repeats)[0]}
+def read(opened: SpecInput) -> dict:
+    return {"seconds": best_time(lambda: load_data(opened.spec, opened.base))[0]}
 
 
-def read_csv(opened: SpecInput, repeats: int) -> dict:
-    return {"seconds": best_time(lambda: pd.read_csv(opened.base / opened.spec.data), repeats)[0]}
+def read_csv(opened: SpecInput) -> dict:
+    return {"seconds": best_time(lambda: pd.read_csv(opened.base / opened.spec.data))[0]}
 
 
-def fit(opened: SpecInput, repeats: int) -> dict:
+def fit(opened: SpecInput) -> dict:
     loaded = load_data(opened.spec, opened.base)
     seconds, result = best_time(
-        lambda: fitting.fit(opened.spec, opened.origin, loaded, Runner()).result, repeats
+        lambda: fitting.fit(opened.spec, opened.origin, loaded, Runner()).result
     )
     if result.status not in ("converged", "boundary"):
         sys.exit(f"the fit's status is {result.status}")
     return {"seconds": seconds, "loglik": result.loglik}
 
 
-def lr_interval(opened: SpecInput, repeats: int) -> dict:
-    return {"seconds": _interval_seconds(opened, repeats, "profile", None, "lr_ci")}
+def lr_interval(opened: SpecInput) -> dict:
+    return {"seconds": _interval_seconds(opened, "profile", None, "lr_ci")}
 
 
-def bootstrap_refit(opened: SpecInput, repeats: int) -> dict:
-    seconds = _interval_seconds(opened, repeats, "bootstrap", RESAMPLES, "bootstrap_ci")
+def bootstrap_refit(opened: SpecInput) -> dict:
+    seconds = _interval_seconds(opened, "bootstrap", RESAMPLES, "bootstrap_ci")
     return {"seconds": seconds / RESAMPLES}
 
 
-def _interval_seconds(
-    opened: SpecInput, repeats: int, method: str, resamples: int | None, field: str
-) -> float:
+def _interval_seconds(opened: SpecInput, method: str, resamples: int | None, field: str) -> float:
     fitted = opened.fitted(Runner())
     seconds, (result, _) = best_time(
-        lambda: add_intervals(fitted, ["delta0"], 0.95, method, resamples, Runner()), repeats
+        lambda: add_intervals(fitted, ["delta0"], 0.95, method, resamples, Runner())
     )
     limits = getattr(result.parameters["delta0"], field)
     if limits is None or None in limits:
@@ -61,5 +59,5 @@ def _interval_seconds(
 TASKS = {task.__name__: task for task in (read, read_csv, fit, lr_interval, bootstrap_refit)}
 
 if __name__ == "__main__":
-    task, spec, repeats, *overrides = sys.argv[1:]
-    print(json.dumps(TASKS[task](open_spec(spec, overrides), int(repeats))))
+    task, spec, *overrides = sys.argv[1:]
+    print(json.dumps(TASKS[task](open_spec(spec, overrides))))

@@ -58,6 +58,6 @@ def run_once(command: list[str], folder: Path, timeout: float) -> Run:
     if seconds >= timeout:
         return Run(failure=f"timed out after {timeout:g} s")
     if child.returncode:
-        last_words = " ".join(complaint.split())[-200:]
-        return Run(failure=f"exit {child.returncode}: {last_words}", stderr=complaint)
+        last_words = complaint.strip().removesuffix("\nExecution halted").rpartition("\n")[2][:200]
+        return Run(failure=f"exit {child.returncode}: {last_words}")
     return Run(seconds, usage.ru_maxrss / MAXRSS_PER_MEGABYTE, stdout=printed, stderr=complaint)
