@@ -67,6 +67,7 @@ def climb(
         point,
         region,
         tolerance=tolerance,
+        exact=tolerance < SCREENING_TOLERANCE,
         max_iterations=plan.max_iterations or newton.MAX_ITERATIONS,
         rescue=em.em_step if has_classes(likelihood) else None,
     )
@@ -91,14 +92,18 @@ def first_point(likelihood: Likelihood, point: Point, region: Region) -> Point:
     if not likelihood.space.multipliers:
         return point
     pinned = pinning_multipliers(likelihood.space, point.values, region)
-    return newton.maximise(likelihood, point, pinned, tolerance=1.0, max_iterations=4).point
+    return newton.maximise(
+        likelihood, point, pinned, tolerance=1.0, exact=False, max_iterations=4
+    ).point
 
 
 def with_user_start(likelihood: Likelihood, point: Point, plan: Plan) -> Point:
     """The point moved to the user's starting values, the other parameters adapted to them."""
     region = likelihood.space.region({**plan.start, **plan.fixed})
     point = impose(likelihood, point, region)
-    return newton.maximise(likelihood, point, region, tolerance=1.0, max_iterations=5).point
+    return newton.maximise(
+        likelihood, point, region, tolerance=1.0, exact=False, max_iterations=5
+    ).point
 
 
 def renumbered(evaluation: LatentEvaluation, plan: Plan) -> Point:

@@ -63,6 +63,7 @@ class Likelihood(ABC):
     dataset: Dataset
     kind = "full"
     default_variance = "observed"
+    curvature_cost = 5.0  # about how many gradients a new curvature is worth
 
     @abstractmethod
     def initial(self) -> Point: ...

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -16,8 +17,6 @@ from semimix_cli.engine.step import Step, best_step
 TOLERANCE = 1e-9
 MAX_ITERATIONS = 300
 RADIUS = 4.0
-# A borrowed curvature is kept while each step shrinks the decrement at least this much.
-_BORROWED_RATE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +96,14 @@ def line_search(
     return None
 
 
+def _steps_left(previous: Ascent, ascent: Ascent, tolerance: float) -> float:
+    """How many more steps a borrowed curvature needs, at the rate of its last."""
+    if ascent.decrement <= tolerance:
+        return 0.0
+    rate = ascent.decrement / max(previous.decrement, 1e-300)
+    return math.log(tolerance / ascent.decrement) / math.log(rate) if rate < 0.25 else math.inf
+
+
 def maximise(
     likelihood: Likelihood,
     start: Point | Evaluation,
@@ -106,41 +113,49 @@ def maximise(
     max_iterations: int = MAX_ITERATIONS,
     like: Quadratic | None = None,
     last: Step | None = None,
+    exact: bool = True,
     rescue: Callable[[Evaluation, Region], Evaluation] | None = None,
 ) -> Ascent:
     """Climb from a point of the region until the Newton decrement is below `tolerance`.
 
-    `like` lends its curvature for as long as that works. `rescue` takes over from a failed step.
+    A curvature, at first that of `like`, is borrowed for as long as it converges fast. Unless
+    `exact`, the result may rest on one. `rescue` takes over from a failed step.
     """
     evaluation = start if isinstance(start, Evaluation) else likelihood.evaluate(start)
-    radius = RADIUS
+    radius, borrowed = RADIUS, like is not None
     ascent = survey(evaluation, region, radius, like, last)
     for iteration in range(max_iterations):
         # Near a saddle the decrement is small too, so a loose tolerance does not apply there.
         if ascent.decrement <= (tolerance if ascent.step.is_newton else min(tolerance, 1e-6)):
             return ascent.stopped(iteration, True)
-        found = line_search(likelihood, ascent, tries=12 if like is None else 1)
+        found = line_search(likelihood, ascent, tries=1 if borrowed else 12)
         if found is not None:
             evaluation, fraction = found
             length = fraction * np.abs(ascent.step.change).max(initial=0)
             radius = max(radius, 2 * length) if fraction == 1 else max(length, radius / 8, 0.01)
-        elif like is None:
+        elif not borrowed:
             rescued = rescue(evaluation, region) if rescue else evaluation
             if rescued.loglik <= evaluation.loglik:
                 # What is left may be below the rounding error of the log-likelihood.
                 return ascent.stopped(iteration, ascent.decrement < 1e-6)
             evaluation = rescued
         previous = ascent
+        # Where the quadratic foretold the gain, it still describes the surface.
+        foretold = abs(evaluation.loglik - previous.peak) < 0.05 * previous.decrement + 0.05
+        borrowed = found is not None and previous.step.is_newton and foretold
         try:
-            if like is not None and found is not None:
-                ascent = survey(evaluation, region, radius, like, previous.step)
-                if ascent.decrement <= _BORROWED_RATE * previous.decrement:
-                    continue
-            ascent = survey(evaluation, region, radius, None, previous.step)
+            if borrowed:
+                ascent = survey(evaluation, region, radius, previous.quadratic, previous.step)
+                steps_left = _steps_left(previous, ascent, tolerance)
+                borrowed = steps_left <= likelihood.curvature_cost and not (
+                    exact and steps_left == 0
+                )
+            if not borrowed:
+                ascent = survey(evaluation, region, radius, None, previous.step)
         except UndefinedError:
             return previous.stopped(iteration, False)
-        if like is not None:
-            like = ascent.quadratic if ascent.decrement < 1 and found is not None else None
+    if borrowed and exact:
+        ascent = survey(evaluation, region, radius, None, ascent.step)
     return ascent.stopped(max_iterations, ascent.decrement <= tolerance)
 
 

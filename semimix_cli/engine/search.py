@@ -31,7 +31,7 @@ from semimix_cli.engine.newton import Ascent
 from semimix_cli.parallel.runner import Runner
 
 SAME_MAXIMUM = 0.01  # log-likelihoods this close belong to one maximum
-_SUBSAMPLE = 3000
+_SUBSAMPLE_A_CLASS = 700
 # On a subsample, a maximum this far behind may still win, and a last class that gains
 # less than this may have been missed.
 _DECISIVE = 8.0
@@ -109,7 +109,9 @@ def _one_class(likelihood: LatentLikelihood, plan: Plan) -> LatentEvaluation:
     region = plan.unlabelled(single.space).region(single.space)
     point = first_point(single, single.initial(), region)
     if not single.space.multipliers:
-        point = newton.maximise(single, point, region, tolerance=1.0, max_iterations=6).point
+        point = newton.maximise(
+            single, point, region, tolerance=1.0, exact=False, max_iterations=6
+        ).point
     return single.evaluate(point)
 
 
@@ -205,8 +207,8 @@ def _search_subsample(
 def _search_classes(
     likelihood: LatentLikelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None
 ) -> Search:
-    size = _SUBSAMPLE
-    while 2 * size <= likelihood.dataset.n_rows:
+    size = _SUBSAMPLE_A_CLASS * max(likelihood.n_classes, 3)
+    while 3 * size <= likelihood.dataset.n_rows:
         search = _search_subsample(likelihood, size, plan, runner)
         if search and (fewer is None or search.best.evaluation.loglik > fewer.loglik):
             return search

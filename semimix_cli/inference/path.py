@@ -60,6 +60,7 @@ def follow(
             max_iterations=100,
             like=quadratic,
             last=step,
+            exact=False,
             rescue=em.em_step if has_classes(likelihood) else None,
         )
         if fraction == 1:

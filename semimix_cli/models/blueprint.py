@@ -94,3 +94,7 @@ class Blueprint(Record):
     @property
     def exchangeable(self) -> bool:
         return self.survival is None or self.survival.class_effect != "immune"
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return () if self.exchangeable else ("cured", "susceptible")

@@ -45,22 +45,30 @@ class Mixture(Model, LatentLikelihood):
             return MixtureEvaluation(self, point)
 
     @cached_property
-    def nelson_aalen(self) -> Floats:
-        """The jumps that ignore covariates and classes, on the link's scale."""
-        survival = self.structure.blueprint.survival
-        if self.grid is None or survival is None:
-            return self.events
+    def _nelson_aalen(self) -> Floats:
+        """The cumulative hazard that ignores covariates and classes."""
+        assert self.grid is not None
         exits = np.zeros(len(self.grid))
         for chunk in self.chunks:
             for part in chunk.parts.values():
                 if isinstance(part, Hazard):
                     exits[part.span] += chunk.sign * part.by_time(chunk.weights * part.started)
         segments = self.grid.segments
-        hazard = segments.running(self.events / segments.running(exits, backward=True))
-        return segments.increments(LINKS[survival.link].inverse(hazard))
+        return segments.running(self.events / segments.running(exits, backward=True))
 
     def initial(self) -> Point:
-        return Point(self.space.initial, np.log(self.nelson_aalen))
+        survival, values = self.structure.blueprint.survival, self.space.initial
+        if self.grid is None or survival is None:
+            return Point(values, self.events)
+        segments, hazard = self.grid.segments, self._nelson_aalen
+        if not self.exchangeable:
+            # Those who are left after the last event are mostly the cured.
+            ends = hazard[segments.stops - 1]
+            cured = 0.95 * np.exp(-np.repeat(ends, segments.stops - segments.starts))
+            hazard = -np.log1p(np.expm1(-hazard) / (1 - cured))
+            values = values.copy()
+            values[self.space.keys.index("incidence.intercept")] = np.log(1 / cured.mean() - 1)
+        return Point(values, np.log(segments.increments(LINKS[survival.link].inverse(hazard))))
 
     def adopt(self, values: Floats, estimate: StepEstimate | None) -> Point:
         if self.grid is None or estimate is None:

@@ -59,6 +59,13 @@ class MixtureEvaluation(LatentEvaluation):
         ]
 
     @cached_property
+    def _local_gradient(self) -> Floats:
+        gradient = np.zeros(self.n_local)
+        for state in self.states:
+            state.add_gradient(gradient)
+        return gradient
+
+    @cached_property
     def _at_risk(self) -> Floats:
         """What each jump is multiplied by in the log-likelihood: the risk set's total risk."""
         assert self.likelihood.grid is not None
@@ -70,9 +77,7 @@ class MixtureEvaluation(LatentEvaluation):
     def quadratic(self, like: Quadratic | None = None) -> Quadratic:
         likelihood, values = self.likelihood, self.point.values
         jacobian = self.structure.jacobian(values)
-        local_gradient = np.zeros(self.n_local)
-        for state in self.states:
-            state.add_gradient(local_gradient)
+        local_gradient = self._local_gradient
         gradient = local_gradient @ jacobian - likelihood.penalty * values
         if like is None:
             curvature = self._curvature()
@@ -188,7 +193,7 @@ class MixtureEvaluation(LatentEvaluation):
             log_jumps = np.log(self.likelihood.events / self._at_risk)
         # Those who enter late can outweigh the risk set far from the maximum.
         if not (finite := np.isfinite(log_jumps)).all():
-            log_jumps = np.where(finite, log_jumps, np.log(self.likelihood.nelson_aalen))
+            log_jumps = np.where(finite, log_jumps, self.likelihood.initial().nuisance)
         return Point(self.point.values, log_jumps)
 
     def expected(self) -> MixtureEvaluation:

@@ -17,7 +17,7 @@ class Model(Likelihood):
     def on(self, dataset: Dataset) -> Self:
         return type(self)(self.structure, dataset)
 
-    def checks(self, evaluation: Evaluation) -> dict[str, Any]:
+    def checks(self, evaluation: Evaluation, quadratic: Quadratic) -> dict[str, Any]:
         """Checks of the fit that only this kind of model has, by their name in the result."""
         return {}
 

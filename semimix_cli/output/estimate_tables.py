@@ -60,7 +60,11 @@ def estimates_table(
         Column("Note"),
     ]
     rows = [[name, *_estimate_cells(found)] for name, found in zip(names, chosen, strict=True)]
-    limits = {kind for found in chosen for kind in found.lr_limits or ()}
+    limits = {
+        kind
+        for found in chosen
+        for kind in (*(found.lr_limits or ()), *(found.calibrated_limits or ()))
+    }
     notes = [note for kind, note in LIMIT_NOTES.items() if kind in limits]
     return Table(title, columns, rows, notes).without_empty_columns()
 
@@ -103,7 +107,9 @@ def _interval_column(result: FitResult, field: str, spare: bool = False) -> Colu
 def _estimate_cells(found: Parameter) -> list[Cell]:
     decimals = decimals_for(found.se or found.estimate)
     spans = [
-        _span(getattr(found, field), decimals, found.lr_limits if field == "lr_ci" else None)
+        _span(
+            getattr(found, field), decimals, getattr(found, field.replace("_ci", "_limits"), None)
+        )
         for field in INTERVAL_NAMES
     ]
     estimate = float(f"{found.infinite}inf") if found.infinite else found.estimate
@@ -129,7 +135,12 @@ def _ratio_row(result: FitResult, name: str) -> list[Cell]:
         _span(ratio.wald_ci, decimals, None, floor=0.0),
         _span(ratio.lr_ci, decimals, coefficient.lr_limits, floor=0.0),
         _span(_exponential(coefficient.bootstrap_ci), decimals, None, floor=0.0),
-        _span(_exponential(coefficient.calibrated_ci), decimals, None, floor=0.0),
+        _span(
+            _exponential(coefficient.calibrated_ci),
+            decimals,
+            coefficient.calibrated_limits,
+            floor=0.0,
+        ),
         _note(coefficient),
     ]
 

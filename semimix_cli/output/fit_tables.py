@@ -79,8 +79,9 @@ def class_tables(result: FitResult) -> Iterator[Table]:
     classes = result.classes
     if classes is None or len(classes.shares) < 2:
         return
+    names = classes.names or [str(k + 1) for k in range(len(classes.shares))]
     rows: list[list[Cell]] = [
-        [str(k + 1), Rounded(share, 3), round(size), Rounded(posteriors[k], 3)]
+        [names[k], Rounded(share, 3), round(size), Rounded(posteriors[k], 3)]
         for k, (share, size, posteriors) in enumerate(
             zip(classes.shares, classes.sizes, classes.mean_posteriors, strict=True)
         )

@@ -22,6 +22,7 @@ class Parameter(Record):
     lr_limits: tuple[LimitKind, LimitKind] | None = None
     bootstrap_ci: Interval | None = None
     calibrated_ci: Interval | None = None
+    calibrated_limits: tuple[LimitKind, LimitKind] | None = None
     p_value: float | None = None
     fixed: bool = False
     infinite: Literal["+", "-"] | None = None
@@ -56,6 +57,7 @@ class Baseline(Record):
 
 
 class Classes(Record):
+    names: list[str] = []  # only where classes have a fixed meaning
     shares: list[float]  # mean posterior probability
     sizes: list[float]  # subjects whose most probable class this is
     entropy: float | None  # 1 is certain membership, 0 is none

@@ -46,8 +46,9 @@ class Fitted:
         )
 
 
-def _classes(classes: Classification) -> dict[str, Any]:
+def _classes(classes: Classification, names: tuple[str, ...]) -> dict[str, Any]:
     return {
+        "names": names,
         "shares": classes.shares.tolist(),
         "sizes": classes.sizes.tolist(),
         "entropy": classes.entropy,
@@ -101,7 +102,7 @@ def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runn
         "ratios": estimates.ratios(fit, variance, listed, inference.level),
         "warnings": warnings,
         "criteria": criteria(fit, classes),
-        "classes": classes and _classes(classes),
+        "classes": classes and _classes(classes, model.structure.blueprint.class_names),
         "convergence": {
             "algorithm": fit.plan.algorithm if classes else "newton",
             "iterations": best.iterations,
@@ -125,6 +126,6 @@ def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runn
         },
         "baseline": [Baseline.model_construct(**curve) for curve in curves],
         "state": saved.to_state(),
-        **(model.checks(best.evaluation) if usable else {}),
+        **(model.checks(best.evaluation, best.quadratic) if usable else {}),
     }
     return Fitted(spec, loaded, fit, variance, FitResult.model_validate(fields))

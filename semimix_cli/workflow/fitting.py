@@ -72,7 +72,7 @@ def fit(spec: Spec, origin: Origin, loaded: Loaded, runner: Runner) -> Fitted:
     return _complete(spec, origin, loaded, found, runner)
 
 
-def resume(result: FitResult, spec: Spec, loaded: Loaded) -> Fitted:
+def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None = None) -> Fitted:
     """`loaded` must be the data that were fitted. Changed inference settings are applied."""
     saved = SavedModel.from_state(result.state, uncertainty=False)
     model = bind(saved.blueprint, loaded.dataset)
@@ -99,7 +99,7 @@ def resume(result: FitResult, spec: Spec, loaded: Loaded) -> Fitted:
     )
     found = replace(found, plan=plan, search=search)
     if spec.inference.model_dump(mode="json") != result.spec["inference"]:
-        return _complete(spec, result.origin, loaded, found, Runner())
+        return _complete(spec, result.origin, loaded, found, runner or Runner())
     assert result.covariance is not None and saved.covariance is not None
     size = len(result.covariance.names)
     reported = np.array(result.covariance.matrix, dtype=float).reshape(size, size)

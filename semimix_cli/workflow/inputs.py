@@ -102,7 +102,7 @@ class SavedInput:
         # The next command in a pipe then looks where the data were last seen.
         seen = [found[old.key] if old.key in self.moved else old for old in sources]
         data = self.saved.data.model_copy(update={"sources": seen})
-        return resume(self.saved.model_copy(update={"data": data}), self.spec, loaded)
+        return resume(self.saved.model_copy(update={"data": data}), self.spec, loaded, runner)
 
     def _place_of(self, source: Source) -> str:
         if source.key not in self.moved:

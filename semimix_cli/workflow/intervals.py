@@ -66,14 +66,15 @@ def _at_level(fitted: Fitted, level: float) -> FitResult:
 
 
 def _limits(
-    fitted: Fitted, widths: dict[str, float], field: str, runner: Runner
+    fitted: Fitted, widths: dict[str, float], kind: str, runner: Runner
 ) -> tuple[dict[str, dict[str, Any]], list[Notice]]:
     updates: dict[str, dict[str, Any]] = {}
     warnings = []
     for name, (lower, upper) in lr_limits(fitted.fit, widths, runner).items():
-        updates[name] = {field: (lower.value, upper.value)}
-        if field == "lr_ci":
-            updates[name]["lr_limits"] = (lower.kind, upper.kind)
+        updates[name] = {
+            f"{kind}_ci": (lower.value, upper.value),
+            f"{kind}_limits": (lower.kind, upper.kind),
+        }
         if "failed" in (lower.kind, upper.kind):
             message = f"A limit is missing: the profile of {name} could not be followed that far."
             warnings.append(Notice(code="limit_failed", message=message))
@@ -108,7 +109,7 @@ def _filled(
         warnings = [notices.NO_LR]
     elif method == "profile":
         missing = [name for name in names if result.parameters[name].lr_ci is None]
-        updates, warnings = _limits(fitted, dict.fromkeys(missing, z), "lr_ci", runner)
+        updates, warnings = _limits(fitted, dict.fromkeys(missing, z), "lr", runner)
     elif method == "bootstrap":
         resamples = _resampled(fitted, count, level, (), runner)
         for name in names:
@@ -118,7 +119,7 @@ def _filled(
     elif method == "calibrated":
         resamples = _resampled(fitted, count, level, names, runner)
         widths = dict(zip(names, (z * resamples.calibration()).tolist(), strict=True))
-        updates, warnings = _limits(fitted, widths, "calibrated_ci", runner)
+        updates, warnings = _limits(fitted, widths, "calibrated", runner)
         warnings += notices.resample_notices(resamples)
     listed = {n: p.model_copy(update=updates.get(n)) for n, p in result.parameters.items()}
     ratios = estimates.ratios(fitted.fit, fitted.variance, listed, level)

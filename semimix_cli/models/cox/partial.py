@@ -51,13 +51,13 @@ class PartialLikelihood(Model):
         with np.errstate(all="ignore"):
             return PartialEvaluation(self, point)
 
-    def checks(self, evaluation: Evaluation) -> dict[str, Any]:
+    def checks(self, evaluation: Evaluation, quadratic: Quadratic) -> dict[str, Any]:
         assert isinstance(evaluation, PartialEvaluation)
         if not self.space.size:
             return {}
         scale = time_scale(self.sets)
-        information = [evaluation.information(scale**power) for power in range(3)]
-        tests = proportionality_tests(evaluation.gradient(scale), *information)
+        information = [quadratic.information, *map(evaluation.information, (scale, scale**2))]
+        tests = proportionality_tests(evaluation.scaled_gradient(scale), *information)
         # Column by column, so that equal rows get exactly equal scores.
         score = sum(
             value * column
@@ -145,11 +145,13 @@ class PartialEvaluation(Evaluation):
             part[:] = ties.over_rows(column[ties.rows] * self._tied_risk)
         return means, tied
 
-    def gradient(self, scale: Floats | None = None) -> Floats:
-        """With `scale`, for covariates that are multiplied by it at each event time."""
+    @cached_property
+    def _gradient(self) -> Floats:
+        return self.model.event_totals - self.model.columns @ self._plain_expected
+
+    def scaled_gradient(self, scale: Floats) -> Floats:
+        """For covariates that are multiplied by `scale` at each event time."""
         model = self.model
-        if scale is None:
-            return model.event_totals - model.columns @ self._plain_expected
         observed = model.event_weights.copy()
         observed[model.sets.event_rows] *= scale[model.sets.event_position]
         return model.columns @ (observed - self._expected_events(scale))
@@ -167,7 +169,7 @@ class PartialEvaluation(Evaluation):
 
     def quadratic(self, like: Quadratic | None = None) -> Quadratic:
         information = self.information() if like is None else like.information
-        return Quadratic(self.gradient(), information, 0.0, lambda step, fraction: _NOTHING)
+        return Quadratic(self._gradient, information, 0.0, lambda step, fraction: _NOTHING)
 
     def _mean_terms(self, whole: Floats, tied_part: Floats) -> Floats:
         means, tied = self._means

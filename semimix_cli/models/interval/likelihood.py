@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class IntervalLikelihood(Model):
 
     # The exact curvature jumps whenever the baseline's support changes.
     default_variance = "curvature"
+    curvature_cost = 1.0  # the baseline's step, which both need, is most of the work
 
     def __init__(self, structure: Structure, dataset: Dataset) -> None:
         super().__init__(structure, dataset)
@@ -87,6 +89,7 @@ class IntervalEvaluation(Evaluation):
         loglik = model.weights[:stop] @ np.log(self._failing) - model.weights[start:] @ before
         self.loglik = float(loglik) if np.isfinite(loglik) else -np.inf
 
+    @cached_property
     def _sides(self) -> tuple[_Side, _Side, Floats]:
         """The lower and upper ends, and the information between them for rows with both."""
         turnbull, weights = self.model.turnbull, self.model.weights
@@ -112,25 +115,33 @@ class IntervalEvaluation(Evaluation):
         lower = _Side(slice(start, None), turnbull.lower, -held * low, curvature, cross)
         return lower, upper, -low_pull * high[start:]
 
-    def quadratic(self, like: Quadratic | None = None) -> Quadratic:
-        turnbull, columns, levels = self.model.turnbull, self.model.columns, self.point.nuisance
-        lower, upper, between = self._sides()
-        sides, size = (lower, upper), len(levels)
+    @cached_property
+    def _level_step(self) -> tuple[LevelProblem, Floats, Blocks]:
+        turnbull, levels = self.model.turnbull, self.point.nuisance
+        lower, upper, between = self._sides
+        size = len(levels)
+        diagonal = sums_by(lower.level, lower.curvature, size) + sums_by(
+            upper.level, upper.curvature, size
+        )
         problem = LevelProblem(
             turnbull.levels,
             levels,
-            np.asarray(sum(sums_by(side.level, side.slope, size) for side in sides)),
-            np.maximum(sum(sums_by(side.level, side.curvature, size) for side in sides), 1e-12),
+            sums_by(lower.level, lower.slope, size) + sums_by(upper.level, upper.slope, size),
+            np.maximum(diagonal, 1e-12),
             Couplings(lower.level[: len(between)], upper.level[turnbull.lower_start :], between),
         )
-        target, blocks = problem.solve()
+        return problem, *problem.solve()
+
+    def quadratic(self, like: Quadratic | None = None) -> Quadratic:
+        columns, levels, sides = self.model.columns, self.point.nuisance, self._sides[:2]
+        problem, target, blocks = self._level_step
         change = target - levels
         gradient = sum(columns[:, s.rows] @ (s.slope - s.cross * change[s.level]) for s in sides)
         if like is None:
             cross = self._cross(sides, blocks, columns)
             coupled = blocks.solve(cross)
-            information = sum(weighted_gram(columns[:, side.rows], side.cross) for side in sides)
-            information = information - (coupled @ cross.T + cross @ coupled.T) / 2
+            whole = sum(weighted_gram(columns[:, side.rows], side.cross) for side in sides)
+            information = whole - (coupled @ cross.T + cross @ coupled.T) / 2
 
         def follow(step: Floats, fraction: float) -> Floats:
             if like is None:
@@ -160,7 +171,7 @@ class IntervalEvaluation(Evaluation):
     def scores(self, quadratic: Quadratic) -> Floats:
         model, (label, coupled) = self.model, quadratic.factors
         scores = np.zeros((len(model.columns), model.dataset.n_rows))
-        for side in self._sides()[:2]:
+        for side in self._sides[:2]:
             projected = model.columns[:, side.rows] - coupled[:, label[side.level]]
             scores[:, model.turnbull.rows[side.rows]] += (
                 projected * side.slope / model.weights[side.rows]

@@ -13,7 +13,7 @@ _COARSE_POINTS = 12
 _START_PASSES = 4
 
 
-def _ends(survival: Survival) -> tuple[Floats, Floats]:
+def interval_ends(survival: Survival) -> tuple[Floats, Floats]:
     """Each row's (left, right], where an exact time is the narrowest such interval."""
     if survival.right is None:
         happened = survival.event > 0
@@ -31,7 +31,7 @@ class Turnbull:
     """
 
     def __init__(self, survival: Survival) -> None:
-        left, right = _ends(survival)
+        left, right = interval_ends(survival)
         strata = None if survival.strata is None else survival.strata.astype(np.intp)
         chain = np.zeros(len(left), dtype=np.intp) if strata is None else strata
         first, last = np.empty((2, len(left)), dtype=np.intp)

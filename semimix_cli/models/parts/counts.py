@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers, sums_by
+from semimix_cli.arrays import Flags, Floats, Integers, sums_by
 
 # A pattern costs a subject about this many times less in a matrix product than a visit does.
 _PRODUCT_ADVANTAGE = 16
@@ -30,7 +30,9 @@ def are_few(n_patterns: int, n_visits: int, n_subjects: int) -> bool:
 class PatternCounts:
     """For few patterns: a dense count for every row, pattern and subject."""
 
-    def __init__(self, by_visit: Floats, cell: Integers, n_patterns: int, n_subjects: int) -> None:
+    def __init__(
+        self, by_visit: Flags | Integers, cell: Integers, n_patterns: int, n_subjects: int
+    ) -> None:
         """`by_visit` is (J, n_visits), and `cell` is pattern * n_subjects + subject."""
         size = n_patterns * n_subjects
         self._flat = np.array([sums_by(cell, row, size) for row in by_visit], dtype=float)
@@ -62,7 +64,7 @@ class PatternCounts:
 class VisitCounts:
     """For many patterns: every visit is its own."""
 
-    def __init__(self, by_visit: Floats, subject: Integers, n_subjects: int) -> None:
+    def __init__(self, by_visit: Flags | Integers, subject: Integers, n_subjects: int) -> None:
         self._counts, self._subject, self._n_subjects = by_visit.astype(float), subject, n_subjects
         self._visitors, self._first_visits = np.unique(subject, return_index=True)
 

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers, sums_by
+from semimix_cli.arrays import Flags, Floats, Integers, sums_by
 from semimix_cli.data.dataset import Items
 from semimix_cli.models.blueprint import Covariate
 from semimix_cli.models.parts.counts import (
@@ -52,7 +52,7 @@ class Visits:
             self.predictor = Predictor(columns[:, first], self.predictor.n_own)
             self._cell = pattern * n_subjects + items.subject
 
-    def counts(self, by_visit: Floats) -> PatternCounts | VisitCounts:
+    def counts(self, by_visit: Flags | Integers) -> PatternCounts | VisitCounts:
         if self._cell is None:
             return VisitCounts(by_visit, self.subject, self.n_subjects)
         return PatternCounts(by_visit, self._cell, self.predictor.columns.shape[1], self.n_subjects)
