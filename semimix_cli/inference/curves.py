@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import product
 
 import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.likelihood import Point, UndefinedError
 from semimix_cli.engine.newton import Ascent
-from semimix_cli.engine.space import Hold, Quantity
-from semimix_cli.engine.step import InfeasibleError
+from semimix_cli.engine.step import InfeasibleError, project
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.limits import BETTER, HigherPointError, Limit
 from semimix_cli.inference.path import follow
@@ -20,8 +21,8 @@ from semimix_cli.parallel.runner import Runner
 _MARGIN = 0.3  # how far a grid runs past a limit, as a share of the limit's distance
 _OPEN_REACH = 5.0  # in internal coordinates: how much of an endless side is shown
 
-# Where a walk starts among the local maxima, and the values it holds at each of its points.
-Walk = tuple[int, list[dict[str, float]]]
+# The local maximum that a walk starts from, the values that it holds throughout, and its side.
+Walk = tuple[int, Mapping[str, float], int]
 
 
 def grid(fit: Fit, name: str, limits: tuple[Limit, Limit], count: int) -> Floats:
@@ -29,30 +30,25 @@ def grid(fit: Fit, name: str, limits: tuple[Limit, Limit], count: int) -> Floats
     quantity, found = fit.likelihood.space.quantities[name], fit.identification
     centre, gradient = quantity.value(fit.values), quantity.gradient(fit.values)
     reach = _OPEN_REACH * float(np.linalg.norm(gradient))
+    crossings = [end.value for end in limits if end.kind == "crossing" and end.value is not None]
     if name in found.infinite or name in found.undetermined:
         # The estimate stopped at an arbitrary place, so the limit anchors the grid.
-        crossings = (quantity.working(end.value) for end in limits if _crosses(end))  # type: ignore[arg-type]
-        centre = next(crossings, 0.0) + found.infinite.get(name, 0) * reach / 2
-        reach /= 2
+        inwards = 1 if limits[0].kind == "crossing" else -1
+        centre = quantity.working(crossings[0]) + inwards * reach / 2 if crossings else 0.0
     else:
         reach = max(reach, 3 * math.sqrt(max(gradient @ found.covariance @ gradient, 0)))
-    middle = quantity.shown(centre)
-    ends = [
-        quantity.shown(centre + side * reach)
-        if limit.value is None
-        else limit.value + _MARGIN * (limit.value - middle) * _crosses(limit)
-        for side, limit in zip((-1, 1), limits, strict=True)
-    ]
-    ends = np.clip(ends, quantity.shown(quantity.lower), quantity.shown(quantity.upper)).tolist()
-    for index, end in enumerate(ends):
-        if math.isnan(quantity.working(end)):  # a share can near 0 or 1, but not be held there
-            nearest = limits[index].value if _crosses(limits[index]) else ends[1 - index]
-            ends[index] = end + (nearest - end) * (0.5 if _crosses(limits[index]) else 1e-3)
+    middle, ends = quantity.shown(centre), []
+    for side, limit, edge in zip((-1, 1), limits, (quantity.lower, quantity.upper), strict=True):
+        if limit.value is None or math.isnan(quantity.working(limit.value)):
+            end = quantity.shown(centre + side * reach)
+        elif limit.kind == "boundary":
+            end = limit.value
+        else:
+            end = limit.value + _MARGIN * (limit.value - middle)
+            if math.isnan(quantity.working(end)):  # a share cannot be held at 0 or 1
+                end = (limit.value + quantity.shown(edge)) / 2
+        ends.append(min(max(end, quantity.shown(quantity.lower)), quantity.shown(quantity.upper)))
     return np.linspace(ends[0], ends[1], count)
-
-
-def _crosses(limit: Limit) -> bool:
-    return limit.kind == "crossing"
 
 
 def _summits(fit: Fit, cutoff: float) -> list[Ascent]:
@@ -60,54 +56,55 @@ def _summits(fit: Fit, cutoff: float) -> list[Ascent]:
     return [fit.best, *fit.rivals(within=cutoff * 0.75)]
 
 
-def _walk(shared: tuple[Fit, float], walk: Walk) -> list[float] | Point:
-    """The statistic at each point, reached from the one before; or a point above the fit."""
-    fit, cutoff = shared
-    here, statistics = _summits(fit, cutoff)[walk[0]], []
-    for held in walk[1]:
-        holds: Sequence[Hold] = fit.likelihood.space.holds(held)
-        try:
-            here = follow(fit.likelihood, here, fit.best.region, holds)
-        except (InfeasibleError, UndefinedError):
-            statistics.append(math.nan)
-            continue
-        if here.evaluation.loglik > fit.loglik + BETTER:
-            return here.point
-        statistics.append(max(2 * (fit.best.peak - here.peak), 0.0))
+def _reach(fit: Fit, origin: Ascent, held: Mapping[str, float]) -> Ascent:
+    holds = fit.likelihood.space.holds(held)
+    if len(holds) > 1:  # shares that add up to more than 1 would be followed for ever
+        project(origin.point.values, fit.best.region.holding(holds))
+    found = follow(fit.likelihood, origin, fit.best.region, holds)
+    if found.evaluation.loglik > fit.loglik + BETTER:
+        raise HigherPointError(found.point)
+    return found
+
+
+def _walk(shared: tuple[Fit, str, Floats, float], walk: Walk) -> Floats | Point:
+    """The statistics on one side of a row's ridge, from there outwards; or a higher point."""
+    (fit, name, values, cutoff), (summit, row, side) = shared, walk
+    here, quantity = _summits(fit, cutoff)[summit], fit.likelihood.space.quantities[name]
+    statistics = np.full(len(values), np.nan)
+    try:
+        with suppress(InfeasibleError, UndefinedError):
+            here = _reach(fit, here, row) if row else here
+        beyond = values >= quantity.shown(quantity.value(here.point.values))
+        for index in np.flatnonzero(beyond == (side > 0))[::side]:
+            try:
+                here = _reach(fit, here, {**row, name: float(values[index])})
+            except InfeasibleError:
+                statistics[index] = np.inf
+            except UndefinedError:
+                continue
+            else:
+                statistics[index] = max(2 * (fit.best.peak - here.peak), 0.0)
+    except HigherPointError as higher:
+        return higher.point
     return statistics
-
-
-def _outwards(quantity: Quantity, summit: Ascent, values: Floats) -> Iterator[list[int]]:
-    """The positions on each side of the summit, the nearest first."""
-    split = int(np.searchsorted(values, quantity.shown(quantity.value(summit.point.values))))
-    yield from filter(None, (list(range(split))[::-1], list(range(split, len(values)))))
 
 
 def profile_statistics(
     fit: Fit,
     name: str,
     values: Floats,
-    rows: Sequence[dict[str, float]],
+    rows: Sequence[Mapping[str, float]],
     cutoff: float,
     runner: Runner,
 ) -> Floats:
     """Twice the fall of the profile along `values`, with each of `rows` held too.
 
-    The shape is (n_rows, n_values). It is the lowest over the local maxima, and NaN where the
-    values are impossible together or the profile could not be followed.
+    The shape is (n_rows, n_values). Each is the lowest over the local maxima: infinite where the
+    values are impossible together, and NaN where the profile could not be followed.
     """
-    quantity = fit.likelihood.space.quantities[name]
-    legs = [
-        (number, row, positions)
-        for number, summit in enumerate(_summits(fit, cutoff))
-        for row in range(len(rows))
-        for positions in _outwards(quantity, summit, values)
-    ]
-    walks = [(n, [rows[row] | {name: float(values[i])} for i in leg]) for n, row, leg in legs]
-    table = np.full((len(rows), len(values)), np.nan)
-    outcomes = runner.map(_walk, (fit, cutoff), walks, "Profile")
-    for (_, row, positions), outcome in zip(legs, outcomes, strict=True):
+    walks = list(product(range(len(_summits(fit, cutoff))), rows, (-1, 1)))
+    outcomes = runner.map(_walk, (fit, name, values, cutoff), walks, "Profile")
+    for outcome in outcomes:
         if isinstance(outcome, Point):
             raise HigherPointError(outcome)
-        table[row, positions] = np.fmin(table[row, positions], outcome)
-    return table
+    return np.fmin.reduce(np.array(outcomes).reshape(-1, len(rows), 2, len(values)), axis=(0, 2))

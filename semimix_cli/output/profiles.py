@@ -2,9 +2,14 @@
 
 from typing import Literal
 
+import numpy as np
+
+from semimix_cli.arrays import Floats
 from semimix_cli.output.csv_text import Columns
 from semimix_cli.output.result import SCHEMA_VERSION, Interval, LimitKind, Status
 from semimix_cli.records import Notice, Record
+
+HEADROOM = 2.0  # the top of a curve's picture, in cut-offs
 
 
 class ProfilePoints(Record):
@@ -38,7 +43,31 @@ class ProfileRegion(ProfilePoints):
 
     parameters: tuple[str, str]
     estimates: tuple[float | None, float | None]
+    covariance: list[list[float]] | None  # of the Wald ellipse, if there is one
+    extents: tuple[Interval, Interval]  # how far the region reaches in each parameter
+    extent_limits: tuple[tuple[LimitKind, LimitKind], tuple[LimitKind, LimitKind]]
     grid: tuple[list[float], list[float]]
+
+    def wald(self, across: Floats, up: Floats) -> Floats:
+        """Wald's statistic on any grid: (n_up, n_across)."""
+        if self.covariance is None:
+            return np.full((len(up), len(across)), np.nan)
+        gaps = np.stack(np.meshgrid(across, up), axis=-1) - np.array(self.estimates)
+        return (gaps @ np.linalg.inv(self.covariance) * gaps).sum(axis=-1)
+
+    def refined(self, n_across: int, n_up: int) -> tuple[Floats, Floats, Floats]:
+        """Another grid over the same ranges, and the statistic on it, for drawing.
+
+        Only the departure from the quadratic is interpolated, so a narrow region stays smooth.
+        """
+        old_across, old_up = (np.array(values) for values in self.grid)
+        across = np.linspace(old_across[0], old_across[-1], n_across)
+        up = np.linspace(old_up[0], old_up[-1], n_up)
+        rest = np.array(self.statistic, dtype=float).reshape(len(old_up), -1)
+        rest -= np.nan_to_num(self.wald(old_across, old_up))
+        rest = np.array([np.interp(across, old_across, row) for row in rest])
+        rest = np.array([np.interp(up, old_up, column) for column in rest.T]).T
+        return across, up, rest + np.nan_to_num(self.wald(across, up))
 
     def columns(self) -> Columns:
         across, up = self.grid

@@ -15,14 +15,16 @@ from semimix_cli.arrays import Floats
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.errors import InputError
 from semimix_cli.inference.curves import grid, profile_statistics
+from semimix_cli.inference.hypotheses import independent
 from semimix_cli.inference.limits import Limit, lr_limits
 from semimix_cli.inference.variance import is_robust
-from semimix_cli.output.profiles import ProfileCurve
+from semimix_cli.output.profiles import ProfileCurve, ProfileRegion
 from semimix_cli.parallel.runner import Runner
+from semimix_cli.records import Notice
 from semimix_cli.workflow import estimates
 from semimix_cli.workflow.fitted import Fitted
 
-CURVE_POINTS = 41
+CURVE_POINTS, REGION_POINTS = 41, 21
 
 
 def _check(fitted: Fitted, names: Sequence[str]) -> None:
@@ -33,6 +35,8 @@ def _check(fitted: Fitted, names: Sequence[str]) -> None:
         )
     if held := [name for name in names if name in fitted.fit.held]:
         raise InputError(f"{held[0]} is held by fit.fixed, so it has no profile. Fit it freely.")
+    if len(independent(fitted.fit, names)) < len(names):
+        raise InputError(f"{names[0]} determines {names[1]}, so they have no region. Give one.")
 
 
 def _limits(fitted: Fitted, name: str, level: float, runner: Runner) -> tuple[Limit, Limit]:
@@ -50,6 +54,10 @@ def _through(values: Floats, marks: Sequence[float | None]) -> Floats:
 
 
 def _points(fitted: Fitted, level: float, statistic: Floats, quadratic: Floats) -> dict[str, Any]:
+    warnings = list(fitted.result.warnings)
+    if missed := int(np.isnan(statistic).sum()):
+        message = f"The profile could not be followed to {missed} of its {statistic.size} points."
+        warnings.append(Notice(code="points_missing", message=message))
     return {
         "status": fitted.result.status,
         "loglik": fitted.fit.loglik,
@@ -57,7 +65,7 @@ def _points(fitted: Fitted, level: float, statistic: Floats, quadratic: Floats) 
         "se_method": fitted.result.se_method,
         "statistic": list(map(estimates.finite, statistic.ravel())),
         "quadratic": list(map(estimates.finite, quadratic.ravel())),
-        "warnings": fitted.result.warnings,
+        "warnings": warnings,
     }
 
 
@@ -86,3 +94,42 @@ def profile_curve(
         value=values.tolist(),
         **_points(fitted, level, statistic, quadratic),
     )
+
+
+def _wald_covariance(fitted: Fitted, names: tuple[str, str]) -> Floats | None:
+    listed = fitted.result.parameters
+    if fitted.variance is None or not all(listed[name].wald_ci for name in names):
+        return None
+    positions = [list(listed).index(name) for name in names]
+    covariance = fitted.variance.reported[np.ix_(positions, positions)]
+    return covariance if np.linalg.det(covariance) > 1e-12 * np.diag(covariance).prod() else None
+
+
+def profile_region(
+    fitted: Fitted,
+    names: tuple[str, str],
+    runner: Runner,
+    level: float | None = None,
+    points: int | None = None,
+) -> ProfileRegion:
+    _check(fitted, names)
+    fit, level = fitted.fit, level or fitted.result.level
+    cutoff = -2 * math.log1p(-level)  # the chi-square quantile on two degrees of freedom
+    # The region's shadow on each axis is that parameter's interval at the same cut-off.
+    limits = lr_limits(fit, dict.fromkeys(names, math.sqrt(cutoff)), runner)
+    across, up = (grid(fit, name, limits[name], points or REGION_POINTS) for name in names)
+    rows = [{names[1]: value} for value in up.tolist()]
+    statistic = profile_statistics(fit, names[0], across, rows, cutoff, runner)
+    covariance = _wald_covariance(fitted, names)
+    region = ProfileRegion(
+        parameters=names,
+        estimates=tuple(fitted.result.parameters[name].estimate for name in names),
+        covariance=None if covariance is None else covariance.tolist(),
+        extents=tuple(tuple(end.value for end in limits[name]) for name in names),
+        extent_limits=tuple(tuple(end.kind for end in limits[name]) for name in names),
+        cutoff=cutoff,
+        grid=(across.tolist(), up.tolist()),
+        **_points(fitted, level, statistic, np.empty(0)),
+    )
+    quadratic = list(map(estimates.finite, region.wald(across, up).ravel()))
+    return region.model_copy(update={"quadratic": quadratic})

@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from semimix_cli.output.figures.base import COLOURS, GREY, Figure
-from semimix_cli.output.profiles import ProfileCurve
+from semimix_cli.output.profiles import HEADROOM, ProfileCurve, ProfileRegion
 from semimix_cli.output.terminal import harmless
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
-
-HEADROOM = 2.0  # the top of the picture, in cut-offs
 
 
 def draw_curve(axes: Axes, curve: ProfileCurve) -> None:
@@ -46,4 +44,33 @@ def profile_figure(curve: ProfileCurve) -> Figure:
         + ("; the dashed parabola gives the Wald interval." if curve.wald_ci else "."),
         draw,
         curve.columns(),
+    )
+
+
+def region_figure(region: ProfileRegion) -> Figure:
+    first, second = map(harmless, region.parameters)
+
+    def draw(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        across, up, statistic = region.refined(161, 161)
+        axes.contourf(across, up, statistic, [-1e9, region.cutoff], colors=[COLOURS[0]], alpha=0.2)
+        lines = [(statistic, COLOURS[0], "-", "Likelihood ratio")]
+        if region.covariance:
+            lines.append((region.wald(across, up), COLOURS[1], "--", "Wald ellipse"))
+        for heights, colour, style, label in lines:
+            axes.contour(across, up, heights, [region.cutoff], colors=colour, linestyles=style)
+            axes.plot([], [], style, color=colour, label=label)  # a contour has no legend entry
+        if None not in region.estimates:
+            axes.plot(*np.array(region.estimates), "k+", markersize=8, label="Estimate")
+        axes.set(xlabel=first, ylabel=second)
+        canvas.legend(loc="outside lower center", ncols=3)
+
+    return Figure(
+        f"region-{'-'.join(region.parameters)}",
+        f"Joint {region.level * 100:g}% confidence region",
+        f"The shaded values of {first} and {second} are not rejected by the likelihood-ratio test "
+        "on two degrees of freedom.",
+        draw,
+        region.columns(),
+        (5.6, 5.0),
     )

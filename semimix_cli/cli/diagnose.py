@@ -1,0 +1,68 @@
+"""`semimix diagnose`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
+from semimix_cli.cli.console import say
+from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.cli.options import FitArgument
+from semimix_cli.output.files import whole_file
+from semimix_cli.output.status import FAILED_STATUSES
+from semimix_cli.spec.limits import RESAMPLES
+
+
+@command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
+def diagnose(
+    job: Job,
+    fit: FitArgument = None,
+    resamples: Annotated[
+        int | None,
+        typer.Option(min=2, max=RESAMPLES, metavar="N", help="Add bootstrap standard errors."),
+    ] = None,
+    scores: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            readable=False,
+            help="Save each subject's efficient score and influence as CSV.",
+        ),
+    ] = None,
+    direction: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", readable=False, help="Save the least favourable direction as CSV."
+        ),
+    ] = None,
+) -> Delivery:
+    """Standard errors by every method, and checks of the conditions behind them."""
+    from semimix_cli.output.csv_text import write_csv
+    from semimix_cli.output.diagnostics import diagnosis_tables, errors_table
+    from semimix_cli.output.fit_tables import brief_header
+    from semimix_cli.workflow.diagnostics import diagnosis, direction_columns, score_columns
+
+    # The direction comes first, so that a model without one is refused before anything is saved.
+    offered = ((direction, direction_columns), (scores, score_columns))
+    asked = [(path, columns) for path, columns in offered if path is not None]
+    for path, _ in asked:
+        job.writes(path)
+    fitted = job.fitted(fit)
+    for path, columns in asked:
+        if fitted.result.status in FAILED_STATUSES:
+            say(f"Warning: {path} is not written, as the fit has failed.")
+            continue
+        table = columns(fitted)
+        with whole_file(path) as stream:
+            write_csv(table, stream)
+        if not job.quiet:
+            say(f"Saved {path}")
+    found = diagnosis(fitted, resamples, job.runner)
+    return Delivery(
+        record=lambda: found,
+        tables=lambda: [brief_header(fitted.result, job.name), *diagnosis_tables(found)],
+        csv=lambda: errors_table(found),
+        warnings=found.warnings,
+        status=found.status,
+    )

@@ -1,0 +1,146 @@
+"""Test the values that a user states, and refuse those that have no chi-square law."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from semimix_cli.chi_square import upper_tail
+from semimix_cli.engine.likelihood import UndefinedError
+from semimix_cli.engine.space import Space
+from semimix_cli.engine.step import project
+from semimix_cli.errors import InputError
+from semimix_cli.inference import hypotheses
+from semimix_cli.inference.fit import Fit
+from semimix_cli.inference.identification import identify
+from semimix_cli.inference.variance import is_robust
+from semimix_cli.output.hypotheses import Hypothesis, Kind
+from semimix_cli.parallel.runner import Runner
+from semimix_cli.records import Notice
+from semimix_cli.workflow.fitted import Fitted
+from semimix_cli.workflow.intervals import at_the_maximum
+from semimix_cli.workflow.names import check_values, expand
+
+_NO_LAW = "so the statistic has no chi-square law."
+_SELECT = " To compare numbers of classes, use the bootstrap test of `semimix select`."
+_INTERVAL = " `semimix ci` shows how near to it the data allow."
+
+
+def _named(stated: Sequence[tuple[str, float]], space: Space) -> dict[str, float]:
+    null: dict[str, float] = {}
+    for group, value in stated:
+        for name in expand([group], space, "--null"):
+            if null.setdefault(name, value) != value:
+                raise InputError(
+                    f"--null gives {name} both {null[name]:g} and {value:g}. Keep one."
+                )
+    if not null:
+        raise InputError("--null names no parameter of this model.")
+    return null
+
+
+def _restrictions(fit: Fit, null: Mapping[str, float]) -> dict[str, float]:
+    """The null without the values that follow from its others, as the last share does."""
+    space = fit.likelihood.space
+    for name, value in null.items():
+        quantity = space.quantities[name]
+        if name in fit.held:
+            raise InputError(f"--null: {name} is held by fit.fixed. Fit it freely to test it.")
+        if value in (quantity.shown(quantity.lower), quantity.shown(quantity.upper)):
+            raise InputError(
+                f"--null: {name} = {value:g} is on the edge of its range, {_NO_LAW}"
+                + (_SELECT if quantity.labelled else _INTERVAL)
+            )
+    kept = {name: null[name] for name in hypotheses.independent(fit, null)}
+    check_values({**fit.plan.fixed, **kept}, space, "--null")
+    implied = space.shown(project(fit.values, space.region({**fit.plan.fixed, **kept})))
+    for name in (name for name in null if name not in kept):
+        if not math.isclose(null[name], implied[name], abs_tol=1e-6):
+            raise InputError(
+                f"--null: the other values make {name} {implied[name]:g}, not {null[name]:g}. "
+                "Leave it out."
+            )
+    if bounds := hypotheses.forced_bounds(fit, kept):
+        raise InputError(
+            f"--null makes {' and '.join(bounds[0].names)} tie, which is on the edge of their "
+            f"range, {_NO_LAW}" + (_SELECT if bounds[0].orders_classes else _INTERVAL)
+        )
+    return kept
+
+
+def _check_identified(fit: Fit, null: Mapping[str, float]) -> None:
+    if names := hypotheses.vanishing(fit, null):
+        is_labelled = any(fit.likelihood.space.quantities[name].labelled for name in names)
+        raise InputError(
+            f"Under this null the likelihood does not depend on {', '.join(names)}, {_NO_LAW}"
+            + (_SELECT if is_labelled else " Hold these with fit.fixed, or test fewer values.")
+        )
+
+
+def _likelihood_ratio(fitted: Fitted, null: Mapping[str, float], runner: Runner) -> dict[str, Any]:
+    fit = fitted.fit
+    try:
+        best = hypotheses.null_maximum(fit, null, runner)
+    except UndefinedError:
+        _check_identified(fit, null)
+        raise InputError(
+            "No maximum was reached under the null. Check that its values are in the data's "
+            "units; `semimix ci` shows the values that the data allow."
+        ) from None
+    found, warnings = identify(fit.likelihood, best), list(fitted.result.warnings)
+    if not found.is_usable:
+        _check_identified(fit, null)
+    if not found.is_usable or found.constrained:
+        state = "is not identified"
+        if found.is_usable:
+            state = f"is on a constraint for {', '.join(found.constrained)}"
+        message = f"The fit under the null {state}, so the p-value is only approximate."
+        warnings.append(Notice(code="irregular_null", message=message))
+    statistic = max(2 * (fit.best.peak - best.peak), 0.0)
+    return {"statistic": statistic, "null_loglik": best.peak, "warnings": warnings}
+
+
+def _wald(fitted: Fitted, null: Mapping[str, float]) -> dict[str, Any]:
+    assert fitted.variance is not None
+    _check_identified(fitted.fit, null)
+    if without := [name for name in null if fitted.result.parameters[name].wald_ci is None]:
+        raise InputError(
+            f"There is no Wald test of {', '.join(without)}: its estimate is infinite, is on a "
+            "constraint or has no standard error. Use `semimix ci --method bootstrap`."
+        )
+    statistic = hypotheses.wald_statistic(fitted.fit, fitted.variance, null)
+    if math.isnan(statistic):
+        raise InputError(
+            "There are too few clusters or resamples for a Wald test of so many values. Test fewer."
+        )
+    return {"statistic": statistic, "se_method": fitted.variance.method}
+
+
+def run_test(
+    fitted: Fitted, stated: Sequence[tuple[str, float]], wald: bool, runner: Runner
+) -> Hypothesis:
+    null, robust = _named(stated, fitted.model.space), is_robust(fitted.model.dataset)
+    if robust and not wald:
+        raise InputError(
+            "With clusters or sampling weights the likelihood ratio has no chi-square law. Add "
+            "--method wald for the robust Wald test."
+        )
+
+    def work(current: Fitted) -> dict[str, Any]:
+        held = _restrictions(current.fit, null)
+        found = _wald(current, held) if wald else _likelihood_ratio(current, held, runner)
+        return found | {"df": len(held), "p_value": upper_tail(found["statistic"], len(held))}
+
+    fitted, found = at_the_maximum(fitted, runner, work)
+    result = fitted.result
+    kind: Kind = "robust_wald" if robust else "wald" if wald else "likelihood_ratio"
+    fields = {
+        "status": result.status,
+        "test": kind,
+        "null": null,
+        "estimates": {name: result.parameters[name].estimate for name in null},
+        "loglik": result.loglik,
+        "warnings": result.warnings,
+    }
+    return Hypothesis.model_validate(fields | (found or {}))
