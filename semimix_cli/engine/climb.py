@@ -51,6 +51,10 @@ def has_classes(likelihood: Likelihood) -> bool:
     return isinstance(likelihood, LatentLikelihood) and likelihood.n_classes > 1
 
 
+def has_exchangeable_classes(likelihood: Likelihood) -> bool:
+    return has_classes(likelihood) and cast(LatentLikelihood, likelihood).exchangeable
+
+
 def climb(
     likelihood: Likelihood, point: Point, region: Region, plan: Plan, tolerance: float
 ) -> Ascent:

@@ -16,6 +16,7 @@ from semimix_cli.engine.climb import (
     finish,
     first_point,
     has_classes,
+    has_exchangeable_classes,
     impose,
     renumbered,
     with_user_start,
@@ -184,8 +185,8 @@ def _search_subsample(
     """None when the subsample is too small to tell the classes apart."""
     dataset = likelihood.dataset
     rows = np.random.default_rng(plan.seed).choice(dataset.n_rows, size, replace=False)
-    sample = likelihood.on(dataset.take(np.sort(rows)))
     try:
+        sample = likelihood.on(dataset.take(np.sort(rows)))
         summits, fewer_loglik = _screen(sample, plan, runner, None)
         leaders = _distinct(summits)[:_MOST_FINALISTS]
         decisive = _DECISIVE * sample.dataset.weights.mean()
@@ -223,7 +224,7 @@ def search_maximum(
     likelihood: Likelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None = None
 ) -> Search:
     """Find the maximum. `fewer` is the fit with one class fewer, where that is at hand."""
-    if has_classes(likelihood) and cast(LatentLikelihood, likelihood).exchangeable:
+    if has_exchangeable_classes(likelihood):
         return _search_classes(cast(LatentLikelihood, likelihood), plan, runner, fewer)
     region = plan.region(likelihood.space)
     with runner.stage("Fitting"):

@@ -13,8 +13,9 @@ from semimix_cli.engine.climb import Plan, finish, impose
 from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, Point, UndefinedError
 from semimix_cli.engine.newton import Ascent, survey
 from semimix_cli.engine.search import SAME_MAXIMUM, Search, search_maximum, summit_of
-from semimix_cli.engine.step import free_directions
+from semimix_cli.engine.step import InfeasibleError, free_directions
 from semimix_cli.inference.identification import Identification, identify
+from semimix_cli.inference.path import follow
 from semimix_cli.parallel.runner import Runner
 
 # A local maximum further below the best than this cannot enter a 99.9% interval.
@@ -60,7 +61,7 @@ class Fit:
     @property
     def rival_points(self) -> list[Point]:
         rivals = self.search.rivals
-        return [r.point for r in rivals if r.is_strict and self.loglik - r.loglik < _RIVAL_RANGE]
+        return [r.point for r in rivals if self.loglik - r.loglik < _RIVAL_RANGE]
 
     def rivals(self, within: float) -> list[Ascent]:
         """The other local maxima that are at most this far below the best."""
@@ -94,7 +95,23 @@ def fit_of(likelihood: Likelihood, plan: Plan, search: Search) -> Fit:
 def find_fit(
     likelihood: Likelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None = None
 ) -> Fit:
-    return fit_of(likelihood, plan, search_maximum(likelihood, plan, runner, fewer))
+    """Raises UndefinedError when no start gives a likelihood."""
+    search = None
+    with suppress(UndefinedError):
+        search = search_maximum(likelihood, plan, runner, fewer)
+    if plan.fixed and not (search and search.best.converged):
+        # Values far from the start may be within reach along the profile from the free fit.
+        with suppress(UndefinedError, InfeasibleError):
+            free = search_maximum(likelihood, replace(plan, fixed={}), runner, fewer)
+            held = follow(
+                likelihood, free.best, free.best.region, likelihood.space.holds(plan.fixed)
+            )
+            best = finish(likelihood, held.point, plan)
+            if search is None or best.evaluation.loglik > search.best.evaluation.loglik - 1e-6:
+                search = replace(free, best=best, rivals=())
+    if search is None:
+        raise UndefinedError
+    return fit_of(likelihood, plan, search)
 
 
 def refit(likelihood: Likelihood, plan: Plan, point: Point) -> Fit:

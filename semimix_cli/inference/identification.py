@@ -8,7 +8,7 @@ from typing import Literal, cast
 import numpy as np
 
 from semimix_cli.arrays import Floats
-from semimix_cli.engine.climb import has_classes
+from semimix_cli.engine.climb import has_exchangeable_classes
 from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, UndefinedError
 from semimix_cli.engine.newton import Ascent
 from semimix_cli.engine.space import Hold, Quantity
@@ -50,7 +50,7 @@ class Identification:
 
 
 def _has_collapsed(likelihood: Likelihood, best: Ascent) -> bool:
-    if not has_classes(likelihood) or not getattr(likelihood, "exchangeable", False):
+    if not has_exchangeable_classes(likelihood):
         return False
     posteriors = cast(LatentEvaluation, best.evaluation).posteriors()
     if posteriors.sum(axis=1).min() < 1e-3:
@@ -76,7 +76,7 @@ def _escape(likelihood: Likelihood, best: Ascent, flat_axes: Floats) -> Floats |
     distance = float(np.linalg.norm(run))
     if distance < 3:
         return None
-    ahead = _fall(likelihood, best, run / distance, 5.0)
+    ahead = _fall(likelihood, best, run / distance, max(distance / 2, 5.0))
     return (
         run if ahead < 1e-5 and _fall(likelihood, best, run / distance, -distance) > 1e-4 else None
     )

@@ -62,8 +62,6 @@ def _refit(shared: tuple[Fit, Any, Sequence[str], int], number: int) -> list[str
     fit, estimate, tested, seed = shared
     space = fit.likelihood.space
     dataset = resample(fit.likelihood.dataset, np.random.default_rng([seed, number]))
-    if dataset.survival is not None and not dataset.survival.event.any():
-        return None
     try:
         likelihood = fit.likelihood.on(dataset)
         again = refit(likelihood, fit.plan, likelihood.adopt(fit.values, estimate))

@@ -18,6 +18,7 @@ class Covariate(Record):
     centre: float
     spread: float
     by_class: bool = False
+    wild_value: float | None = None  # one so far from the rest that it may be a code or a slip
 
 
 def standardised(covariates: list[Covariate], design: Design) -> Floats:
@@ -48,6 +49,7 @@ class Pieces(Record):
     strata: list[int]
     starts: list[float]
     log_rates: list[float]  # to start from
+    last_events: list[float] = []  # the last event time in each piece's stratum
 
 
 class SurvivalPlan(Record):
@@ -94,6 +96,11 @@ class Blueprint(Record):
     @property
     def exchangeable(self) -> bool:
         return self.survival is None or self.survival.class_effect != "immune"
+
+    @property
+    def covariates(self) -> list[Covariate]:
+        plans = (self.items, self.survival, self.response)
+        return self.membership + [c for plan in plans if plan for c in plan.covariates]
 
     @property
     def class_names(self) -> tuple[str, ...]:

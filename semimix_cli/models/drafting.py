@@ -20,6 +20,9 @@ from semimix_cli.models.parts.sieve import choose_pieces
 from semimix_cli.models.smooth.splines import plan_smooth
 from semimix_cli.spec.schema import Spec
 
+_SAMPLED = 1000
+_BULK, _WILD = 10.0, 500.0  # in median distances from the median
+
 
 def draft(spec: Spec, dataset: Dataset) -> Blueprint:
     return Blueprint(
@@ -31,15 +34,31 @@ def draft(spec: Spec, dataset: Dataset) -> Blueprint:
     )
 
 
+def _covariate(name: str, column: Floats, by_class: bool) -> Covariate:
+    """Centred and scaled by its bulk, so that one wild value cannot set the units."""
+    low, high = float(column.min()), float(column.max())
+    sample = column[:: max(len(column) // _SAMPLED, 1)]
+    median = float(np.median(sample))
+    deviations = np.abs(sample - median)
+    typical = float(np.median(deviations[deviations > 0])) if deviations.any() else high - low
+    reach = max(high - median, median - low)
+    centre = float(column.mean()) if reach <= _BULK * typical else median
+    if by_class:  # the classes are compared where such a covariate is zero, so its origin stays
+        centre = 0.0
+    spread = min(max(high - centre, centre - low), abs(median - centre) + _BULK * typical)
+    furthest = high if high - median > median - low else low
+    return Covariate(
+        name=name,
+        centre=centre,
+        spread=spread or 1.0,
+        by_class=by_class,
+        wild_value=furthest if reach > _WILD * typical else None,
+    )
+
+
 def _covariates(design: Design) -> list[Covariate]:
-    covariates = []
-    for name, column in zip(design.names, design.values, strict=True):
-        by_class = name in design.by_class
-        # The classes are compared where such a covariate is zero, so its origin must stay.
-        centre = 0.0 if by_class else float(column.mean())
-        spread = float(max(column.max() - centre, centre - column.min())) or 1.0
-        covariates.append(Covariate(name=name, centre=centre, spread=spread, by_class=by_class))
-    return covariates
+    columns = zip(design.names, design.values, strict=True)
+    return [_covariate(name, column, name in design.by_class) for name, column in columns]
 
 
 def _excess(scale: Scale, items: Items, n_rows: int) -> Floats:

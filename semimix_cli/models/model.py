@@ -6,12 +6,14 @@ from typing import Any, Self
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.engine.likelihood import Evaluation, Likelihood, Quadratic
+from semimix_cli.engine.likelihood import Evaluation, Likelihood, Quadratic, UndefinedError
 from semimix_cli.models.structure import Structure
 
 
 class Model(Likelihood):
     def __init__(self, structure: Structure, dataset: Dataset) -> None:
+        if dataset.survival is not None and not dataset.survival.event.any():
+            raise UndefinedError  # a resample or a subsample can miss every event
         self.structure, self.space, self.dataset = structure, structure.space, dataset
 
     def on(self, dataset: Dataset) -> Self:

@@ -23,7 +23,7 @@ _KNOTS_A_CHAIN = 16
 def _pack(array: Floats | Integers) -> dict[str, Any]:
     """Little-endian bytes in base 64: exact, and far faster than decimal text."""
     kind = "<f8" if array.dtype.kind == "f" else "<i4"
-    data = base64.b64encode(np.ascontiguousarray(array, dtype=kind).data).decode("ascii")
+    data = base64.b64encode(np.asarray(array, dtype=kind).tobytes()).decode("ascii")
     return {"type": kind, "shape": list(array.shape), "base64": data}
 
 
@@ -93,6 +93,7 @@ class SavedModel:
     values: Floats
     covariance: Floats | None
     baseline: StepEstimate | None
+    flat_axes: Floats  # along which an estimate is infinite or undetermined, as columns
     rivals: tuple[Floats, ...] = ()  # other local maxima close enough to widen an interval
 
     def to_state(self) -> dict[str, Any]:
@@ -101,6 +102,7 @@ class SavedModel:
             "values": _pack(self.values),
             "covariance": None if self.covariance is None else _pack(self.covariance),
             "baseline": self.baseline and _pack_baseline(self.baseline),
+            "flat_axes": _pack(self.flat_axes),
             "rivals": [_pack(values) for values in self.rivals],
         }
 
@@ -113,6 +115,7 @@ class SavedModel:
                 _unpack(state["values"]),
                 state["covariance"] and _unpack(state["covariance"]),
                 state["baseline"] and _unpack_baseline(state["baseline"], uncertainty),
+                _unpack(state["flat_axes"]),
                 tuple(_unpack(values) for values in state["rivals"]),
             )
         except (KeyError, TypeError, ValueError) as error:

@@ -75,7 +75,8 @@ def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runn
     classes, supported = classify_fit(fit), None
     if fit.identification.status == "not_identified" and spec.classes > 1:
         supported = classes_supported(fit, runner)
-    warnings = [*loaded.notices, *notices.fit_notices(fit, classes, supported)]
+    warnings = [*loaded.notices, *notices.covariate_notices(model.structure.blueprint)]
+    warnings += notices.fit_notices(fit, classes, supported)
     if variance is not None:
         warnings += notices.variance_notices(variance)
     baseline = best.evaluation.estimate(best.quadratic if usable else None)
@@ -84,6 +85,7 @@ def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runn
         fit.values,
         variance.internal if variance else None,
         baseline,
+        fit.identification.flat_axes,
         tuple(point.values for point in fit.rival_points),
     )
     listed = estimates.parameters(fit, variance, inference.level)

@@ -10,6 +10,7 @@ from semimix_cli.inference.classes import Classification
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.resampling import Resamples
 from semimix_cli.inference.variance import Variance
+from semimix_cli.models.blueprint import Blueprint
 from semimix_cli.records import Notice
 
 _SMALL_CLASS = 10  # expected subjects
@@ -103,6 +104,16 @@ def fit_notices(
         yield Notice(
             code="few_clusters",
             message=f"With only {count} clusters, robust standard errors tend to be too small.",
+        )
+
+
+def covariate_notices(blueprint: Blueprint) -> Iterator[Notice]:
+    wild = {c.name: c.wild_value for c in blueprint.covariates if c.wild_value is not None}
+    for name, value in wild.items():
+        yield Notice(
+            code="wild_value",
+            message=f"{name} has the value {value:g}, far from all the rest, which can decide its "
+            "coefficient. If that is a code for no value, list it under `missing`.",
         )
 
 

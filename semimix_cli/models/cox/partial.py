@@ -86,7 +86,7 @@ class PartialEvaluation(Evaluation):
             eta = eta.astype(np.longdouble)  # only on the way to an infinite estimate
         self._risk = np.exp(eta, out=eta)
         self._risk *= sets.weights
-        self._at_risk = sets.totals(self._risk)
+        self._sums, self._at_risk = sets.for_risks(self._risk)
         self._tied_risk = (
             self._risk[ties.rows] / self._at_risk[ties.times][ties.row_group]
         ).astype(float)
@@ -116,8 +116,8 @@ class PartialEvaluation(Evaluation):
 
     def _spread(self, by_time: Floats, spared: Floats) -> Floats:
         """Share each time's amount among its risk set by risk, less `spared` for tied events."""
-        sets, ties = self.model.sets, self.model.ties
-        shares = sets.accumulated(by_time / self._at_risk)
+        ties = self.model.ties
+        shares = self._sums.accumulated(by_time / self._at_risk)
         shares *= self._risk
         shares[ties.rows] -= self._tied_risk * spared[ties.row_group]
         return shares.astype(float, copy=False)
@@ -141,7 +141,7 @@ class PartialEvaluation(Evaluation):
             np.empty((len(columns), len(ties.times))),
         )
         for column, mean, part in zip(columns, means, tied, strict=True):
-            mean[:] = sets.totals(column * self._risk) / self._at_risk
+            mean[:] = self._sums.totals(column * self._risk) / self._at_risk
             part[:] = ties.over_rows(column[ties.rows] * self._tied_risk)
         return means, tied
 

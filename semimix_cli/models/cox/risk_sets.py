@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from semimix_cli.arrays import Floats, sums_by
@@ -9,8 +11,10 @@ from semimix_cli.data.dataset import Dataset
 from semimix_cli.errors import InputError
 from semimix_cli.models.baseline.grid import Grid, search, time_order
 from semimix_cli.models.baseline.segments import Segments
+from semimix_cli.models.cox.spans import Spans
 
 _MOST_TIED_EVENTS = 50_000_000
+_CANCELLATION = 1e-6  # a difference this small, against its terms, has lost six digits
 
 
 class RiskSets:
@@ -53,6 +57,20 @@ class RiskSets:
             last, started = self.grid.locate(self.strata, entries)
             self._entry = np.empty_like(last)
             self._entry[self._by_entry] = (last + 1) * started
+
+    @cached_property
+    def _spans(self) -> Spans:
+        first = np.maximum(self._entry, np.searchsorted(self.grid.chain, self.strata))
+        return Spans(first, self._exit - 1, len(self.grid))
+
+    def for_risks(self, risk: Floats) -> tuple[RiskSets | Spans, Floats]:
+        """A way to sum that loses no digits at these risks, and their totals."""
+        totals = self.totals(risk)
+        if self.entry is not None:
+            unentered = self._rows.running(risk, backward=True)[self._first_rows]
+            if not (totals > _CANCELLATION * unentered).all():
+                return self._spans, self._spans.totals(risk)
+        return self, totals
 
     def totals(self, values: Floats) -> Floats:
         """The sum of the rows' values over each risk set."""

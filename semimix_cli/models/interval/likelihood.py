@@ -22,6 +22,8 @@ from semimix_cli.models.model import Model
 from semimix_cli.models.parts.predictor import weighted_gram
 from semimix_cli.models.structure import Structure
 
+_CERTAIN = 300.0  # a log z past which failure is certain to the last digit, and z² still finite
+
 
 class IntervalLikelihood(Model):
     """Its nuisance is log Λ after each of Turnbull's intervals."""
@@ -79,9 +81,9 @@ class IntervalEvaluation(Evaluation):
         self.model, self.point = model, point
         turnbull, link = model.turnbull, model.link
         start, stop = turnbull.lower_start, turnbull.upper_stop
-        risk, cumulative = np.exp(point.values @ model.columns), np.exp(point.nuisance)
-        self._lower = cumulative[turnbull.lower] * risk[start:]
-        self._upper = cumulative[turnbull.upper] * risk[:stop]
+        eta, levels = point.values @ model.columns, point.nuisance
+        self._lower = np.exp(levels[turnbull.lower] + eta[start:])
+        self._upper = np.exp(np.minimum(levels[turnbull.upper] + eta[:stop], _CERTAIN))
         before = link.cumulative_hazard(self._lower)
         minus_within = -link.cumulative_hazard(self._upper)
         minus_within[start:] += before[: stop - start]
@@ -181,6 +183,7 @@ class IntervalEvaluation(Evaluation):
     def estimate(self, quadratic: Quadratic | None = None) -> StepEstimate:
         turnbull, grid = self.model.turnbull, self.model.turnbull.grid
         jumps = np.full(len(grid), np.inf)
-        jumps[turnbull.has_level] = turnbull.levels.segments.increments(np.exp(self.point.nuisance))
+        cumulative = np.exp(np.minimum(self.point.nuisance, 2 * _CERTAIN))
+        jumps[turnbull.has_level] = turnbull.levels.segments.increments(cumulative)
         kept = (jumps > 0) & np.isfinite(grid.time)
         return StepEstimate(Grid(grid.chain[kept], grid.time[kept]), jumps[kept])

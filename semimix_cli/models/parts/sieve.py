@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.data.dataset import Survival
+from semimix_cli.errors import InputError
 from semimix_cli.models.blueprint import Pieces
 from semimix_cli.models.links import Link
 from semimix_cli.models.parts.part import Density, Part
@@ -50,12 +51,18 @@ def choose_pieces(survival: Survival, weights: Floats, cause: int, n_classes: in
             times, np.arange(1, count) / count, weights=masses, method="inverted_cdf"
         )
         origin = entry[rows].min()
+        if times.min() <= origin:
+            raise InputError(
+                "survival.class_effect: separate cannot take events at time 0, where one class's "
+                "hazard would be infinite. Give them a small positive time, or use free."
+            )
         starts = [float(origin), *np.unique(cuts[(cuts > origin) & (cuts < times.max())]).tolist()]
         own = Pieces(strata=[0] * len(starts), starts=starts, log_rates=[])
         spent, ending = exposures(own, survival.time[rows], None)
         spent -= exposures(own, entry[rows], None)[0]
         pieces.strata += [stratum] * len(starts)
         pieces.starts += starts
+        pieces.last_events += [float(times.max())] * len(starts)
         pieces.log_rates += np.log(
             ending @ (weights * failed)[rows] / (spent @ weights[rows])
         ).tolist()
