@@ -97,6 +97,8 @@ class Job:
         """Declare an output file before the work, so that a bad path is found at once."""
         check_not_input(path, self._inputs)
         check_writable(path)
+        if path.resolve() in map(Path.resolve, self._outputs) and not path.is_char_device():
+            raise InputError(f"{path} is named for two outputs. Give each its own file.")
         self._outputs.append(path)
 
     def spec(self, argument: str) -> SpecInput:
@@ -108,13 +110,13 @@ class Job:
 
     def fitted(self, argument: str | None) -> Fitted:
         """The FIT argument with its data."""
-        fitted = self._open_fit(argument).fitted(self.runner)
+        fitted = self.open_fit(argument).fitted(self.runner)
         self._notices += fitted.result.warnings
         return fitted
 
     def result(self, argument: str | None) -> FitResult:
         """The FIT argument alone: a saved fit then needs no data."""
-        result = self._open_fit(argument).result(self.runner)
+        result = self.open_fit(argument).result(self.runner)
         self._notices += result.warnings
         return result
 
@@ -137,7 +139,7 @@ class Job:
         named: dict[str, Format] = {".csv": "csv", ".json": "json"}
         return named.get(path.suffix.lower(), "csv" if self.as_csv else "json")
 
-    def _open_fit(self, argument: str | None) -> SpecInput | SavedInput:
+    def open_fit(self, argument: str | None) -> SpecInput | SavedInput:
         from semimix_cli.workflow.inputs import open_fit
 
         opened = open_fit(argument, self.overrides or ())

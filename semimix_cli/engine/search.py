@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import cast
 
 import numpy as np
@@ -37,6 +38,8 @@ _SUBSAMPLE_A_CLASS = 700
 # less than this may have been missed.
 _DECISIVE = 8.0
 _MOST_FINALISTS = 4
+# A search of at least this many starts is meant to be thorough, and gets more where they disagree.
+_THOROUGH, _MORE_STARTS, _CLOSE = 10, 30, 20.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +76,7 @@ def _distinct(summits: list[Summit]) -> list[Summit]:
     return kept
 
 
-def _run_start(
-    shared: tuple[LatentLikelihood, Point, Plan], start: Floats | Point
-) -> Summit | None:
+def _run_start(shared: tuple[LatentLikelihood, Point, Plan], start: Floats | Point) -> Summit:
     likelihood, base, plan = shared
     space = likelihood.space
     region = plan.region(space)
@@ -90,7 +91,7 @@ def _run_start(
         point = em.em_step(likelihood.evaluate(point), region).point
         return summit_of(climb(likelihood, point, region, plan, SCREENING_TOLERANCE))
     except UndefinedError:
-        return None
+        return Summit(-np.inf, base, 0, False)
 
 
 def _base_point(
@@ -123,25 +124,23 @@ def _try_starts(
     plan: Plan,
     runner: Runner,
 ) -> list[Summit]:
-    """Run `plan.starts` starts, up to half of them splits of the fit with one class fewer."""
-    n_classes = likelihood.n_classes
-    splits = []
-    if fewer is not None and n_classes > 2:
-        largest_first = np.argsort(-fewer.posteriors().sum(axis=1))
-        splits = [starts.split(fewer, int(r)) for r in largest_first[: plan.starts // 2]]
-    partitions = starts.partitions(pooled, n_classes, plan.starts - len(splits), plan.seed)
-    base = _base_point(likelihood, pooled.point, pooled.likelihood.space.keys, partitions[0], plan)
-    tasks: list[Floats | Point] = [*partitions, *splits]
-    if plan.start:
-        tasks[0] = with_user_start(likelihood, base, plan)
-    ended = runner.map(_run_start, (likelihood, base, plan), tasks, f"Starts, {n_classes} classes")
-    summits = [summit for summit in ended if summit is not None]
-    if fewer is not None and max((s.loglik for s in summits), default=-np.inf) < fewer.loglik:
+    """Run `plan.starts` starts, and more if they end at different maxima close to the best."""
+    label, space = f"Starts, {likelihood.n_classes} classes", likelihood.space
+    candidates = starts.candidates(pooled, fewer, likelihood.n_classes, plan.seed)
+    first = list(islice(candidates, plan.starts))
+    base = _base_point(likelihood, pooled.point, pooled.likelihood.space.keys, first[0], plan)
+    shared = (likelihood, base, plan)
+    tasks = [with_user_start(likelihood, base, plan) if plan.start else first[0], *first[1:]]
+    summits = runner.map(_run_start, shared, tasks, label)
+    best, *others = _distinct(summits)
+    if plan.starts >= _THOROUGH and others and best.loglik - others[0].loglik < _CLOSE:
+        summits += runner.map(_run_start, shared, islice(candidates, _MORE_STARTS), label)
+    if fewer is not None and max(summit.loglik for summit in summits) < fewer.loglik - 1e-6:
         # A class can always be counted twice, so the likelihood never falls with one more.
-        region = plan.unlabelled(likelihood.space).region(likelihood.space)
+        region = plan.unlabelled(space).region(space)
         twice = newton.maximise(likelihood.given(starts.duplicate(fewer)), base, region)
-        summits += filter(None, [_run_start((likelihood, base, plan), twice.point)])
-    if not summits:
+        summits.append(_run_start(shared, twice.point))
+    if not any(np.isfinite(summit.loglik) for summit in summits):
         raise UndefinedError
     return summits
 
@@ -156,16 +155,15 @@ def _screen(
         for n_classes in range(2, likelihood.n_classes):
             smaller = likelihood.with_classes(n_classes)
             brief = replace(
-                plan.unlabelled(smaller.space), starts=min(plan.starts, 2 * n_classes - 3)
+                plan.unlabelled(smaller.space),
+                starts=min(plan.starts, 2 * n_classes - 3, _THOROUGH - 1),
             )
             best = _distinct(_try_starts(smaller, pooled, fewer, brief, runner))[0]
             fewer = smaller.evaluate(best.point)
     return _try_starts(likelihood, pooled, fewer, plan, runner), (fewer or pooled).loglik
 
 
-def _conclude(
-    finalists: list[Ascent], summits: list[Summit], leaders: list[Summit], plan: Plan
-) -> Search:
+def _conclude(finalists: list[Ascent], summits: list[Summit], leaders: list[Summit]) -> Search:
     """The search's record, once each of the leading summits has been climbed to the end."""
     best = max(finalists, key=lambda ascent: ascent.evaluation.loglik)
     winners = [
@@ -176,7 +174,7 @@ def _conclude(
     at_best = sum(any(abs(s.loglik - w.loglik) <= SAME_MAXIMUM for w in winners) for s in summits)
     best = best.stopped(best.iterations + winners[0].iterations, best.converged)
     rivals = _distinct([summit_of(ascent) for ascent in finalists])[1:]
-    return Search(best, tuple(rivals), plan.starts, min(at_best, plan.starts))
+    return Search(best, tuple(rivals), len(summits), at_best)
 
 
 def _search_subsample(
@@ -201,7 +199,7 @@ def _search_subsample(
                 finalists.append(finish(likelihood, point, plan))
     except UndefinedError:
         return None
-    search = _conclude(finalists, summits, leaders, plan)
+    search = _conclude(finalists, summits, leaders)
     return replace(search, screened_on=size) if search.best.converged else None
 
 
@@ -216,7 +214,7 @@ def _search_classes(
         size *= 4
     summits, _ = _screen(likelihood, plan, runner, fewer)
     leader, *others = _distinct(summits)
-    search = _conclude([finish(likelihood, leader.point, plan)], summits, [leader], plan)
+    search = _conclude([finish(likelihood, leader.point, plan)], summits, [leader])
     return replace(search, rivals=tuple(others))
 
 

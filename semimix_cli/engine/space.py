@@ -194,9 +194,13 @@ class Space:
         return Region(self.holds(fixed), bounds, rows, np.array([b.floor for b in bounds]))
 
     def holds(self, shown: Mapping[str, float]) -> tuple[Hold, ...]:
+        """When every share is given and they add up to one, the last follows from the others."""
+        shares = [name for name, quantity in self.quantities.items() if isinstance(quantity, Share)]
+        complete = math.isclose(sum(shown.get(name, math.nan) for name in shares), 1, abs_tol=1e-9)
         return tuple(
             Hold(self.quantities[name], self.quantities[name].working(value))
             for name, value in shown.items()
+            if not (complete and name == shares[-1])
         )
 
     def shown(self, values: Floats) -> dict[str, float]:

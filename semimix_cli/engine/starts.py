@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import cycle, islice, product
+
 import numpy as np
 
 from semimix_cli.arrays import Floats
@@ -27,22 +30,39 @@ def _cut(score: Floats, weights: Floats, shares: Floats) -> Floats:
     return (1 - _DOUBT) * chosen + _DOUBT * shares[:, None]
 
 
-def partitions(pooled: LatentEvaluation, n_classes: int, count: int, seed: int) -> list[Floats]:
+def _partitions(pooled: LatentEvaluation, n_classes: int, seed: int) -> Iterator[Floats]:
     """Equal groups along the main axis first, then random groups along random axes."""
     weights = pooled.likelihood.dataset.weights
     departures = pooled.departures(0)
     axis = _main_axis(departures, weights)
-    starts = [_cut(axis @ departures, weights, np.full(n_classes, 1 / n_classes))]
+    main = axis @ departures
+    yield _cut(main, weights, np.full(n_classes, 1 / n_classes))
     random = np.random.default_rng(seed)
-    for index in range(1, count):
-        tilt = random.standard_normal(len(axis)) * (0.3 if index % 2 else 1.5)
+    for boldness in cycle((0.3, 1.5)):
+        score = (axis + boldness * random.standard_normal(len(axis))) @ departures
         shares = 0.8 * random.dirichlet(np.full(n_classes, 1.5)) + 0.2 / n_classes
-        score = (axis + tilt) @ departures
-        starts.append(_cut(score if score @ (axis @ departures) > 0 else -score, weights, shares))
-    return starts
+        yield _cut(score if score @ main > 0 else -score, weights, shares)
 
 
-def split(fewer: LatentEvaluation, latent_class: int, lower_share: float = 0.5) -> Floats:
+def _splits(fewer: LatentEvaluation) -> Iterator[Floats]:
+    """Each class in halves, the largest first; then with a small class cut from either end."""
+    largest_first = np.argsort(-fewer.posteriors().sum(axis=1)).tolist()
+    for lower_share, latent_class in product((0.5, 0.1, 0.9), largest_first):
+        if lower_share != 0.5 or len(largest_first) > 1:  # one class's halves are a partition
+            yield _split(fewer, latent_class, lower_share)
+
+
+def candidates(
+    pooled: LatentEvaluation, fewer: LatentEvaluation | None, n_classes: int, seed: int
+) -> Iterator[Floats]:
+    """Partitions without end, in turn with splits of the fit with one class fewer."""
+    splits = iter(()) if fewer is None else _splits(fewer)
+    for partition in _partitions(pooled, n_classes, seed):
+        yield partition
+        yield from islice(splits, 1)
+
+
+def _split(fewer: LatentEvaluation, latent_class: int, lower_share: float) -> Floats:
     """The fit's class probabilities with one class cut in two."""
     posteriors = fewer.posteriors()
     weights = fewer.likelihood.dataset.weights * posteriors[latent_class] + 1e-300

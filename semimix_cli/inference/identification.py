@@ -19,6 +19,7 @@ Status = Literal["converged", "boundary", "not_converged", "not_identified"]
 
 # Curvatures in internal coordinates, where 1 spans a covariate's range.
 _NULL, _WEAK = 1e-6, 1e-3
+_FALL = 1e-4  # in the log-likelihood: clearly more than rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +61,10 @@ def _has_collapsed(likelihood: Likelihood, best: Ascent) -> bool:
     return bool(np.triu(cosines, 1).max() > 1 - 1e-8)
 
 
-def _fall(likelihood: Likelihood, best: Ascent, direction: Floats, distance: float) -> float:
-    """How far the profile likelihood falls at this distance along a unit direction."""
-    along = Quantity("", direction)
-    hold = Hold(along, along.value(best.point.values) + distance)
+def _fall(likelihood: Likelihood, best: Ascent, quantity: Quantity, value: float) -> float:
+    """How far the profile likelihood has fallen where the quantity has this value."""
     try:
-        return best.peak - follow(likelihood, best, best.region, [hold], 1e-7).peak
+        return best.peak - follow(likelihood, best, best.region, [Hold(quantity, value)], 1e-7).peak
     except (InfeasibleError, UndefinedError):
         return np.inf
 
@@ -76,10 +75,23 @@ def _escape(likelihood: Likelihood, best: Ascent, flat_axes: Floats) -> Floats |
     distance = float(np.linalg.norm(run))
     if distance < 3:
         return None
-    ahead = _fall(likelihood, best, run / distance, max(distance / 2, 5.0))
-    return (
-        run if ahead < 1e-5 and _fall(likelihood, best, run / distance, -distance) > 1e-4 else None
-    )
+    along = Quantity("", run / distance)
+    here = along.value(best.point.values)
+    if _fall(likelihood, best, along, here + max(distance / 2, 5.0)) > 1e-5:
+        return None
+    return run if _fall(likelihood, best, along, here - distance) > _FALL else None
+
+
+def _sign_of_infinity(
+    likelihood: Likelihood, best: Ascent, quantity: Quantity, run: Floats, n_flat: int
+) -> int:
+    """Zero for a quantity that the run has only carried along."""
+    gradient = quantity.gradient(best.point.values)
+    moved = float(gradient @ run / np.linalg.norm(gradient))
+    if abs(moved) <= 1 or moved * quantity.value(best.point.values) <= 0:
+        return 0
+    is_needed = n_flat == 1 or _fall(likelihood, best, quantity, 0.0) > _FALL
+    return int(np.sign(moved)) if is_needed else 0
 
 
 def identify(likelihood: Likelihood, best: Ascent) -> Identification:
@@ -104,11 +116,12 @@ def identify(likelihood: Likelihood, best: Ascent) -> Identification:
 
     infinite, undetermined = {}, []
     for name, quantity in likelihood.space.quantities.items() if flat.any() else ():
-        if not found.is_lost(gradient := quantity.gradient(values)):
+        if not found.is_lost(quantity.gradient(values)):
             continue
-        moved = 0.0 if run is None else float(gradient @ run / np.linalg.norm(gradient))
-        if abs(moved) > 1 and moved * quantity.value(values) > 0:
-            infinite[name] = int(np.sign(moved))
+        if run is not None and (
+            sign := _sign_of_infinity(likelihood, best, quantity, run, flat.sum())
+        ):
+            infinite[name] = sign
         else:
             undetermined.append(name)
     active = (region.bounds[index] for index in best.step.active)

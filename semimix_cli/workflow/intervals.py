@@ -117,10 +117,16 @@ def _filled(
             updates[name] = {"bootstrap_ci": tuple(map(estimates.finite, ends))}
         warnings = list(notices.resample_notices(resamples))
     elif method == "calibrated":
+        found = fitted.fit.identification
+        irregular = [
+            n for n in names if n in (*found.infinite, *found.undetermined, *found.constrained)
+        ]
+        names = [name for name in names if name not in irregular]
         resamples = _resampled(fitted, count, level, names, runner)
         widths = dict(zip(names, (z * resamples.calibration()).tolist(), strict=True))
         updates, warnings = _limits(fitted, widths, "calibrated", runner)
         warnings += notices.resample_notices(resamples)
+        warnings += [notices.not_calibrated(irregular)] if irregular else []
     listed = {n: p.model_copy(update=updates.get(n)) for n, p in result.parameters.items()}
     ratios = estimates.ratios(fitted.fit, fitted.variance, listed, level)
     return _warned(result.model_copy(update={"parameters": listed, "ratios": ratios}), warnings)

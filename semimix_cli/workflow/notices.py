@@ -15,6 +15,7 @@ from semimix_cli.records import Notice
 
 _SMALL_CLASS = 10  # expected subjects
 _FEW_CLUSTERS = 20
+_RUNAWAY = 100.0  # in internal coordinates
 
 NO_LR = Notice(
     code="no_lr_intervals",
@@ -31,6 +32,14 @@ REFITTED = Notice(
 
 def _failure(fit: Fit, supported: int | None) -> Notice:
     found = fit.identification
+    run = np.abs(fit.values - fit.likelihood.space.initial)
+    if found.status == "not_converged" and run.max(initial=0) > _RUNAWAY:
+        return Notice(
+            code="runaway_estimate",
+            message=f"The estimate of {fit.likelihood.space.keys[run.argmax()]} is heading for "
+            "infinity and has outgrown the arithmetic. The covariate orders the outcomes almost "
+            "perfectly, as one derived from follow-up does. Remove it, or correct its wild values.",
+        )
     if found.status == "not_converged":
         return Notice(
             code="not_converged",
@@ -115,6 +124,14 @@ def covariate_notices(blueprint: Blueprint) -> Iterator[Notice]:
             message=f"{name} has the value {value:g}, far from all the rest, which can decide its "
             "coefficient. If that is a code for no value, list it under `missing`.",
         )
+
+
+def not_calibrated(names: list[str]) -> Notice:
+    return Notice(
+        code="not_calibrated",
+        message=f"No calibrated interval for {', '.join(names)}: the bootstrap does not hold for "
+        "an estimate that is infinite or on a constraint. Use --method profile.",
+    )
 
 
 def resample_notices(resamples: Resamples) -> Iterator[Notice]:
