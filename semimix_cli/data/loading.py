@@ -12,7 +12,7 @@ from semimix_cli.arrays import Integers
 from semimix_cli.data import arrow
 from semimix_cli.data.checks import obstacles
 from semimix_cli.data.dataset import Dataset, Design, Items, Response, Survival
-from semimix_cli.data.design import choose_categories, code_design
+from semimix_cli.data.design import Columns, choose_categories, code_design
 from semimix_cli.data.follow_up import FollowUp
 from semimix_cli.data.identifiers import Identifiers, renumbered
 from semimix_cli.data.labels import in_order
@@ -34,6 +34,9 @@ class Loaded:
     notices: list[Notice]
     lines: Integers = field(repr=False)  # where each dataset row is in its file
     identifiers: Identifiers | None = field(repr=False, default=None)
+    # The covariates before coding: of the dataset's rows, and of its visits.
+    columns: Columns = field(repr=False, default_factory=dict)
+    visit_columns: Columns = field(repr=False, default_factory=dict)
 
     @cached_property
     def ids(self) -> list[str]:
@@ -112,7 +115,8 @@ def _load(request: Request) -> Loaded:
         left_out=log.left_out,
         coding=coding,
     )
-    return Loaded(dataset, provenance, log.notices, lines, ids)
+    of_visits = visits.covariates if visits else {}
+    return Loaded(dataset, provenance, log.notices, lines, ids, values.covariates, of_visits)
 
 
 def _count_events(dataset: Dataset) -> int | None:

@@ -7,6 +7,7 @@ CAUSES = 20
 ITEMS = 2_000
 ITEM_LEVELS = 101
 STARTS = 10_000
+SIMULATED_SUBJECTS = 20_000_000
 RESAMPLES = 1_000_000
 CATEGORIES = 200  # of one covariate
 COEFFICIENTS = 1_000  # of one list of covariates, counting each class and cause

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from semimix_cli.errors import InputError
 from semimix_cli.spec import limits
 from semimix_cli.spec.rules import broken_rules
-from semimix_cli.spec.schema import Section, Spec
+from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.section import Section
 from semimix_cli.spec.words import quoted, suggestion
 from semimix_cli.spec.yaml_text import Document, KeyPath, parse_yaml
 from semimix_cli.text import as_utf8

@@ -1,13 +1,13 @@
 """Which keys go together. A combination that is not supported is refused by name."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from semimix_cli.spec import limits
-from semimix_cli.spec.schema import ItemsSpec, ResponseSpec, Section, Spec, SurvivalSpec
+from semimix_cli.spec.schema import ItemsSpec, ResponseSpec, Spec, SurvivalSpec
+from semimix_cli.spec.section import Faults, Section
+from semimix_cli.spec.simulation_rules import broken_simulation_rules
 from semimix_cli.spec.words import ALWAYS_MISSING, columns_in, fold, listed, quoted, tidy
-
-Faults = Iterator[tuple[str, str]]  # a key's path, and a message that follows on from it
 
 SECTIONS = {
     "joint": ("survival", "items"),
@@ -38,6 +38,8 @@ def broken_rules(spec: Spec) -> Faults:
         yield from _within("items", _layout(spec, spec.items))
     if spec.response:
         yield from _within("response", _response(spec.response))
+    if spec.simulate:
+        yield from _within("simulate", broken_simulation_rules(spec, spec.simulate))
     for name in spec.fit.fixed:
         if name in spec.fit.start:
             yield "fit.start", f"names {quoted(name)}, which fit.fixed holds. Keep one of them."

@@ -2,18 +2,11 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    WithJsonSchema,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from semimix_cli.spec import limits
+from semimix_cli.spec.section import SCALAR, Label, Name, Section, key
+from semimix_cli.spec.simulation import SUBJECTS_FILE, SimulateSpec
 
 ModelName = Literal[
     "joint", "cox", "proportional_odds", "cure", "partly_linear_logistic", "stereotype"
@@ -45,38 +38,11 @@ def _tidy_terms(terms: list[str]) -> list[str]:
     return [":".join(column.strip() for column in term.split(":")) for term in terms]
 
 
-# An editor's YAML parser types `1` and `true`, which the loader reads as text.
-_SCALAR = {"type": ["string", "number", "boolean"]}
-_ONE_OR_MORE = WithJsonSchema({"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]})
+_ONE_OR_MORE = WithJsonSchema({"anyOf": [SCALAR, {"type": "array", "items": SCALAR}]})
 
-Label = Annotated[str, WithJsonSchema(_SCALAR)]
-Name = Annotated[Label, StringConstraints(strip_whitespace=True, min_length=1)]
 Labels = Annotated[list[Label], BeforeValidator(_as_list), _ONE_OR_MORE]
 Names = Annotated[list[Name], BeforeValidator(_as_list), _ONE_OR_MORE]
 Terms = Annotated[Names, AfterValidator(_tidy_terms)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        defer_build=True,
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _empty_keys_take_their_default(cls, keys: Any) -> Any:
-        if not isinstance(keys, dict):
-            return keys
-        known = cls.model_fields
-        return {key: value for key, value in keys.items() if value is not None or key not in known}
-
-
-def key(default: Any, description: str, **bounds: Any) -> Any:
-    """A key with the text that editors show for it. A default of `...` makes it required."""
-    return Field(default, description=description, **bounds)
 
 
 class SurvivalSpec(Section):
@@ -213,6 +179,13 @@ class Spec(Section):
     inference: InferenceSpec = Field(
         default_factory=InferenceSpec, description="Standard errors and intervals."
     )
+    simulate: SimulateSpec | None = key(None, "True values and a design, for simulate and study.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_plan_needs_no_data(cls, keys: Any) -> Any:
+        is_plan = isinstance(keys, dict) and keys.get("simulate")
+        return {"data": SUBJECTS_FILE} | keys if is_plan else keys
 
     @property
     def has_partial_likelihood(self) -> bool:

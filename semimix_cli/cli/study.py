@@ -1,0 +1,74 @@
+"""`semimix study`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
+from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.cli.options import Level
+from semimix_cli.cli.simulate import Seed, TruthArgument
+from semimix_cli.spec import limits
+
+
+class Method(StrEnum):
+    profile = "profile"
+    calibrated = "calibrated"
+    bootstrap = "bootstrap"
+
+
+@command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
+def study(
+    job: Job,
+    source: TruthArgument = None,
+    draws: Annotated[
+        int, typer.Option(min=1, max=limits.RESAMPLES, metavar="N", help="Data sets at each size.")
+    ] = 500,
+    n: Annotated[
+        list[int] | None,
+        typer.Option(
+            "--n",
+            min=2,
+            max=limits.SIMULATED_SUBJECTS,
+            metavar="N",
+            help="Subjects in a data set. Repeatable. Left out, as stated or fitted.",
+        ),
+    ] = None,
+    param: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A parameter or group to follow. Left out, the effects."),
+    ] = None,
+    se: Annotated[
+        list[str] | None,
+        typer.Option(metavar="METHOD", help="A variance method for Wald intervals. Repeatable."),
+    ] = None,
+    method: Annotated[
+        list[Method] | None,
+        typer.Option(help="The other intervals. Repeatable. Left out, profile."),
+    ] = None,
+    resamples: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="In each draw, for bootstrap and calibrated."),
+    ] = None,
+    level: Level = None,
+    seed: Seed = None,
+) -> Delivery:
+    """Bias, coverage and power over many simulated data sets."""
+    opened = job.open_fit(source)
+
+    from semimix_cli.output.study import study_columns, study_tables
+    from semimix_cli.workflow.study import questions_for, run_study
+    from semimix_cli.workflow.truth import truth_of
+
+    truth = truth_of(opened, job.runner)
+    methods = [chosen.value for chosen in method or ()]
+    questions = questions_for(truth, param or (), se or (), methods, level, resamples)
+    seed = truth.spec.fit.seed if seed is None else seed
+    result = run_study(truth, questions, n or [truth.n], draws, seed, job.runner)
+    return Delivery(
+        record=lambda: result,
+        tables=lambda: study_tables(result, job.name),
+        csv=lambda: study_columns(result),
+        warnings=result.warnings,
+    )

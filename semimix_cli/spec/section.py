@@ -1,0 +1,44 @@
+"""What every section of a spec is made of."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    WithJsonSchema,
+    model_validator,
+)
+
+Faults = Iterator[tuple[str, str]]  # a key's path, and a message that follows on from it
+
+# An editor's YAML parser types `1` and `true`, which the loader reads as text.
+SCALAR = {"type": ["string", "number", "boolean"]}
+
+Label = Annotated[str, WithJsonSchema(SCALAR)]
+Name = Annotated[Label, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_keys_take_their_default(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict):
+            return keys
+        known = cls.model_fields
+        return {key: value for key, value in keys.items() if value is not None or key not in known}
+
+
+def key(default: Any, description: str, **bounds: Any) -> Any:
+    """A key with the text that editors show for it. A default of `...` makes it required."""
+    return Field(default, description=description, **bounds)

@@ -1,0 +1,89 @@
+"""What the `simulate` section must state for the model beside it, and what it may not."""
+
+from itertools import pairwise
+
+from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.section import Faults
+from semimix_cli.spec.simulation import DistributionSpec, SimulateSpec
+from semimix_cli.spec.words import columns_in, listed
+
+
+def broken_simulation_rules(spec: Spec, stated: SimulateSpec) -> Faults:
+    """Keys are relative to the section."""
+    yield from _parts(spec, stated)
+    yield from _covariates(spec, stated)
+    for key in ("censoring", "dropout", "entry"):
+        if (time := getattr(stated, key)) is not None:
+            yield from _distribution(key, time)
+            if min(time.uniform or [time.constant or 0]) < 0:
+                yield key, "gives negative times. Raise its lowest value."
+            if time.constant == 0:
+                yield key, "is always 0. Raise it."
+    for key in ("visits", "inspections"):
+        if (schedule := getattr(stated, key)) and any(a >= b for a, b in pairwise(schedule.times)):
+            yield f"{key}.times", "must rise. List each time once, in order."
+    if stated.inspections and stated.inspections.jitter > stated.inspections.times[0]:
+        yield "inspections.jitter", "could put the first inspection before time 0. Lower it."
+    smooths = spec.response.smooth if spec.response else []
+    if set(smooths) != set(stated.smooths):
+        yield (
+            "smooths",
+            f"needs one shape for each of response.smooth: {listed(smooths) or 'none'}.",
+        )
+    for name, shape in stated.smooths.items():
+        if shape.over[0] >= shape.over[1]:
+            yield f"smooths.{name}.over", "must rise. Write it as [from, to]."
+
+
+def _parts(spec: Spec, stated: SimulateSpec) -> Faults:
+    survival = spec.survival
+    # Each key: whether the model uses it, whether it can do without, and what calls for it.
+    uses = {
+        "baseline": (survival, False, "a survival section"),
+        "censoring": (survival, False, "a survival section"),
+        "dropout": (survival, True, "a survival section"),
+        "entry": (survival and survival.entry, False, "survival.entry"),
+        "clusters": (survival and survival.cluster, False, "survival.cluster"),
+        "inspections": (survival and survival.censoring == "interval", False, "interval censoring"),
+        "visits": (spec.items, True, "an items section"),
+    }
+    for key, (used, optional, cause) in uses.items():
+        if getattr(stated, key) and not used:
+            yield key, f"is used only with {cause}. Remove it."
+        if used and not optional and not getattr(stated, key):
+            yield key, f"is required with {cause}. {SimulateSpec.model_fields[key].description}"
+
+
+def _covariates(spec: Spec, stated: SimulateSpec) -> Faults:
+    strata = spec.survival.strata if spec.survival else []
+    of_subjects = columns_in(spec.subject_terms) + strata
+    items = spec.items
+    of_visits = [c for c in columns_in(items.covariates) if c != items.time_name] if items else []
+    needed = list(dict.fromkeys(of_subjects + of_visits))
+    if absent := [name for name in needed if name not in stated.covariates]:
+        yield "covariates", f"lacks {listed(absent)}. Add each, as age: {{normal: [60, 10]}}."
+    for name, covariate in stated.covariates.items():
+        key = f"covariates.{name}"
+        yield from _distribution(key, covariate)
+        if name not in needed:
+            yield key, "is not a covariate or stratum of the model. Remove it."
+        elif covariate.per == "visit" and name in of_subjects:
+            yield key, "is drawn per visit, but only items.covariates may change. Remove `per`."
+        elif covariate.per == "cluster" and not stated.clusters:
+            yield key, "is drawn per cluster, but there is no simulate.clusters. Remove `per`."
+        elif (name in strata or name in spec.categorical) and not covariate.levels:
+            yield key, "is a stratum or a category. Give it `levels`, as {a: 1, b: 1}."
+        elif covariate.levels and spec.response and name in spec.response.smooth:
+            yield key, "is a smooth term, which must be numeric. Give it `uniform` or the like."
+
+
+def _distribution(key: str, distribution: DistributionSpec) -> Faults:
+    forms = [name for name in type(distribution).model_fields if name != "per"]
+    given = distribution.model_dump(exclude_none=True, exclude={"per"})
+    if len(given) != 1 or {} in given.values():
+        yield key, f"needs exactly one of {', '.join(forms)}."
+    if distribution.uniform and distribution.uniform[0] >= distribution.uniform[1]:
+        yield f"{key}.uniform", "must rise. Write it as [lowest, highest]."
+    for form in ("normal", "lognormal"):
+        if form in given and given[form][1] <= 0:
+            yield f"{key}.{form}", "needs a positive standard deviation, after the mean."

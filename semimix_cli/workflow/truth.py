@@ -1,0 +1,141 @@
+"""The true model that data are drawn from: stated in a spec, or fitted."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Literal, cast
+
+import numpy as np
+
+from semimix_cli import __version__
+from semimix_cli.arrays import Floats
+from semimix_cli.engine.space import Share, Space
+from semimix_cli.engine.step import project
+from semimix_cli.errors import InputError
+from semimix_cli.inference.fit import Fit
+from semimix_cli.models.drafting import draft
+from semimix_cli.models.layout import lay_out
+from semimix_cli.models.model import Model
+from semimix_cli.models.population import Population
+from semimix_cli.models.sampling.clocks import fitted_clocks
+from semimix_cli.models.sampling.resampled import ResampledScheme
+from semimix_cli.models.sampling.sampler import Sampler
+from semimix_cli.models.sampling.stated import StatedScheme, shape_at, stated_clocks
+from semimix_cli.parallel.runner import Runner
+from semimix_cli.records import Notice
+from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.simulation import SimulateSpec
+from semimix_cli.workflow.inputs import SavedInput, SpecInput
+from semimix_cli.workflow.names import check_values
+
+if TYPE_CHECKING:
+    from semimix_cli.data.loading import Loaded
+
+# What describes the items alone need not be stated.
+_OPTIONAL = ("a", "b", "phi")
+_INDEPENDENT = Notice(
+    code="clusters_independent",
+    message="The fit does not say how subjects in a cluster resemble each other, so their outcomes "
+    "are drawn independently. To plan with dependence, state simulate.clusters in a spec.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    sampler: Sampler
+    source: Literal["stated", "fit"]
+    values: dict[str, float | None]  # None where a fit left one infinite or undetermined
+    n: int  # the size that was stated or fitted
+    identity: tuple[object, ...] = ()  # with the spec, everything that determines the draws
+    warnings: tuple[Notice, ...] = ()
+
+    @property
+    def spec(self) -> Spec:
+        return self.sampler.spec
+
+    def resume_key(self, *settings: object) -> str:
+        identity = (__version__, self.spec.model_dump_json(), self.identity, settings)
+        return hashlib.sha256(repr(identity).encode()).hexdigest()
+
+
+def _true_coordinates(stated: dict[str, float], space: Space) -> Floats:
+    shares = [name for name, quantity in space.quantities.items() if isinstance(quantity, Share)]
+    unstated = [name for name in shares if name not in stated]
+    total = sum(stated.get(name, 0.0) for name in shares)
+    if shares and (total >= 1 if unstated else abs(total - 1) > 1e-9):
+        raise InputError(
+            f"simulate.values: the stated shares add up to {total:g}. All of them must add up to "
+            "1; leave one out to give it the rest."
+        )
+    # The last share follows from the others.
+    values = {name: value for name, value in stated.items() if unstated or name not in shares[-1:]}
+    check_values(values, space, "simulate.values")
+    absent = [name for name in space.quantities if name not in stated]
+    required = [n for n in absent if n.partition(".")[0] not in _OPTIONAL and [n] != unstated]
+    if required:
+        raise InputError(f"simulate.values lacks {', '.join(required)}. Give each its true value.")
+    usual = space.shown(space.initial)
+    defaults = {n: usual[n] if n.startswith("phi.") else 0.0 for n in absent if n not in shares}
+    check_values(defaults | values, space, "simulate.values, with its defaults")
+    return project(space.initial, space.region(defaults | values))
+
+
+def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:
+    scheme = StatedScheme(spec, stated)
+    pilot = scheme.pilot()
+    structure = lay_out(draft(spec, pilot))
+    space, given = structure.space, spec.fit.fixed | stated.values
+    population = Population(structure, _true_coordinates(given, space))
+    shares = population.priors(pilot).mean(axis=1)
+    if structure.blueprint.exchangeable and not spec.items and (np.diff(shares) > 1e-9).any():
+        raise InputError(
+            f"simulate.values gives the classes shares of about {np.round(shares, 2).tolist()}, "
+            "but a fit numbers them by falling share. Number them so."
+        )
+    sampler = Sampler(
+        spec,
+        population,
+        scheme,
+        stated_clocks(population, stated.baseline) if spec.survival else {},
+        {name: partial(shape_at, shape) for name, shape in stated.smooths.items()},
+    )
+    shown = {name: round(v, 12) + 0.0 for name, v in space.shown(population.values).items()}
+    return Truth(sampler, "stated", {**shown, **given}, stated.n)
+
+
+def fitted_truth(spec: Spec, loaded: Loaded, fit: Fit) -> Truth:
+    model, found = cast(Model, fit.likelihood), fit.identification
+    dataset, provenance = loaded.dataset, loaded.provenance
+    if dataset.subject is not None:
+        raise InputError(
+            "Data cannot be drawn from a fit to (start, stop] rows: they do not say how the "
+            "covariates would have gone on. State a `simulate` section in the spec instead."
+        )
+    population = Population(model.structure, fit.values, fit.best.evaluation.estimate())
+    scheme = ResampledScheme(spec, dataset, provenance.coding, loaded.columns, loaded.visit_columns)
+    end = float(scheme.censoring.seen.max()) if scheme.censoring else 0.0
+    lost = {*found.infinite, *found.undetermined}
+    return Truth(
+        Sampler(spec, population, scheme, fitted_clocks(population, end) if spec.survival else {}),
+        "fit",
+        {name: None if name in lost else v for name, v in model.space.shown(fit.values).items()},
+        int(scheme.copies.sum()),
+        (fit.values.tolist(), [source.sha256 for source in provenance.sources]),
+        (_INDEPENDENT,) if dataset.cluster is not None else (),
+    )
+
+
+def truth_of(opened: SpecInput | SavedInput, runner: Runner) -> Truth:
+    """A spec's stated values if it has them; else its fit, or the saved one."""
+    if isinstance(opened, SpecInput) and opened.spec.simulate:
+        return stated_truth(opened.spec, opened.spec.simulate)
+    fitted = opened.fitted(runner)
+    if not fitted.fit.identification.is_usable:
+        raise InputError(
+            f"The fit of {opened.name} is {fitted.result.status}, so data cannot be drawn from "
+            "it. `semimix fit` says why."
+        )
+    truth = fitted_truth(fitted.spec, fitted.loaded, fitted.fit)
+    return replace(truth, warnings=(*fitted.result.warnings, *truth.warnings))

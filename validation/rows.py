@@ -1,0 +1,81 @@
+"""The studies behind docs/validation.md. Each is one `semimix study` of a spec in specs/."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+SPECS = Path(__file__).parent / "specs"
+SMALL, MODERATE = 200, 1000
+
+
+@dataclass(frozen=True)
+class Row:
+    table: str
+    spec: str
+    parameters: tuple[str, ...]
+    n: int = MODERATE
+    variances: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+    draws: int = 2000
+    resamples: int | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.spec}-{self.n}" + (f"-{self.table}" if self.resamples else "")
+
+    @property
+    def path(self) -> Path:
+        return SPECS / f"{self.spec}.yaml"
+
+
+# The default method comes first.
+_ANY = ("observed", "score", "sandwich", "curvature")
+_INSPECTED = ("curvature", "observed", "score", "sandwich")
+_COX_HAZARD = (*_ANY, "plugin")
+_ARM, _X = "beta.arm.treated", "beta.x"
+_MODELS = {
+    "cox": ((_X,), _COX_HAZARD),
+    "odds": ((_X,), _ANY),
+    "status_cox": ((_X,), _INSPECTED),
+    "status_odds": ((_X,), _INSPECTED),
+    "interval_cox": ((_X,), _INSPECTED),
+    "interval_odds": ((_X,), _INSPECTED),
+    "logistic": ((_X,), _ANY),
+    "cure": ((_X, "incidence.arm.treated"), _COX_HAZARD),
+    "stereotype": (("effect.x",), _ANY),
+    "stereotype_classes": (("theta.2",), _ANY),
+    "mixture_cox": ((_ARM,), _COX_HAZARD),
+    "mixture_odds": ((_ARM,), _ANY),
+    "joint_separated": (("delta0",), _COX_HAZARD),
+    "joint_overlapping": (("delta0",), _COX_HAZARD),
+}
+_EXTENSIONS = {
+    "joint_scales": ("loading.second",),
+    "joint_item_covariates": ("effect.visit:arm.treated",),
+    "joint_trajectories": ("effect.2.visit",),
+    "joint_membership": ("membership.2.x",),
+    "joint_free": ("log_hr.2",),
+    "joint_separate": ("delta1.arm.treated", "pi.1"),
+    "joint_by_class": ("delta1.1.arm.treated",),
+    "joint_strata": ("delta0",),
+    "joint_clusters": ("delta0", "delta1.arm.treated"),
+    "joint_entry": ("delta0", "pi.1"),
+    "joint_causes": ("delta0.death", "delta0.relapse"),
+}
+_RESAMPLED = Row("calibrated", "", (_X,), SMALL, draws=500, resamples=100)
+
+ROWS = [
+    *(
+        Row("models", spec, parameters, n, variances)
+        for spec, (parameters, variances) in _MODELS.items()
+        for n in (SMALL, MODERATE)
+    ),
+    *(Row("extensions", spec, parameters) for spec, parameters in _EXTENSIONS.items()),
+    *(
+        replace(_RESAMPLED, spec=spec, methods=("profile", "calibrated"))
+        for spec in ("status_cox", "status_odds")
+    ),
+    *(
+        replace(_RESAMPLED, table="bootstrap", spec=spec, variances=("observed", "bootstrap"))
+        for spec in ("cox", "odds")
+    ),
+]

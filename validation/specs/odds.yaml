@@ -1,0 +1,11 @@
+# Proportional odds, right-censored.
+model: proportional_odds
+survival: {time: time, event: event, covariates: [arm, x]}
+simulate:
+  n: 1000
+  values: {beta.arm.treated: -0.5, beta.x: 0.5}
+  covariates:
+    arm: {levels: {control: 1, treated: 1}}
+    x: {normal: [0, 1]}
+  baseline: {median: 2, shape: 1.2}
+  censoring: {uniform: [2, 6]}
