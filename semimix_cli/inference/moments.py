@@ -1,0 +1,86 @@
+"""Tests that residuals have mean zero, allowing for the parameters having been estimated.
+
+A residual loses its regression on the scores, as in Neyman's C(alpha) test. What is left no
+longer depends, to first order, on the estimates, so any subset of the rows may be used.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.chi_square import upper_tail
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.inference.variance import score_products
+
+# Below this share of its variance, what the fit leaves of a residual is second-order noise.
+_LEAST_LEFT = 0.02
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A chi-square test. With no degree of freedom there was nothing to test."""
+
+    statistic: float = 0.0
+    df: int = 0
+
+    @property
+    def p_value(self) -> float | None:
+        return upper_tail(self.statistic, self.df) if self.df else None
+
+
+def _whitening(gram: Floats) -> Floats:
+    """The combinations, as rows, that are uncorrelated with variance one."""
+    sizes = np.sqrt(np.diag(gram))
+    scales = np.divide(1, sizes, out=np.zeros(len(sizes)), where=sizes > 1e-7)
+    variances, axes = np.linalg.eigh(gram * np.outer(scales, scales))
+    kept = variances > 1e-8
+    return (axes[:, kept] / np.sqrt(variances[kept])).T * scales
+
+
+class MomentTests:
+    """Scores and moments have a column for each row of the dataset, before its weight."""
+
+    def __init__(self, scores: Floats, dataset: Dataset) -> None:
+        self._dataset, self._weights = dataset, dataset.weights
+        self._basis = _whitening((scores * self._weights) @ scores.T) @ scores
+        leverage = np.einsum("pn,pn->n", self._basis, self._basis)
+        if dataset.sampling_weights is not None:
+            leverage *= dataset.sampling_weights
+        # A regression shrinks the residuals of the rows that it leans on; this restores them.
+        self._stretch = 1 / (1 - np.minimum(leverage, 0.9))
+
+    def _left(self, moments: Floats) -> tuple[Floats, Floats]:
+        """The totals and their covariance, once the scores are regressed out."""
+        left = moments - (moments * self._weights) @ self._basis.T @ self._basis
+        return left @ self._weights, score_products(left * self._stretch, self._dataset)
+
+    def each(self, moments: Floats, inflation: Floats | float = 1.0) -> list[Outcome]:
+        """One test for each moment, whose variance is multiplied by its `inflation`."""
+        totals, covariance = self._left(moments)
+        variances = np.diag(covariance)
+        usable = variances > _LEAST_LEFT * np.diag(score_products(moments, self._dataset)) + 1e-12
+        return [
+            Outcome(float(total**2 / variance), 1) if use else Outcome()
+            for total, variance, use in zip(totals, variances * inflation, usable, strict=True)
+        ]
+
+    def together(self, moments: Floats, inflation: float = 1.0) -> Outcome:
+        totals, covariance = self._left(moments)
+        whitening = _whitening(score_products(moments, self._dataset))
+        shares, axes = np.linalg.eigh(whitening @ covariance @ whitening.T)
+        kept = shares > _LEAST_LEFT
+        statistic = ((whitening @ totals @ axes[:, kept]) ** 2 / shares[kept]).sum()
+        return Outcome(float(statistic) / inflation, int(kept.sum()))
+
+
+def holm(p_values: list[float | None]) -> list[float | None]:
+    """Holm's adjustment for making all of these tests."""
+    made = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
+    adjusted: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    for rank, (p, index) in enumerate(made):
+        adjusted[index] = highest = max(highest, min(p * (len(made) - rank), 1.0))
+    return adjusted

@@ -1,0 +1,1 @@
+"""What was observed beside what a fit expects, and the residuals between them."""

@@ -1,0 +1,110 @@
+"""Survival and cumulative incidence within groups: the product-limit estimate, and the fit's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from semimix_cli.arrays import Floats, sums_by
+from semimix_cli.data.dataset import Dataset, Survival
+from semimix_cli.models.population import Population
+from semimix_cli.models.prediction.class_curves import class_curves
+
+_MOST_TIMES = 160
+
+
+@dataclass(frozen=True, eq=False)
+class SurvivalComparison:
+    """The curves are (1 + n_causes, n_groups, n_times): survival, then each cause's incidence."""
+
+    groups: list[str]
+    causes: list[str]
+    estimator: str
+    time: Floats
+    observed: Floats  # NaN after a group's follow-up has ended
+    fitted: Floats
+    drawstyle: str  # of the fit: by steps, unless its baselines are continuous
+    ticks: Floats
+    at_risk: Floats | None  # (n_groups, n_ticks); intervals have no risk sets
+
+
+def known_times(survival: Survival) -> Floats:
+    """The times of the events, or of the inspections."""
+    if survival.censoring == "right":
+        return survival.time[survival.event > 0]
+    ends = survival.time if survival.right is None else np.append(survival.time, survival.right)
+    return ends[np.isfinite(ends) & (ends > 0)]
+
+
+def drawn_times(survival: Survival) -> Floats:
+    """Every time at which a curve can move, or enough of them for the eye."""
+    times = np.unique(known_times(survival))
+    first = 0.0 if survival.entry is None else survival.entry.min()
+    last = max(survival.time.max(), times.max(initial=first))
+    if len(times) > _MOST_TIMES:
+        ranked = times[np.linspace(0, len(times) - 1, _MOST_TIMES // 2).astype(int)]
+        times = np.append(ranked, np.linspace(first, last, _MOST_TIMES // 2))
+    return np.unique([first, *times, last])
+
+
+def at_risk(survival: Survival, weights: Floats, times: Floats, *, after: bool = False) -> Floats:
+    """The weight under observation at each time; with `after`, also of those who enter then."""
+
+    def reaching(ends: Floats, strictly: bool) -> Floats:
+        passed = np.searchsorted(times, ends, "left" if strictly else "right")
+        return np.cumsum(sums_by(passed, weights, len(times) + 1)[::-1])[-2::-1]
+
+    waiting = 0.0 if survival.entry is None else reaching(survival.entry, after)
+    return np.maximum(reaching(survival.time, False) - waiting, 0.0)
+
+
+def still_followed(survival: Survival, weights: Floats, times: Floats) -> Floats:
+    """The weight whose follow-up has not ended before each time."""
+    return at_risk(replace(survival, entry=None), weights, times)
+
+
+def _chained(chances: Floats) -> Floats:
+    """From each step's chance of each cause (n_causes, ..., n_steps) to the curves after it."""
+    survival = np.cumprod(np.clip(1 - chances.sum(axis=0), 0, 1), axis=-1)
+    before = np.concatenate([np.ones((*survival.shape[:-1], 1)), survival[..., :-1]], axis=-1)
+    return np.concatenate([survival[None], np.cumsum(chances * before, axis=-1)])
+
+
+def product_limit(survival: Survival, weights: Floats, times: Floats) -> Floats:
+    """The Kaplan-Meier survival, then the Aalen-Johansen incidences: (1 + n_causes, n_times)."""
+    failed = np.flatnonzero(survival.event)
+    steps, step = np.unique(np.append(-np.inf, survival.time[failed]), return_inverse=True)
+    events = np.array(
+        [
+            sums_by(step[1:], weights[failed] * (survival.event[failed] == cause + 1), len(steps))
+            for cause in range(max(len(survival.causes), 1))
+        ]
+    )
+    exposed = np.maximum(at_risk(survival, weights, steps), events.sum(axis=0))
+    curves = _chained(events / np.maximum(exposed, 1e-300))
+    return curves[:, np.searchsorted(steps, times, "right") - 1]
+
+
+def fitted_curves(
+    population: Population, dataset: Dataset, weights: Floats, times: Floats
+) -> Floats:
+    """The rows' curves averaged with `weights` (K, n): (1 + n_causes, n_times).
+
+    Those who enter late were selected by surviving. Each step is then averaged over the rows at
+    risk in it, as the product-limit estimate is.
+    """
+    assert dataset.survival is not None
+    curves, entry = class_curves(population, dataset, times), dataset.survival.entry
+
+    def summed(values: Floats) -> Floats:
+        return np.einsum("kn,...ktn->...t", weights, values)
+
+    if entry is None:
+        totals = np.concatenate([summed(curves.survival)[None], summed(curves.incidence)])
+        return totals / max(weights.sum(), 1e-300)
+    alive = curves.survival[:, :-1]
+    exposed = (entry < times[1:, None]) & (dataset.survival.time > times[:-1, None]) & (alive > 0)
+    falls = np.diff(curves.incidence, axis=-2) * (exposed / np.maximum(alive, 1e-300))
+    chances = summed(falls) / np.maximum(summed(exposed.astype(float)), 1e-300)
+    return _chained(np.concatenate([np.zeros((*chances.shape[:-1], 1)), chances], axis=-1))

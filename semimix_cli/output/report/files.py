@@ -1,0 +1,41 @@
+"""Where a report and its figures go, and what they may replace."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from semimix_cli.errors import InputError
+from semimix_cli.output.files import check_writable
+
+SUFFIX = ".report.html"
+GENERATOR = '<meta name="generator" content="semimix report">'
+
+
+def stem_of(fit: str) -> str:
+    """What the files are named after."""
+    return Path(fit).stem.removesuffix(".fit")
+
+
+def check_replaceable(path: Path) -> None:
+    """Only an earlier report, which can be made again, gives way to a new one."""
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        start = file.read(256)
+    if start and GENERATOR.encode() not in start:
+        raise InputError(
+            f"Will not write {path}: it exists and is not a semimix report. "
+            "Give another name with -o."
+        )
+
+
+def figure_path(folder: Path, stem: str, name: str, suffix: str) -> Path:
+    """Named so that neither another fit's figures nor a user's own files are replaced."""
+    return folder / f"{stem}.figure-{name}.{suffix}"
+
+
+def check_folder(folder: Path) -> None:
+    """That it can be written in, or else made, which is left until there is something to save."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"Cannot save figures in {folder}: it is a file. Give a folder.")
+    check_writable(folder / "figure" if folder.exists() else folder)

@@ -1,0 +1,54 @@
+"""The report's opening: what was fitted, whether to trust it, and what the checks found."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from semimix_cli.output.fit_tables import header_table
+from semimix_cli.output.report.checks import Check
+from semimix_cli.output.report.page import Block, Text
+from semimix_cli.output.result import FitResult
+from semimix_cli.output.status import FAILED_STATUSES
+from semimix_cli.output.table import facts
+from semimix_cli.records import Notice
+
+_SPEC_CHANGED = (
+    "The spec file has changed since this fit was made. The spec shown here is the fit's."
+)
+
+
+def _without_folders(notice: Notice, result: FitResult) -> str:
+    """A report is sent to others, who should not learn where its files were kept."""
+    if notice.code == "spec_changed":
+        return _SPEC_CHANGED
+    files = [result.origin, *result.data.sources]
+    paths = [Path(p) for file in files for p in (file.path, file.absolute_path) if p]  # type: ignore[attr-defined]
+    paths += [Path(result.origin.path).parent / source.path for source in result.data.sources]
+    folders = {str(folder) for path in paths if path.is_absolute() for folder in path.parents[:-1]}
+    message = notice.message
+    for folder in sorted(folders, key=len, reverse=True):
+        message = message.replace(folder + os.sep, "")
+    return message
+
+
+def summary_blocks(
+    result: FitResult, warnings: list[Notice], checks: list[Check]
+) -> Iterator[Block]:
+    if result.status in FAILED_STATUSES:
+        yield Text(
+            f"This fit is {result.status.replace('_', ' ')}. Do not report its estimates: they are "
+            "shown only to help find the cause, without intervals or checks.",
+            "failure",
+        )
+    # The spec at the end holds what was set, and no paths.
+    origin = result.origin.model_copy(update={"overrides": []})
+    yield replace(header_table(result.model_copy(update={"origin": origin}), ""), title="")
+    if checks:
+        yield facts("Residual checks", {check.title: check.verdict for check in checks})
+    messages = dict.fromkeys(_without_folders(notice, result) for notice in warnings)
+    yield from (Text(f"Warning: {message}", "warning") for message in messages)
+    if not warnings:
+        yield Text("The fit raised no warnings.")
