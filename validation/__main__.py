@@ -4,6 +4,7 @@ import argparse
 import subprocess
 import sys
 import time
+import zlib
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -18,6 +19,7 @@ def command_of(row: Row, draws: int | None) -> list[str]:
     options = {
         "--n": [row.n],
         "--draws": [draws or row.draws],
+        "--seed": [zlib.crc32(row.name.encode())],  # so that rows do not share their luck
         "--param": row.parameters,
         "--se": row.variances,
         "--method": row.methods,

@@ -142,8 +142,15 @@ def study_tables(study: Study, name: str) -> Iterator[Table]:
             f"{parameter}: {100 * study.level:g}% intervals",
             [Column(title) for title in (*titles_of_intervals, "Power %")],
             [
-                [n, interval_title(interval), i.usable, with_error(i.mean_se, p.spread)]
-                + [percent(i.coverage), f"{100 * i.coverage_of_all.value:.1f}", percent(i.power)]
+                (
+                    n,
+                    interval_title(interval),
+                    i.usable,
+                    with_error(i.mean_se, p.spread),
+                    percent(i.coverage),
+                    f"{100 * i.coverage_of_all.value:.1f}",
+                    percent(i.power),
+                )
                 for n, p in found
                 for interval, i in p.intervals.items()
             ],

@@ -1,4 +1,4 @@
-# Two classes that three items, asked once, hardly tell apart.
+# Two classes that three items, asked once, tell apart only roughly.
 model: joint
 classes: 2
 survival: {time: time, event: event, covariates: [arm]}
@@ -7,10 +7,10 @@ fit: {starts: 2}
 simulate:
   n: 1000
   values:
-    theta.2: 2
+    theta.2: 2.5
     pi.1: 0.4
     a.2: -0.5
-    a.3: -1
+    a.3: -1.2
     delta0: -0.5
     delta1.arm.treated: -0.5
   covariates:

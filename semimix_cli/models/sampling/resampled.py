@@ -53,7 +53,7 @@ class ResampledScheme(Scheme):
     ) -> None:
         self.spec, self.dataset, self.coding = spec, dataset, coding
         self.copies = np.ones(dataset.n_rows) if dataset.frequency is None else dataset.frequency
-        self.censoring = dataset.survival and Censoring(dataset.survival, self.copies)
+        self.censoring = Censoring(dataset.survival, self.copies) if dataset.survival else None
         self.columns, self.changing = dict(columns), {}
         if dataset.items and spec.items:
             subject = dataset.items.subject
