@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
@@ -39,11 +40,12 @@ class Population:
         return self.structure.blueprint.survival
 
     @cached_property
-    def _local(self) -> Floats:
+    def coefficients(self) -> Floats:
+        """Every part's local coefficients, end to end."""
         return self.structure.local(self.values)
 
     def local(self, kind: str, index: int = 0) -> Floats:
-        return self._local[self.structure.block(kind, index).span]
+        return self.coefficients[self.structure.block(kind, index).span]
 
     def priors(self, dataset: Dataset) -> Floats:
         """Class probabilities before any outcome is seen: (K, n)."""
@@ -62,11 +64,17 @@ class Population:
         trait = Predictor.of(plan.covariates, design).value(coefficients, self.n_classes)
         return softmax(a[:, None, None, None] + np.multiply.outer(phi, b[:, None, None] + trait))[0]
 
-    def _hazard_coefficients(self, cause: int) -> tuple[Floats, Floats]:
-        plan = self.survival
+    def hazard_rows(self, cause: int) -> tuple[Integers, Integers]:
+        """Where `coefficients` has the predictor's, and any log rates (K, n_pieces)."""
+        plan, span = self.survival, self.structure.block("hazard", cause).span
         n_own = 1 + sum(covariate.by_class for covariate in plan.covariates)
         n_pieces = len(plan.pieces[cause].starts) if plan.pieces else 0
-        return split_local(self.local("hazard", cause), self.n_classes, n_own, n_pieces)
+        rows: Any = np.arange(span.start, span.stop)
+        return cast("tuple[Integers, Integers]", split_local(rows, self.n_classes, n_own, n_pieces))
+
+    def _hazard_coefficients(self, cause: int) -> tuple[Floats, Floats]:
+        predictor, log_rates = self.hazard_rows(cause)
+        return self.coefficients[predictor], self.coefficients[log_rates]
 
     def log_risk(self, cause: int, design: Design) -> Floats:
         """The linear predictor that multiplies `cumulative`: (K, n).

@@ -8,8 +8,11 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.models.links import LINKS
 from semimix_cli.models.population import Population
+from semimix_cli.models.prediction.blocks import block_edges
+from semimix_cli.models.prediction.course import Course
+from semimix_cli.models.prediction.nodes import Nodes
+from semimix_cli.models.prediction.outlook import Group, Outlook, groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,19 +22,19 @@ class ClassCurves:
 
 
 def class_curves(population: Population, dataset: Dataset, times: Floats) -> ClassCurves:
-    """From time zero, at ascending `times`."""
-    assert dataset.survival is not None
-    plan, survival = population.survival, dataset.survival
-    strata = np.zeros(dataset.n_rows, int) if survival.strata is None else survival.strata
-    cells = np.repeat(np.arange(plan.n_strata), len(times)), np.tile(times, plan.n_strata)
-    hazards = []
-    for cause in range(plan.n_causes):
-        table = population.cumulative(cause, *cells).reshape(-1, plan.n_strata, len(times))
-        risk = np.exp(population.log_risk(cause, survival.design))[:, None]
-        hazards.append(LINKS[plan.link].cumulative_hazard(table.swapaxes(1, 2)[..., strata] * risk))
-    surviving = np.exp(-np.sum(hazards, axis=0))
-    if plan.n_causes == 1:
-        return ClassCurves(surviving, 1 - surviving[None])
-    steps = np.diff(hazards, axis=2, prepend=0)
-    falls = -np.diff(surviving, axis=1, prepend=1)
-    return ClassCurves(surviving, np.cumsum(falls * steps / (steps.sum(axis=0) + 1e-300), axis=2))
+    """From the start of follow-up to each of `times`."""
+    edges = block_edges(population)
+    asked = np.tile(np.append(-np.inf, times), (len(edges), 1))
+    merged = np.concatenate([asked, np.minimum(edges, times.max())], axis=1)
+    order = np.argsort(merged, axis=1, kind="stable")
+    nodes = Nodes(population, np.take_along_axis(merged, order, axis=1))
+    places = np.argsort(order, axis=1)[:, 1 : len(times) + 1].T
+    shape = (population.survival.n_causes, population.n_classes, len(times), dataset.n_rows)
+    curves = ClassCurves(np.empty(shape[1:]), np.empty(shape))
+    for rows in groups(population, dataset, merged.shape[1]):
+        group = Group(population, dataset.take(rows))
+        course = Course(Outlook(group, nodes).hazards)
+        place, subject = places[:, group.strata], np.arange(len(rows))
+        curves.survival[..., rows] = course.survival[:, place, subject]
+        curves.incidence[..., rows] = course.incidence[:, :, place - 1, subject]
+    return curves

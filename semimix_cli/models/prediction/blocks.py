@@ -1,0 +1,58 @@
+"""The times at which a cumulative incidence shares the fall in survival among the causes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from semimix_cli.arrays import Floats, Integers, sums_by
+from semimix_cli.models.baseline.grid import Grid, time_order
+from semimix_cli.models.population import Population
+
+# A subject's standard error costs the square of the number of blocks. Large fits get the fewest:
+# their baselines are smooth, so the causes' shares change little within a block.
+_FEWEST, _MOST = 32, 256
+_BLOCKS_BY_JUMPS = 2**17
+
+
+def block_edges(population: Population) -> Floats:
+    """Ascending in each stratum, and padded with infinity: (n_strata, n_edges)."""
+    plan, baseline = population.survival, population.baseline
+    if plan.n_causes == 1:
+        return np.empty((plan.n_strata, 0))
+    if baseline is None:
+        strata = np.concatenate([pieces.strata for pieces in plan.pieces]).astype(np.intp)
+        starts = np.concatenate([pieces.starts for pieces in plan.pieces])
+        return _by_stratum(_merged(strata, starts, np.ones(len(starts)))[0], plan.n_strata)
+    grid, jumps = _merged(baseline.grid.chain % plan.n_strata, baseline.grid.time, baseline.jumps)
+    n_blocks = int(np.clip(_BLOCKS_BY_JUMPS // len(grid), _FEWEST, _MOST))
+    counts = np.bincount(grid.chain)[grid.chain]
+    # Half by events and half by hazard, so that neither early nor late blocks are long.
+    shares = (1 / counts + jumps / sums_by(grid.chain, jumps)[grid.chain]) / 2
+    block = np.floor(grid.segments.running(shares) * n_blocks + 1e-6)
+    kept = (counts <= n_blocks) | (block > grid.segments.previous(block))
+    return _by_stratum(Grid(grid.chain[kept], grid.time[kept]), plan.n_strata)
+
+
+def last_events(population: Population) -> Floats:
+    """Each stratum's last event time of any cause, or minus infinity if it had none."""
+    plan, baseline = population.survival, population.baseline
+    last = np.full(plan.n_strata, -np.inf)
+    for pieces in plan.pieces:
+        np.maximum.at(last, np.array(pieces.strata, dtype=np.intp), pieces.last_events)
+    if baseline is not None:
+        ends = baseline.grid.segments.stops - 1
+        np.maximum.at(last, baseline.grid.chain[ends] % plan.n_strata, baseline.grid.time[ends])
+    return last
+
+
+def _merged(strata: Integers, time: Floats, amounts: Floats) -> tuple[Grid, Floats]:
+    order = time_order(time, strata)
+    grid, position = Grid.of_sorted(strata[order], time[order])
+    return grid, sums_by(position, amounts[order])
+
+
+def _by_stratum(grid: Grid, n_strata: int) -> Floats:
+    column = np.arange(len(grid)) - np.searchsorted(grid.chain, grid.chain)
+    table = np.full((n_strata, int(column.max()) + 1), np.inf)
+    table[grid.chain, column] = grid.time
+    return table

@@ -1,0 +1,98 @@
+"""Survival, cumulative incidence and class probabilities, with their standard errors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.models.links import LINKS
+from semimix_cli.models.parts.part import softmax
+from semimix_cli.models.population import Population
+from semimix_cli.models.prediction.blocks import block_edges
+from semimix_cli.models.prediction.course import Course, cumulative_hazard
+from semimix_cli.models.prediction.nodes import Nodes
+from semimix_cli.models.prediction.outlook import ByClass, Group, Outlook, groups
+from semimix_cli.models.prediction.spread import Estimates, Spread
+
+_KEPT_CELLS = 5_000_000  # of the baselines' covariances, for the times that are worked on together
+
+
+@dataclass(frozen=True)
+class Target:
+    """Survival to a time or a cause's incidence by then; with no time, being in the class."""
+
+    time: float | None
+    latent_class: int | None = None  # None is the average over classes
+    cause: int | None = None
+
+
+def predict_survival(
+    population: Population,
+    spread: Spread | None,
+    dataset: Dataset,
+    given: float | None,
+    targets: Sequence[Target],
+) -> Estimates:
+    """Given survival to `given` and every answer in the dataset. A row for each target."""
+    found = Estimates.blank(len(targets), dataset.n_rows)
+    by_time: dict[float | None, list[int]] = {}
+    for index, target in enumerate(targets):
+        by_time.setdefault(target.time, []).append(index)
+    for batch in _batches(population, spread, -np.inf if given is None else given, list(by_time)):
+        for rows in groups(population, dataset, max(nodes.shape[1] for nodes in batch.values())):
+            group = Group(population, dataset.take(rows))
+            for time, nodes in batch.items():
+                outlook = Outlook(group, nodes)
+                course = Course(outlook.hazards)
+                for index in by_time[time]:
+                    target = targets[index]
+                    latent_class = None if time is None else target.latent_class
+                    by_class = _by_class(course, target)
+                    found.fill(index, rows, outlook.estimate(by_class, latent_class, spread))
+    return found
+
+
+def _by_class(course: Course, target: Target) -> ByClass:
+    if target.time is None:
+        values = np.zeros(course.total[:, 0].shape)
+        values[target.latent_class] = 1
+        return ByClass(values)
+    if target.cause is None:
+        return ByClass(course.survival[:, -1], course.survival_slopes())
+    return ByClass(course.incidence[target.cause, :, -1], course.incidence_slopes(target.cause))
+
+
+def _batches(
+    population: Population, spread: Spread | None, start: float, times: list[float | None]
+) -> Iterator[dict[float | None, Nodes]]:
+    """Each time's nodes: the start, the edges of the blocks on the way, and the time itself."""
+    edges = block_edges(population)
+    batch: dict[float | None, Nodes] = {}
+    n_cells = 0
+    for time in times:
+        end = start if time is None else time
+        inner = edges[:, ((edges > start) & (edges < end)).any(axis=0)]
+        table = np.pad(inner, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
+        batch[time] = Nodes(population, np.clip(table, start, end), spread)
+        n_cells += len(table) * (population.survival.n_causes * table.shape[1]) ** 2
+        if n_cells > _KEPT_CELLS or time == times[-1]:
+            yield batch
+            batch, n_cells = {}, 0
+
+
+def without_survival(population: Population, dataset: Dataset) -> Floats:
+    """Class probabilities from the covariates and answers, and from having entered: (K, n)."""
+    probabilities = np.empty((population.n_classes, dataset.n_rows))
+    for rows in groups(population, dataset, 1):
+        group = Group(population, dataset.take(rows))
+        evidence, survival = group.evidence, group.data.survival
+        if survival is not None and survival.entry is not None:
+            for cause, risk in enumerate(group.risks):
+                z = risk * population.cumulative(cause, survival.strata, survival.entry)
+                evidence = evidence - cumulative_hazard(LINKS[population.survival.link], z)
+        probabilities[:, rows] = softmax(evidence)[0]
+    return probabilities

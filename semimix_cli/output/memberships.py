@@ -1,0 +1,68 @@
+"""Each subject's class probabilities, and how well they separate the classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from semimix_cli.output.csv_text import Columns
+from semimix_cli.output.fit_tables import brief_header
+from semimix_cli.output.listing import as_rows
+from semimix_cli.output.result import SCHEMA_VERSION, Classes, FitResult, Status
+from semimix_cli.output.table import Cell, Column, Rounded, Table
+from semimix_cli.records import Notice, Record
+
+
+class MembershipRecord(Record):
+    schema_version: int = SCHEMA_VERSION
+    fit: str
+    model: str
+    status: Status
+    classes: Classes | None
+    classes_without_survival: Classes | None
+    warnings: list[Notice]
+    subjects: list[dict[str, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Memberships:
+    """A failed fit has no subjects and no classes."""
+
+    result: FitResult
+    names: list[str]
+    subjects: Columns
+    classes: Classes | None = None
+    without_survival: Classes | None = None
+
+    def record(self, name: str) -> MembershipRecord:
+        return MembershipRecord.model_construct(
+            fit=name,
+            model=self.result.model,
+            status=self.result.status,
+            classes=self.classes,
+            classes_without_survival=self.without_survival,
+            warnings=self.result.warnings,
+            subjects=as_rows(self.subjects),
+        )
+
+    def tables(self, name: str) -> Iterator[Table]:
+        yield brief_header(self.result, name)
+        if self.classes is None:
+            yield Table("No subject is classified, because the fit failed")
+            return
+        yield self._means("Mean class probabilities, by assigned class", self.classes)
+        if self.without_survival is not None:
+            yield self._means("The same without the survival data", self.without_survival)
+        yield Table("", notes=["--csv or -o FILE.csv gives each subject's probabilities."])
+
+    def _means(self, title: str, classes: Classes) -> Table:
+        rows: list[list[Cell]] = [
+            [name, round(size), *(Rounded(mean, 3) for mean in means)]
+            for name, size, means in zip(
+                self.names, classes.sizes, classes.mean_posteriors, strict=True
+            )
+        ]
+        columns = [Column("Assigned"), Column("Subjects"), *(Column(f"P({n})") for n in self.names)]
+        note = f"Entropy {classes.entropy:.3f} (1 is certain membership, 0 is none)."
+        return Table(title, columns, rows, [note])

@@ -1,0 +1,43 @@
+"""Answer a question from a fit's result alone."""
+
+from __future__ import annotations
+
+from semimix_cli.data.loading import load_new_data
+from semimix_cli.models.saved import SavedModel
+from semimix_cli.output.predictions import Forecast, Predictions
+from semimix_cli.output.result import FitResult
+from semimix_cli.output.status import FAILED_STATUSES
+from semimix_cli.parallel.runner import Runner
+from semimix_cli.records import Notice
+from semimix_cli.spec.loader import spec_from_mapping
+from semimix_cli.spec.words import counted
+from semimix_cli.workflow.predictions.question import Question
+from semimix_cli.workflow.predictions.responses import answers_draft, outcome_draft
+from semimix_cli.workflow.predictions.setting import Setting
+from semimix_cli.workflow.predictions.survival import survival_draft
+
+
+def forecast(result: FitResult, question: Question, runner: Runner) -> Forecast:
+    level = question.level or result.level
+    if result.status in FAILED_STATUSES:
+        message = f"The fit is {result.status}, so it gives no predictions."
+        warnings = [Notice(code="failed_fit", message=message)]
+        return Forecast(result, level, question.given, Predictions.none(), warnings)
+    saved, spec = SavedModel.from_state(result.state), spec_from_mapping(result.spec)
+    question.check(saved.blueprint, result.model)
+    with runner.stage("Reading the data"):
+        loaded = load_new_data(spec, result.data.coding, question.data, question.visits)
+    with runner.stage("Predicting"):
+        predictions, warnings = answer(Setting(spec, saved, question, loaded), level)
+    source = "standard input" if str(question.data) == "-" else question.data
+    predictions.notes.append(
+        f"For {counted(loaded.provenance.n_subjects, 'subjects')} in {source}."
+    )
+    return Forecast(result, level, question.given, predictions, [*loaded.notices, *warnings])
+
+
+def answer(setting: Setting, level: float) -> tuple[Predictions, list[Notice]]:
+    blueprint = setting.saved.blueprint
+    if setting.question.is_survival(blueprint):
+        return survival_draft(setting).finish(level)
+    return (answers_draft if blueprint.items else outcome_draft)(setting).finish(level)
