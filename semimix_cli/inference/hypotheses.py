@@ -8,18 +8,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import has_classes
 from semimix_cli.engine.likelihood import UndefinedError
-from semimix_cli.engine.newton import Ascent
 from semimix_cli.engine.space import Bound, Region
 from semimix_cli.engine.step import InfeasibleError, free_directions, project
-from semimix_cli.inference.fit import Fit, find_fit
+from semimix_cli.inference.fit import Fit, find_fit, refit
 from semimix_cli.inference.limits import BETTER, HigherPointError
 from semimix_cli.inference.path import follow
 from semimix_cli.inference.variance import Variance
 from semimix_cli.parallel.runner import Runner
 
-_TOLERANCE = 1e-8
 _INSIDE = 1e-5  # in internal coordinates: the least room that counts as being off a bound
 
 
@@ -60,42 +59,49 @@ def forced_bounds(fit: Fit, null: Mapping[str, float]) -> list[Bound]:
     ]
 
 
+def _ordinary_point(fit: Fit, region: Region) -> Floats:
+    """A point near the estimate that has no ties, unless the held values force them."""
+    for room in (0.1, 0.01, 0.001):
+        with suppress(InfeasibleError):
+            return project(fit.values, replace(region, floors=region.floors + room))
+    return project(fit.values, region)
+
+
 def vanishing(fit: Fit, null: Mapping[str, float]) -> list[str]:
     """The parameters on which no subject's likelihood depends once the null holds."""
     likelihood, region = fit.likelihood, _null_region(fit, null)
-    values, axes = project(fit.values, region), fit.identification.axes
+    values, axes = _ordinary_point(fit, region), fit.identification.axes
     axes = axes @ free_directions(region.hold_rows(values)[len(fit.best.region.holds) :] @ axes)
-    with np.errstate(all="ignore"):
-        evaluation = likelihood.evaluate(likelihood.adopt(values, fit.best.evaluation.estimate()))
-        if not np.isfinite(evaluation.loglik):
-            return []
-        scores = axes.T @ evaluation.scores(evaluation.quadratic())
+    evaluation = likelihood.evaluate(likelihood.adopt(values, fit.best.evaluation.estimate()))
+    if not np.isfinite(evaluation.loglik):
+        return []
+    scores = axes.T @ evaluation.scores(evaluation.quadratic())
     if not np.isfinite(scores).all():
         return []
-    sizes, directions = np.linalg.eigh(scores @ scores.T)
-    idle = axes @ directions[:, sizes < 1e-13 * max(sizes.max(initial=0), 1)]
+    directions, sizes, _ = np.linalg.svd(scores, full_matrices=False)
+    idle = axes @ directions[:, sizes < 1e-11 * sizes.max(initial=1)]
     gradients = ((name, q.gradient(values)) for name, q in likelihood.space.quantities.items())
     return [name for name, g in gradients if np.linalg.norm(g @ idle) > 0.01 * np.linalg.norm(g)]
 
 
-def null_maximum(fit: Fit, null: Mapping[str, float], runner: Runner) -> Ascent:
-    """The highest point with the null held. Raises UndefinedError when none is reached."""
+def null_fit(fit: Fit, null: Mapping[str, float], runner: Runner) -> Fit:
+    """The highest fit with the null held. Raises UndefinedError when none is reached."""
     likelihood, found = fit.likelihood, []
+    plan = replace(fit.plan, algorithm="newton", fixed={**fit.plan.fixed, **null}, start={})
     with suppress(InfeasibleError, UndefinedError), runner.stage("Fitting the null"):
-        holds = likelihood.space.holds(null)
-        found.append(follow(likelihood, fit.best, fit.best.region, holds, _TOLERANCE))
+        near = follow(likelihood, fit.best, fit.best.region, likelihood.space.holds(null))
+        found.append(refit(likelihood, plan, near.point))
     if has_classes(likelihood) or not found:
         # Far from the estimate, the best arrangement of the classes may be another one.
-        plan = replace(fit.plan, algorithm="newton", fixed={**fit.plan.fixed, **null}, start={})
         with suppress(InfeasibleError, UndefinedError):
-            found.append(find_fit(likelihood, plan, runner).best)
-    best = max(found, key=lambda ascent: ascent.evaluation.loglik, default=None)
-    if best is not None and best.evaluation.loglik > fit.loglik + BETTER:
-        raise HigherPointError(best.point)
+            found.append(find_fit(likelihood, plan, runner))
+    highest = max(found, key=lambda candidate: candidate.loglik, default=None)
+    if highest is not None and highest.loglik > fit.loglik + BETTER:
+        raise HigherPointError(highest.best.point)
     # A climb that stopped short would overstate the evidence against the null.
-    if best is None or not (best.converged or best.decrement < BETTER):
+    if highest is None or not (highest.best.converged or highest.best.decrement < BETTER):
         raise UndefinedError
-    return best
+    return highest
 
 
 def wald_statistic(fit: Fit, variance: Variance, null: Mapping[str, float]) -> float:

@@ -65,8 +65,14 @@ class ProfileRegion(ProfilePoints):
         up = np.linspace(old_up[0], old_up[-1], n_up)
         rest = np.array(self.statistic, dtype=float).reshape(len(old_up), -1)
         rest -= np.nan_to_num(self.wald(old_across, old_up))
-        rest = np.array([np.interp(across, old_across, row) for row in rest])
-        rest = np.array([np.interp(up, old_up, column) for column in rest.T]).T
+
+        def spread(table: Floats) -> Floats:
+            table = np.array([np.interp(across, old_across, row) for row in table])
+            return np.array([np.interp(up, old_up, column) for column in table.T]).T
+
+        # A constraint that cuts a cell from corner to corner leaves this weight at its centre.
+        known = spread(np.isfinite(rest) * 1.0)
+        rest = spread(np.nan_to_num(rest)) / np.where(known >= 0.75, known, np.nan)
         return across, up, rest + np.nan_to_num(self.wald(across, up))
 
     def columns(self) -> Columns:

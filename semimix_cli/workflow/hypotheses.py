@@ -6,14 +6,14 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from semimix_cli.chi_square import upper_tail
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.space import Space
-from semimix_cli.engine.step import project
 from semimix_cli.errors import InputError
 from semimix_cli.inference import hypotheses
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.identification import identify
 from semimix_cli.inference.variance import is_robust
 from semimix_cli.output.hypotheses import Hypothesis, Kind
 from semimix_cli.parallel.runner import Runner
@@ -52,15 +52,8 @@ def _restrictions(fit: Fit, null: Mapping[str, float]) -> dict[str, float]:
                 f"--null: {name} = {value:g} is on the edge of its range, {_NO_LAW}"
                 + (_SELECT if quantity.labelled else _INTERVAL)
             )
+    check_values({**fit.plan.fixed, **null}, space, "--null")
     kept = {name: null[name] for name in hypotheses.independent(fit, null)}
-    check_values({**fit.plan.fixed, **kept}, space, "--null")
-    implied = space.shown(project(fit.values, space.region({**fit.plan.fixed, **kept})))
-    for name in (name for name in null if name not in kept):
-        if not math.isclose(null[name], implied[name], abs_tol=1e-6):
-            raise InputError(
-                f"--null: the other values make {name} {implied[name]:g}, not {null[name]:g}. "
-                "Leave it out."
-            )
     if bounds := hypotheses.forced_bounds(fit, kept):
         raise InputError(
             f"--null makes {' and '.join(bounds[0].names)} tie, which is on the edge of their "
@@ -81,15 +74,15 @@ def _check_identified(fit: Fit, null: Mapping[str, float]) -> None:
 def _likelihood_ratio(fitted: Fitted, null: Mapping[str, float], runner: Runner) -> dict[str, Any]:
     fit = fitted.fit
     try:
-        best = hypotheses.null_maximum(fit, null, runner)
+        held = hypotheses.null_fit(fit, null, runner)
     except UndefinedError:
         _check_identified(fit, null)
         raise InputError(
             "No maximum was reached under the null. Check that its values are in the data's "
             "units; `semimix ci` shows the values that the data allow."
         ) from None
-    found, warnings = identify(fit.likelihood, best), list(fitted.result.warnings)
-    if not found.is_usable:
+    found, warnings = held.identification, list(fitted.result.warnings)
+    if found.status != "converged":
         _check_identified(fit, null)
     if not found.is_usable or found.constrained:
         state = "is not identified"
@@ -97,8 +90,8 @@ def _likelihood_ratio(fitted: Fitted, null: Mapping[str, float], runner: Runner)
             state = f"is on a constraint for {', '.join(found.constrained)}"
         message = f"The fit under the null {state}, so the p-value is only approximate."
         warnings.append(Notice(code="irregular_null", message=message))
-    statistic = max(2 * (fit.best.peak - best.peak), 0.0)
-    return {"statistic": statistic, "null_loglik": best.peak, "warnings": warnings}
+    statistic = max(2 * (fit.best.peak - held.best.peak), 0.0)
+    return {"statistic": statistic, "null_loglik": held.loglik, "warnings": warnings}
 
 
 def _wald(fitted: Fitted, null: Mapping[str, float]) -> dict[str, Any]:
@@ -128,8 +121,9 @@ def run_test(
         )
 
     def work(current: Fitted) -> dict[str, Any]:
-        held = _restrictions(current.fit, null)
-        found = _wald(current, held) if wald else _likelihood_ratio(current, held, runner)
+        with np.errstate(all="ignore"):  # a null in the wrong units overflows, and is refused
+            held = _restrictions(current.fit, null)
+            found = _wald(current, held) if wald else _likelihood_ratio(current, held, runner)
         return found | {"df": len(held), "p_value": upper_tail(found["statistic"], len(held))}
 
     fitted, found = at_the_maximum(fitted, runner, work)
