@@ -15,7 +15,7 @@ from semimix_cli.data.design import Columns
 from semimix_cli.data.labels import Labels
 from semimix_cli.errors import InputError
 from semimix_cli.models.sampling.sampler import Draw, Sampler
-from semimix_cli.output.csv_text import write_csv
+from semimix_cli.output.csv_text import _plain, write_csv
 from semimix_cli.output.json_text import json_text
 from semimix_cli.output.study import TrueValues
 from semimix_cli.records import Notice
@@ -40,6 +40,11 @@ _KEPT = {
     "membership": ("covariates",),
     "response": ("covariates", "smooth"),
 }
+_QUOTED = Notice(
+    code="labels_quoted",
+    message="Labels that begin with =, +, - or @ are written with a leading ', so that no "
+    "spreadsheet runs them. A fit of these files has it in its parameter names.",
+)
 
 
 def check_free(folder: Path) -> None:
@@ -55,6 +60,13 @@ def _words(codes: np.ndarray, names: Any) -> np.ndarray:
 
 def _cells(columns: Columns) -> dict[str, np.ndarray]:
     return {n: _words(c.codes, c.names) if isinstance(c, Labels) else c for n, c in columns.items()}
+
+
+def _as_in_csv(value: Any) -> Any:
+    """A label that a spreadsheet would run gains a quote in the tables, and so in the spec."""
+    if isinstance(value, dict):
+        return {_as_in_csv(key): _as_in_csv(inner) for key, inner in value.items()}
+    return list(map(_as_in_csv, value)) if isinstance(value, list) else _plain(value)
 
 
 class _Files:
@@ -149,7 +161,7 @@ def _save(files: _Files, result: TrueValues, folder: Path) -> None:
                 with (draft / name).open("w", encoding="utf-8", newline="") as stream:
                     write_csv(table, stream)
         text = yaml.safe_dump(
-            files.spec, sort_keys=False, allow_unicode=True, default_flow_style=None
+            _as_in_csv(files.spec), sort_keys=False, allow_unicode=True, default_flow_style=None
         )
         heading = f"# Fits the simulated data beside it. {TRUTH_FILE} has the true values.\n"
         (draft / SPEC_FILE).write_text(heading + text, encoding="utf-8")
@@ -168,6 +180,10 @@ def write_simulation(truth: Truth, n: int, seed: int, folder: Path) -> TrueValue
     for key, fault in obstacles(truth.spec, dataset):
         message = f"`fit` will refuse this draw; try a larger --n. {key}: {fault}"
         warnings.append(Notice(code="draw_unfit", message=message))
+    files = _Files(truth.sampler, draw)
+    labels = [files.spec, truth.sampler.scheme.coding.categories]
+    if _as_in_csv(labels) != labels:
+        warnings.append(_QUOTED)
     result = TrueValues(
         model=truth.spec.model,
         source=truth.source,
@@ -178,5 +194,5 @@ def write_simulation(truth: Truth, n: int, seed: int, folder: Path) -> TrueValue
         values=truth.values,
         warnings=warnings,
     )
-    _save(_Files(truth.sampler, draw), result, folder)
+    _save(files, result, folder)
     return result

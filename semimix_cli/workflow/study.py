@@ -34,9 +34,9 @@ _MOST_REFITS = 20
 Outcome = dict[str, Any]  # of one draw, as JSON holds it
 
 
-def draw_for(sampler: Sampler, seed: int, n: int, number: int) -> tuple[Dataset, int]:
+def draw_for(sampler: Sampler, n: int, seeds: Sequence[int]) -> tuple[Dataset, int]:
     """A draw's data, and the seed for its own random work."""
-    random = np.random.default_rng([seed, n, number])
+    random = np.random.default_rng(seeds)
     return sampler.draw(n, random).dataset, int(random.integers(2**31))
 
 
@@ -58,7 +58,7 @@ def _judged(fit: Fit, questions: Questions) -> Outcome:
 
 def _outcome(shared: tuple[Sampler, Questions, int, int], number: int) -> Outcome:
     sampler, questions, seed, n = shared
-    spec, (dataset, own_seed) = sampler.spec, draw_for(sampler, seed, n, number)
+    spec, (dataset, own_seed) = sampler.spec, draw_for(sampler, n, (seed, n, number))
     events = {"events": dataset.survival and int(np.count_nonzero(dataset.survival.event))}
     if obstacle := next(obstacles(spec, dataset), None):
         return events | {"failure": "refused as `fit` would: " + ": ".join(obstacle)}
@@ -164,7 +164,7 @@ def questions_for(
             spec_from_mapping(spec.model_dump(mode="json"), [f"inference.se={variance}"])
         except InputError as error:
             raise InputError(f"--se {error.problems[0].partition('inference.se ')[2]}") from None
-    robust = is_robust(draw_for(sampler, 0, 2, 0)[0])
+    robust = is_robust(draw_for(sampler, 2, [0])[0])
     if robust and {"profile", "calibrated"} & set(methods):
         raise InputError(
             "Likelihood-ratio intervals are not valid with clusters or sampling weights. Use "

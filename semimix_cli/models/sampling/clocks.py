@@ -52,7 +52,7 @@ NEVER = Polyline(np.zeros(1), np.zeros(1))
 
 
 def fitted_clocks(population: Population, end: float) -> Clocks:
-    """The fitted baselines up to `end`, with each step spread over the gap before it.
+    """The fitted baselines up to `end`, with each step spread halfway to its neighbours.
 
     Drawing from the steps themselves would tie more times the more subjects are drawn.
     """
@@ -64,6 +64,7 @@ def fitted_clocks(population: Population, end: float) -> Clocks:
         else:
             grid = population.baseline.grid
             knots = grid.time[grid.chain == cause * plan.n_strata + stratum]
+            knots = (knots + np.append(knots[1:], knots[-1:])) / 2
         # One look past the last knot tells whether anybody can outlive it.
         times = np.append(knots, end + 1)
         curves = population.cumulative(cause, np.full(len(times), stratum), times)
