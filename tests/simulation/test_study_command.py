@@ -1,0 +1,108 @@
+"""`study` reports what the intervals of `fit` and `ci` would have done."""
+
+import csv
+import io
+import math
+from dataclasses import replace
+
+import pytest
+from as_a_user import enter_study, printed_json, refusal, semimix
+from plans import drawn, fit_to, plan, truth_in
+
+from semimix_cli.chi_square import normal_limit
+from semimix_cli.inference.limits import lr_limits
+from semimix_cli.inference.resampling import bootstrap
+from semimix_cli.inference.verdicts import Questions, verdicts
+from semimix_cli.parallel.runner import Runner
+
+COX = plan("cox")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    enter_study(tmp_path, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "method"),
+    [
+        ("joint_separated", "delta0", "profile"),
+        ("joint_separated", "pi.1", "profile"),
+        ("cox", "beta.x", "calibrated"),
+    ],
+)
+def test_one_profile_point_agrees_with_the_interval(name, parameter, method):
+    truth = truth_in(plan(name))
+    fit, z = fit_to(truth.spec, drawn(truth, 300).dataset), normal_limit(0.9)
+    if method == "calibrated":
+        z *= bootstrap(fit, 20, Runner(), [parameter]).calibration()[0]
+    lower, upper = (end.value for end in lr_limits(fit, {parameter: z}, Runner())[parameter])
+    questions, step = Questions({}, 0.9, (), (method,), 20), 0.005 * (upper - lower)
+    covered = [
+        verdicts(fit, replace(questions, true_values={parameter: value}))[parameter][method].covers
+        for value in (lower - step, lower + step, upper - step, upper + step)
+    ]
+    assert covered == [False, True, True, False]
+
+
+def test_a_cox_study_agrees_with_the_theory():
+    study = printed_json(f"study {COX} --n 150 --draws 400 --param beta.arm --se score")
+    [size] = study["sizes"]
+    found = size["parameters"]["beta.arm.treated"]
+    profile, wald = found["intervals"]["profile"], found["intervals"]["wald_score"]
+    se = 2 / math.sqrt(size["mean_events"])  # Schoenfeld's, for two arms of one size
+    power = (1 + math.erf((0.5 / se - 1.96) / math.sqrt(2))) / 2
+    assert abs(found["bias"]["value"]) < 3 * found["bias"]["mc_error"]
+    assert found["bias"]["mc_error"] == pytest.approx(found["spread"]["value"] / 20)
+    assert found["spread"]["mc_error"] == pytest.approx(se / math.sqrt(800), rel=0.25)
+    assert [found["spread"]["value"], wald["mean_se"]["value"]] == pytest.approx([se, se], rel=0.12)
+    assert profile["coverage"]["value"] == pytest.approx(0.95, abs=0.033)
+    assert profile["power"]["value"] == pytest.approx(power, abs=3 * profile["power"]["mc_error"])
+    assert found["lr_test_size"]["value"] == pytest.approx(1 - profile["coverage"]["value"])
+
+
+def test_failed_draws_are_counted_and_shown():
+    line = f"study {COX} --n 12 --draws 40 --param beta.x --set simulate.baseline.median=20"
+    [size] = printed_json(line)["sizes"]
+    assert 0 < size["usable"] == 40 - sum(size["failures"].values()) < 40
+    interval = size["parameters"]["beta.x"]["intervals"]["profile"]
+    covered = interval["coverage"]["value"] * interval["usable"]
+    assert interval["coverage_of_all"]["value"] == pytest.approx(covered / 40)
+    run = semimix(line)
+    assert "no row in use has an event" in " ".join(run.stdout.split())
+    assert "draws gave no usable fit" in run.stderr
+
+
+def test_the_result_is_the_same_for_any_jobs_and_other_sizes():
+    line = f"study {plan('joint_separated')} --draws 4 --n 120"
+    assert printed_json(line)["sizes"] == printed_json(f"{line} --n 100 --jobs 2")["sizes"][:1]
+
+
+def test_a_study_of_a_fit_as_csv():
+    semimix("fit study.yaml")
+    line = "study --draws 3 --param beta.age --method bootstrap --se bootstrap --resamples 40"
+    rows = list(csv.DictReader(io.StringIO(semimix(f"{line} --csv").stdout)))
+    assert [(row["n"], row["interval"], row["usable"]) for row in rows] == [
+        ("60", "bootstrap", "3"),
+        ("60", "wald_bootstrap", "3"),
+    ]
+
+
+def test_clusters_get_the_sandwich_alone():
+    [size] = printed_json(f"study {plan('joint_clusters')} --n 200 --draws 2")["sizes"]
+    assert list(size["parameters"]["delta0"]["intervals"]) == ["wald_sandwich"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("cox", "--param beta.y", "no parameter 'beta.y'"),
+        ("cox", "--se robust", "--se is 'robust'"),
+        ("odds", "--se plugin", "--se plugin is only for"),
+        ("cox", "--resamples 50", "--resamples needs"),
+        ("cox", "--method calibrated --resamples 5", "too few"),
+        ("joint_clusters", "--method profile", "not valid with clusters"),
+    ],
+)
+def test_a_question_that_has_no_answer_is_refused(name, options, message):
+    assert message in refusal(f"study {plan(name)} {options}")
