@@ -36,7 +36,7 @@ def grid(fit: Fit, name: str, limits: tuple[Limit, Limit], count: int) -> Floats
         inwards = 1 if limits[0].kind == "crossing" else -1
         centre = quantity.working(crossings[0]) + inwards * reach / 2 if crossings else 0.0
     else:
-        reach = max(reach, 3 * math.sqrt(max(gradient @ found.covariance @ gradient, 0)))
+        reach = max(reach, 3 * math.sqrt(max(float(gradient @ found.covariance @ gradient), 0)))
     middle, ends = quantity.shown(centre), []
     for side, limit, edge in zip((-1, 1), limits, (quantity.lower, quantity.upper), strict=True):
         if limit.value is None or math.isnan(quantity.working(limit.value)):

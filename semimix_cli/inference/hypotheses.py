@@ -11,6 +11,7 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import has_classes
 from semimix_cli.engine.likelihood import UndefinedError
+from semimix_cli.engine.search import SAME_MAXIMUM
 from semimix_cli.engine.space import Bound, Region
 from semimix_cli.engine.step import InfeasibleError, free_directions, project
 from semimix_cli.inference.fit import Fit, find_fit, refit
@@ -84,8 +85,11 @@ def vanishing(fit: Fit, null: Mapping[str, float]) -> list[str]:
     return [name for name, g in gradients if np.linalg.norm(g @ idle) > 0.01 * np.linalg.norm(g)]
 
 
-def null_fit(fit: Fit, null: Mapping[str, float], runner: Runner) -> Fit:
-    """The highest fit with the null held. Raises UndefinedError when none is reached."""
+def null_fit(fit: Fit, null: Mapping[str, float], runner: Runner) -> tuple[Fit, bool]:
+    """The highest fit with the null held, and whether the path from the estimate leads lower.
+
+    Raises UndefinedError when no maximum is reached.
+    """
     likelihood, found = fit.likelihood, []
     plan = replace(fit.plan, algorithm="newton", fixed={**fit.plan.fixed, **null}, start={})
     with suppress(InfeasibleError, UndefinedError), runner.stage("Fitting the null"):
@@ -101,7 +105,7 @@ def null_fit(fit: Fit, null: Mapping[str, float], runner: Runner) -> Fit:
     # A climb that stopped short would overstate the evidence against the null.
     if highest is None or not (highest.best.converged or highest.best.decrement < BETTER):
         raise UndefinedError
-    return highest
+    return highest, highest.loglik > found[0].loglik + SAME_MAXIMUM
 
 
 def wald_statistic(fit: Fit, variance: Variance, null: Mapping[str, float]) -> float:

@@ -35,7 +35,7 @@ class Hypothesis(Record):
 def hypothesis_columns(found: Hypothesis) -> dict[str, list[Cell]]:
     null = "; ".join(f"{name}={value!r}" for name, value in found.null.items())
     fields = ("test", "statistic", "df", "p_value", "loglik", "null_loglik")
-    return {"null": [null]} | {field: [getattr(found, field)] for field in fields}
+    return {"null": [null], **{field: [getattr(found, field)] for field in fields}}
 
 
 def hypothesis_tables(found: Hypothesis) -> list[Table]:

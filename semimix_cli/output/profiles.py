@@ -42,10 +42,10 @@ class ProfileRegion(ProfilePoints):
     """The points of the grid are listed with the first parameter changing fastest."""
 
     parameters: tuple[str, str]
-    estimates: tuple[float | None, float | None]
+    estimates: list[float | None]
     covariance: list[list[float]] | None  # of the Wald ellipse, if there is one
-    extents: tuple[Interval, Interval]  # how far the region reaches in each parameter
-    extent_limits: tuple[tuple[LimitKind, LimitKind], tuple[LimitKind, LimitKind]]
+    extents: list[Interval]  # how far the region reaches in each parameter
+    extent_limits: list[tuple[LimitKind, LimitKind]]
     grid: tuple[list[float], list[float]]
 
     def wald(self, across: Floats, up: Floats) -> Floats:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from semimix_cli.arrays import sums_by
 from semimix_cli.engine.likelihood import LatentEvaluation
 from semimix_cli.errors import InputError
 from semimix_cli.inference.diagnostics import conditioning, contraction_rate, reported_units
@@ -104,7 +105,7 @@ def score_columns(fitted: Fitted) -> Columns:
     first = np.arange(dataset.n_rows)
     if dataset.subject is not None:
         _, first, subject = np.unique(dataset.subject, return_index=True, return_inverse=True)
-        scores = np.array([np.bincount(subject, row) for row in scores]).reshape(-1, len(first))
+        scores = np.reshape([sums_by(subject, row) for row in scores], (-1, len(first)))
     ids = fitted.loaded.ids
     columns: dict[str, Any] = {"id" if fitted.spec.id else "line": [ids[row] for row in first]}
     if dataset.cluster is not None:

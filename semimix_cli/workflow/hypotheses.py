@@ -22,6 +22,7 @@ from semimix_cli.workflow.fitted import Fitted
 from semimix_cli.workflow.intervals import at_the_maximum
 from semimix_cli.workflow.names import check_values, expand
 
+_DECISIVE = 0.001  # a p-value below which the test and any usual interval agree
 _NO_LAW = "so the statistic has no chi-square law."
 _SELECT = " To compare numbers of classes, use the bootstrap test of `semimix select`."
 _INTERVAL = " `semimix ci` shows how near to it the data allow."
@@ -74,7 +75,7 @@ def _check_identified(fit: Fit, null: Mapping[str, float]) -> None:
 def _likelihood_ratio(fitted: Fitted, null: Mapping[str, float], runner: Runner) -> dict[str, Any]:
     fit = fitted.fit
     try:
-        held = hypotheses.null_fit(fit, null, runner)
+        held, is_elsewhere = hypotheses.null_fit(fit, null, runner)
     except UndefinedError:
         _check_identified(fit, null)
         raise InputError(
@@ -91,6 +92,12 @@ def _likelihood_ratio(fitted: Fitted, null: Mapping[str, float], runner: Runner)
         message = f"The fit under the null {state}, so the p-value is only approximate."
         warnings.append(Notice(code="irregular_null", message=message))
     statistic = max(2 * (fit.best.peak - held.best.peak), 0.0)
+    if is_elsewhere and upper_tail(statistic, len(null)) > _DECISIVE:
+        message = (
+            "The best fit under the null arranges the classes otherwise than the estimate does. "
+            "Intervals follow the estimate's arrangement, and may disagree with this test."
+        )
+        warnings.append(Notice(code="other_maximum", message=message))
     return {"statistic": statistic, "null_loglik": held.loglik, "warnings": warnings}
 
 

@@ -63,8 +63,8 @@ def _points(fitted: Fitted, level: float, statistic: Floats, quadratic: Floats) 
         "loglik": fitted.fit.loglik,
         "level": level,
         "se_method": fitted.result.se_method,
-        "statistic": list(map(estimates.finite, statistic.ravel())),
-        "quadratic": list(map(estimates.finite, quadratic.ravel())),
+        "statistic": list(map(estimates.finite, statistic.ravel().tolist())),
+        "quadratic": list(map(estimates.finite, quadratic.ravel().tolist())),
         "warnings": warnings,
     }
 
@@ -83,6 +83,14 @@ def profile_curve(
     quadratic = np.full(len(values), math.nan)
     if parameter.wald_ci and parameter.se and parameter.estimate is not None:
         quadratic = ((values - parameter.estimate) / parameter.se) ** 2
+    shared = _points(fitted, level, statistic, quadratic)
+    at_limits = np.isin(values, np.array([end.value for end in limits if end.kind == "crossing"]))
+    if (np.abs(statistic[0, at_limits] - cutoff) > 0.05).any():
+        message = (
+            f"The curve of {name} misses the cut-off at a limit, as the likelihood has several "
+            "maxima there or jumps. Check the values that matter with `semimix test`."
+        )
+        shared["warnings"].append(Notice(code="uneven_profile", message=message))
     return ProfileCurve(
         parameter=name,
         estimate=parameter.estimate,
@@ -92,7 +100,7 @@ def profile_curve(
         lr_limits=(limits[0].kind, limits[1].kind),
         wald_ci=parameter.wald_ci,
         value=values.tolist(),
-        **_points(fitted, level, statistic, quadratic),
+        **shared,
     )
 
 
@@ -123,13 +131,13 @@ def profile_region(
     covariance = _wald_covariance(fitted, names)
     region = ProfileRegion(
         parameters=names,
-        estimates=tuple(fitted.result.parameters[name].estimate for name in names),
+        estimates=[fitted.result.parameters[name].estimate for name in names],
         covariance=None if covariance is None else covariance.tolist(),
-        extents=tuple(tuple(end.value for end in limits[name]) for name in names),
-        extent_limits=tuple(tuple(end.kind for end in limits[name]) for name in names),
+        extents=[(lower.value, upper.value) for lower, upper in limits.values()],
+        extent_limits=[(lower.kind, upper.kind) for lower, upper in limits.values()],
         cutoff=cutoff,
         grid=(across.tolist(), up.tolist()),
         **_points(fitted, level, statistic, np.empty(0)),
     )
-    quadratic = list(map(estimates.finite, region.wald(across, up).ravel()))
+    quadratic = list(map(estimates.finite, region.wald(across, up).ravel().tolist()))
     return region.model_copy(update={"quadratic": quadratic})

@@ -57,6 +57,17 @@ def test_a_null_out_of_the_paths_reach_is_found_afresh(monkeypatch):
     assert outcome(joint().fitted, {"delta0": 0}).statistic == pytest.approx(expected)
 
 
+def test_a_null_that_swaps_two_classes_of_like_size_is_found():
+    trial = cox_mixture()
+    # Leaving out much of the larger class, whose events come early with a high marker.
+    rows = trial.subjects
+    trial = trial.having(rows[(rows.id % 2 == 0) | ((rows.marker > 0) != (rows.time < 8))])
+    null = {"log_hr.2": -trial.fitted.result.parameters["log_hr.2"].estimate}
+    found = outcome(trial.fitted, null)
+    assert found.statistic == pytest.approx(trial.statistic(null)) and found.p_value > 0.5
+    assert "other_maximum" in [notice.code for notice in found.warnings]
+
+
 @pytest.mark.parametrize("null", [{"theta.2": 9}, {"theta.3": 0.1}])
 def test_a_far_null_that_merges_classes_is_rejected_and_not_refused(null):
     assert outcome(three_classes().fitted, null).p_value < 1e-10

@@ -1,5 +1,6 @@
 """`semimix profile`, and the figures that it saves."""
 
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -112,3 +113,13 @@ def test_a_bad_plot_path_is_found_before_the_fit_is_opened():
 def test_a_failed_fit_is_not_drawn(line, tmp_path):
     semimix(f"{line} --param beta.arm --set fit.max_iterations=1 --plot a.svg", exit_code=3)
     assert not (tmp_path / "a.svg").exists()
+
+
+def test_a_curve_that_misses_a_saved_limit_says_so():
+    fitted = survival().fitted
+    assert profile_curve(fitted, "beta.arm", Runner(), points=5).warnings == []
+    wrong = {"lr_ci": (-2.0, 1.0), "lr_limits": ("crossing", "crossing")}
+    listed = fitted.result.parameters
+    listed = listed | {"beta.arm": listed["beta.arm"].model_copy(update=wrong)}
+    fitted = replace(fitted, result=fitted.result.model_copy(update={"parameters": listed}))
+    assert profile_curve(fitted, "beta.arm", Runner()).warnings[0].code == "uneven_profile"

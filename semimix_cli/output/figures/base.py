@@ -63,9 +63,9 @@ def figure_bytes(figure: Figure, form: str, *, titled: bool = True) -> bytes:
     """The figure in one of `FORMATS`, whatever the user's own matplotlib settings are."""
     import matplotlib.figure
     import matplotlib.style
+    from matplotlib.rcsetup import cycler
 
-    colours = matplotlib.rcsetup.cycler(color=COLOURS)
-    style = _STYLE | {"axes.prop_cycle": colours, "svg.hashsalt": figure.name}
+    style = _STYLE | {"axes.prop_cycle": cycler(color=COLOURS), "svg.hashsalt": figure.name}
     buffer = io.BytesIO()
     with matplotlib.style.context(style, after_reset=True), warnings.catch_warnings():
         if form == "svg":  # its text is set by the reader's fonts, not by ours
