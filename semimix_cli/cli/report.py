@@ -63,6 +63,8 @@ def report(
     if form and not figures:
         raise InputError("--format is that of the saved figures. Add --figures DIR.")
     opened = job.open_fit(fit)
+    if selection:
+        job.reads(selection)
     stem = "stdin" if fit == "-" else stem_of(job.name)
     path = output or Path(stem + SUFFIX)
     to_screen = path == Path("-")
@@ -73,9 +75,14 @@ def report(
         check_folder(figures)
 
     from semimix_cli.output.report.page import html_text
-    from semimix_cli.workflow.reporting import build_report
+    from semimix_cli.output.report.selection import check_selection, read_selection
+    from semimix_cli.workflow.report.sections import build_report
 
-    built = build_report(opened.fitted(job.runner), job.name, [], job.runner)
+    compared = read_selection(selection) if selection else None
+    fitted = opened.fitted(job.runner)
+    if selection and compared:
+        check_selection(compared, fitted.result, selection)
+    built = build_report(fitted, job.name, compared, job.runner)
     with job.runner.stage("Drawing the figures"):
         page = html_text(built)
     with standard_output() if to_screen else whole_file(path) as stream:

@@ -101,9 +101,9 @@ class AnswerResiduals:
         standard = []
         for index, scale in enumerate(self._items.scales):
             chances = _probabilities(population, index, self._items.design)
-            numbers = np.arange(len(scale.levels))
+            numbers = np.arange(float(len(scale.levels)))
             for answers, own in zip(scale.answers, chances.swapaxes(0, 1), strict=True):
-                mean = np.tensordot(numbers, own, 1)
+                mean: Floats = np.tensordot(numbers, own, 1)
                 variance = np.maximum(np.tensordot(numbers**2, own, 1) - mean**2, 1e-8)
                 standard.append((answers - mean) * (answers >= 0) / np.sqrt(variance))
                 self.fit_moments.append(self._item_fit(answers, own, mean))

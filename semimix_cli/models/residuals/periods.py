@@ -57,11 +57,13 @@ class PeriodResiduals:
             by_class[period, :, rows] = posteriors[:, rows].T
         bounds = [self._baseline(np.full(dataset.n_rows, cut)) for cut in cuts]
         for time, slope in self._exact_ends() if is_exact else self._interval_ends():
-            reached, before = self._baseline(time), 0.0
-            for residuals, bound in zip(by_class, [*bounds, np.inf], strict=True):
-                upto = np.minimum(np.where(np.isfinite(reached), reached, 0.0), bound)
+            # Where the baseline is infinite nobody is left, and the slope is zero.
+            reached = np.nan_to_num(self._baseline(time), posinf=0.0)
+            slope, before = np.where(reached > 0, slope, 0.0), np.zeros(reached.shape)
+            for residuals, bound in zip(by_class, [*bounds, reached], strict=True):
+                upto = np.minimum(reached, bound)
                 residuals += slope * (upto - before)
-                before = upto  # type: ignore[assignment]
+                before = upto
         self._by_class, self.totals = by_class, by_class.sum(axis=1)
         self._expected = np.maximum(-self.totals, 0) * dataset.weights
 

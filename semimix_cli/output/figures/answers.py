@@ -76,12 +76,16 @@ def answer_figures(
         yield _by_level(profile, number, of, note)
 
 
-def _level_axis(axes: Axes, profile: ScaleProfile) -> None:
-    """A mean lies between the levels, which stand at their numbers."""
+def _level_axis(axes: Axes, profile: ScaleProfile) -> str:
+    """Put the levels at their numbers, between which a mean lies, and give the axis's name."""
+    axes.set_ylim(1 - 0.04 * len(profile.levels), 1.04 * len(profile.levels))
+    if len(profile.levels) == 2:
+        axes.set_yticks([1, 1.25, 1.5, 1.75, 2], ["0%", "25%", "50%", "75%", "100%"])
+        return f"Share answering {label(profile.levels[1], 16)}"
     step = math.ceil(len(profile.levels) / 7)
     names = [label(level, 12) for level in profile.levels[::step]]
     axes.set_yticks(range(1, len(profile.levels) + 1, step), names)
-    axes.set_ylim(1 - 0.04 * len(profile.levels), 1.04 * len(profile.levels))
+    return "Mean answer"
 
 
 def _by_item(profile: ScaleProfile, number: int, of: str, note: str) -> Figure:
@@ -91,8 +95,7 @@ def _by_item(profile: ScaleProfile, number: int, of: str, note: str) -> Figure:
         axes = canvas.subplots()
         _draw_groups(axes, np.arange(len(profile.items), dtype=float), observed, fitted, 4.5)
         _name_ticks(axes, profile.items, 40, 75)
-        _level_axis(axes, profile)
-        axes.set_ylabel("Mean answer")
+        axes.set(xlim=(-0.5, len(profile.items) - 0.5), ylabel=_level_axis(axes, profile))
         _add_keys(canvas, profile)
 
     rows = [
@@ -123,8 +126,7 @@ def _by_visit(profile: ScaleProfile, number: int, of: str, time_name: str, note:
                 _name_ticks(axes, visits.names, 6 if len(items) > 1 else 20, 16)
         if visits.times is not None and len(across) <= 5 and len(items) <= 9:
             every[0].set_xticks(across)
-        _level_axis(every[0], profile)
-        name_axes(canvas, label(time_name), "Mean answer")
+        name_axes(canvas, label(time_name), _level_axis(every[0], profile))
         _add_keys(canvas, profile)
 
     rows = [

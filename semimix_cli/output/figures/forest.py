@@ -35,7 +35,7 @@ class _Row:
         if self.lower is None or self.upper is None:
             return shown(self.estimate)
         half = (self.upper - self.lower) / 2
-        decimals = 2 if half > 0.1 else decimals_for(half)
+        decimals = 2 if half > 0.05 else decimals_for(half)
         span = Span(self.lower, self.upper, decimals)
         return f"{shown(Rounded(self.estimate, decimals))} {shown(span)}"
 
@@ -90,10 +90,8 @@ def _forest(kind: str, suffix: str, rows: list[_Row], level: float, part: str) -
         axes.set_xlabel(kind.capitalize() + (" (log scale)" if is_ratio else ""))
 
     methods = {row.method for row in rows}
-    keys = {
-        "LR": "likelihood-ratio intervals (filled marks)",
-        "Wald": "Wald intervals (open marks)",
-    }
+    marks = (" (filled marks)", " (open marks)") if {"LR", "Wald"} <= methods else ("", "")
+    keys = {"LR": f"likelihood-ratio intervals{marks[0]}", "Wald": f"Wald intervals{marks[1]}"}
     intervals = " and ".join(text for method, text in keys.items() if method in methods)
     caption = f"With {100 * level:g}% {intervals}. " if intervals else ""
     if any(row.upper == math.inf or row.lower == (0 if is_ratio else -math.inf) for row in rows):
@@ -146,5 +144,7 @@ def _ratio_ticks(left: float, right: float) -> list[float]:
 
     low, high = math.exp(max(left, -600)), math.exp(min(right, 600))
     subs = (1.0, 2.0, 5.0) if high < 300 * low else (1.0,)
-    locator = MaxNLocator(5) if high < 6 * low else LogLocator(subs=subs, numticks=8)
+    locator = (
+        MaxNLocator(7, steps=[1, 2, 5, 10]) if high < 6 * low else LogLocator(subs=subs, numticks=8)
+    )
     return [float(tick) for tick in locator.tick_values(low, high) if low <= tick <= high]

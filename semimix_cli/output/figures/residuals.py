@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,10 +13,19 @@ from semimix_cli.chi_square import normal_limit
 from semimix_cli.models.residuals.calibration import Calibration
 from semimix_cli.output.figures.base import COLOURS, GREY, Figure
 from semimix_cli.output.figures.panels import label, long_form, name_axes, panels, size_for
-from semimix_cli.output.report.checks import Departure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
+
+
+@dataclass(frozen=True, eq=False)
+class Departure:
+    """How far one effect lies from its fitted value in each period, with a standard error."""
+
+    name: str
+    time: Floats
+    estimate: Floats
+    error: Floats
 
 
 def departure_figure(
@@ -35,7 +45,7 @@ def departure_figure(
         for found in departures
         for time, estimate, error in zip(found.time, found.estimate, found.error, strict=True)
     ]
-    capped = f" Of {n_terms} terms, the {len(departures)} with the smallest p are drawn."
+    capped = f" Of {n_terms} terms, {len(departures)} are drawn, by smallest p."
     return Figure(
         "schoenfeld",
         "Effects over time",
@@ -59,7 +69,9 @@ def correlation_figure(names: list[str], matrix: Floats) -> Figure:
             matrix[1:, :-1], cmap="RdBu_r", vmin=-reach, vmax=reach, rasterized=len(names) > 40
         )
         ticks, texts = np.arange(0, len(names) - 1, step) + 0.5, [label(n, 14) for n in names]
-        axes.set_xticks(ticks, texts[:-1:step], rotation=90 * (len(names) > 4), fontsize=8)
+        axes.set_xticks(
+            ticks, texts[:-1:step], rotation=90 * (sum(map(len, texts)) > 24), fontsize=8
+        )
         axes.set_yticks(ticks, texts[1::step], fontsize=8)
         axes.invert_yaxis()
         axes.grid(visible=False)
@@ -69,7 +81,7 @@ def correlation_figure(names: list[str], matrix: Floats) -> Figure:
                 axes.text(
                     column + 0.5,
                     row - 0.5,
-                    f"{value:.2f}",
+                    f"{value:z.2f}",
                     ha="center",
                     va="center",
                     fontsize=8,

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from semimix_cli.arrays import Floats
+from semimix_cli.inference.moments import Outcome, holm
+from semimix_cli.output.figures.base import Figure
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table
 
-FLAG_LEVEL = 0.01
-_MOST_ROWS = 40
+FLAG_LEVEL, BORDERLINE_LEVEL = 0.01, 0.05
 _MOST_NAMED = 5
+
+Tested = list[tuple[str, Outcome, float | None]]  # a name, its test, and the departure's size
 
 
 @dataclass(frozen=True)
@@ -22,34 +24,35 @@ class Finding:
     size: float | None = None  # of the departure, in the check's own measure
 
     @property
-    def is_flagged(self) -> bool:
-        return self.adjusted is not None and self.adjusted < FLAG_LEVEL
+    def note(self) -> str | None:
+        if self.adjusted is None:
+            return "not testable"
+        if self.adjusted < BORDERLINE_LEVEL:
+            return "flagged" if self.adjusted < FLAG_LEVEL else "borderline"
+        return None
 
 
-@dataclass(frozen=True, eq=False)
-class Departure:
-    """How far one effect lies from its fitted value in each period, with a standard error."""
-
-    name: str
-    time: Floats
-    estimate: Floats
-    error: Floats
+def findings_of(tested: Tested) -> list[Finding]:
+    adjusted = holm([outcome.p_value for _, outcome, _ in tested])
+    return [
+        Finding(name, outcome.statistic, outcome.df, outcome.p_value, p, size)
+        for (name, outcome, size), p in zip(tested, adjusted, strict=True)
+    ]
 
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    key: str
     title: str
     reading: str
     findings: list[Finding]
-    subject: str = "Term"
+    subject: str  # what its rows are
     measure: str = ""
-    most_rows: int = _MOST_ROWS
+    most_rows: int = 40
+    figure: Figure | None = None
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def flagged(self) -> list[Finding]:
-        return [finding for finding in self.ranked if finding.is_flagged]
+    def noted(self, note: str) -> list[str]:
+        return [finding.name for finding in self.ranked if finding.note == note]
 
     @property
     def ranked(self) -> list[Finding]:
@@ -61,9 +64,11 @@ class Check:
     def verdict(self) -> str:
         if not self.ranked:
             return "Not testable with these data"
-        names = [finding.name for finding in self.flagged]
-        rest = f"; and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-        return f"Flagged: {'; '.join(names[:_MOST_NAMED])}{rest}" if names else "Nothing flagged"
+        for note in ("flagged", "borderline"):
+            if names := self.noted(note):
+                rest = f"; and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+                return f"{note.capitalize()}: {'; '.join(names[:_MOST_NAMED])}{rest}"
+        return "Nothing flagged"
 
     def table(self) -> Table:
         findings, notes = self.findings, list(self.notes)
@@ -76,14 +81,14 @@ class Check:
 
 
 def _row(finding: Finding) -> list[Cell]:
-    start: list[Cell] = [finding.name, Rounded(finding.size, 2)]
+    start: list[Cell] = [finding.name, Rounded(finding.size and round(finding.size, 2) + 0.0, 2)]
     if finding.p_value is None:
-        return [*start, None, None, None, None, "not testable"]
+        return [*start, None, None, None, None, finding.note]
     return [
         *start,
         Rounded(finding.statistic, 2),
         finding.df,
         PValue(finding.p_value),
         PValue(finding.adjusted),
-        "flagged" if finding.is_flagged else None,
+        finding.note,
     ]

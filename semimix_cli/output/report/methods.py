@@ -15,7 +15,7 @@ from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.words import counted
 
 _MOST_NAMED = 8
-_CENSORING = {
+CENSORING = {
     "right": "right-censored",
     "current_status": "current-status",
     "interval": "interval-censored",
@@ -71,7 +71,7 @@ def _survival(plan: SurvivalPlan, spec: Spec, is_partial: bool) -> Iterator[str]
     baseline = "" if plan.pieces else ", with a nonparametric baseline"
     strata = f" for each of {len(plan.strata):,} strata" if plan.strata and baseline else ""
     yield (
-        f"The {_CENSORING[plan.censoring]} event times follow a proportional-{plan.link} "
+        f"The {CENSORING[plan.censoring]} event times follow a proportional-{plan.link} "
         f"model{covariates}{baseline}{strata}."
     )
     if plan.causes:

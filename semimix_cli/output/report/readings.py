@@ -1,38 +1,40 @@
 """How to read each residual check, and each group of parameters."""
 
-from semimix_cli.output.report.checks import FLAG_LEVEL
+from semimix_cli.output.report.checks import BORDERLINE_LEVEL, FLAG_LEVEL
 
 INTRODUCTION = (
     "Each check is a family of score tests that allow for the estimated parameters. A test is "
-    f"flagged when its p-value, after Holm's adjustment in the family, is below {FLAG_LEVEL}. "
+    f"flagged when its p-value, after Holm's adjustment in the family, is below {FLAG_LEVEL}, "
+    f"and is borderline below {BORDERLINE_LEVEL}. "
     "In a large study a departure too small to matter can be flagged, so look at its size as well. "
     "A test is not made where it would rest on a handful of events or answers, or where the fit "
     "leaves nothing to test."
 )
 
-ANSWERS = {
-    "item-fit": (
-        "Item fit",
-        "Each item's counts by level, and its mean answer along the trait, are compared with the "
-        "fit. A flagged item does not follow its scale: consider giving it a scale of its own. "
-        "A mean square above 1 marks an item that is noisier than the model expects. A flagged "
-        "change over visits calls for the visit's time among the covariates of the items.",
-    ),
-    "between-items": (
-        "Dependence between items",
-        "The model takes the answers at one visit to be independent within a class, so these "
-        "correlations of residuals should be near 0. A flagged pair shares something that the "
-        "classes do not explain; when many are flagged, more classes may be needed. Dependence "
-        "makes membership look more certain, and intervals narrower, than they are.",
-    ),
-    "between-visits": (
-        "Dependence between visits",
-        "The model takes a subject's visits to be independent within a class, so the correlation "
-        "of residuals from one visit to the next should be near 0. A flagged positive value means "
-        "that subjects differ in ways that the classes do not capture, and that the intervals "
-        "may be too narrow.",
-    ),
-}
+ITEM_FIT = (
+    "Item fit",
+    "Each item's counts by level, and its mean answer along the trait, are compared with the "
+    "fit. A flagged item does not follow the trait as fitted: it may need a scale of its "
+    "own, or the model another term. "
+    "A mean square above 1 marks an item that is noisier than the model expects. A flagged "
+    "change over visits calls for the visit's time among the covariates of the items.",
+)
+
+BETWEEN_ITEMS = (
+    "Dependence between items",
+    "The model takes the answers at one visit to be independent within a class, so these "
+    "correlations of residuals should be near 0. A flagged pair shares something that the "
+    "classes do not explain; when many are flagged, more classes may be needed. Dependence "
+    "makes membership look more certain, and intervals narrower, than they are.",
+)
+
+BETWEEN_VISITS = (
+    "Dependence between visits",
+    "The model takes a subject's visits to be independent within a class, so the correlation "
+    "of residuals from one visit to the next should be near 0. A flagged positive value means "
+    "that subjects differ in ways that the classes do not capture, and that the intervals "
+    "may be too narrow.",
+)
 
 CALIBRATION = (
     "Calibration",
@@ -42,12 +44,16 @@ CALIBRATION = (
 )
 
 
-def proportionality(link: str) -> tuple[str, str]:
+_CLASSES = " The residuals are weighted by the class probabilities."
+
+
+def proportionality(link: str, has_classes: bool) -> tuple[str, str]:
     return (
         f"Proportional {link}",
-        "Each test asks whether an effect drifts over follow-up, from Schoenfeld residuals, which "
-        "in a mixture are weighted by the class probabilities. The ratio of a flagged term is an "
-        "average over time: consider strata for a covariate, or separate baselines for a class.",
+        "Each test asks whether an effect drifts over follow-up, from its Schoenfeld residuals. "
+        "The ratio of a flagged term is an average over time; for a covariate, consider strata."
+        + has_classes
+        * _CLASSES,
     )
 
 

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from semimix_cli.data.provenance import Source
 from semimix_cli.output.fit_tables import header_table
 from semimix_cli.output.report.checks import Check
 from semimix_cli.output.report.page import Block, Text
-from semimix_cli.output.result import FitResult
+from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.output.status import FAILED_STATUSES
 from semimix_cli.output.table import facts
 from semimix_cli.records import Notice
@@ -24,14 +25,19 @@ def _without_folders(notice: Notice, result: FitResult) -> str:
     """A report is sent to others, who should not learn where its files were kept."""
     if notice.code == "spec_changed":
         return _SPEC_CHANGED
-    files = [result.origin, *result.data.sources]
-    paths = [Path(p) for file in files for p in (file.path, file.absolute_path) if p]  # type: ignore[attr-defined]
+    files: list[Origin | Source] = [result.origin, *result.data.sources]
+    paths = [Path(p) for file in files for p in (file.path, file.absolute_path) if p]
     paths += [Path(result.origin.path).parent / source.path for source in result.data.sources]
     folders = {str(folder) for path in paths if path.is_absolute() for folder in path.parents[:-1]}
     message = notice.message
     for folder in sorted(folders, key=len, reverse=True):
         message = message.replace(folder + os.sep, "")
     return message
+
+
+def warning_blocks(warnings: list[Notice], result: FitResult) -> list[Text]:
+    messages = dict.fromkeys(_without_folders(notice, result) for notice in warnings)
+    return [Text(f"Warning: {message}", "warning") for message in messages]
 
 
 def summary_blocks(
@@ -48,7 +54,6 @@ def summary_blocks(
     yield replace(header_table(result.model_copy(update={"origin": origin}), ""), title="")
     if checks:
         yield facts("Residual checks", {check.title: check.verdict for check in checks})
-    messages = dict.fromkeys(_without_folders(notice, result) for notice in warnings)
-    yield from (Text(f"Warning: {message}", "warning") for message in messages)
+    yield from warning_blocks(warnings, result)
     if not warnings:
         yield Text("The fit raised no warnings.")

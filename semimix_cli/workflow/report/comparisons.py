@@ -30,6 +30,7 @@ MOST_SCALES = 8
 _MOST_LEVELS = 6  # of a covariate whose levels each get a curve
 _MOST_AVERAGED = 30_000  # rows times classes, over which the fitted curves are averaged
 _WEIGHTED = "Each subject counts towards a class by their probability of belonging to it."
+_BUILT_IN = "That probability uses their own outcome, so some agreement is built in."
 
 
 def class_names(blueprint: Blueprint) -> list[str]:
@@ -81,7 +82,7 @@ def survival_comparisons(fitted: Fitted, posteriors: Floats) -> Iterator[Figure]
     if n_classes > 1:
         names = [*class_names(population.structure.blueprint), EVERYONE]
         groups = Groups(names, np.vstack([posteriors, everyone]), n_classes)
-        yield from figures(groups, "by-class", " by class", _WEIGHTED)
+        yield from figures(groups, "by-class", " by class", f"{_WEIGHTED} {_BUILT_IN}")
     elif not survival.design.names:
         yield from figures(Groups([EVERYONE], everyone), "overall", "", "")
     elif factor is None or len(factor[1].names) <= len(survival.design.names):

@@ -2,55 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
+from typing import cast
 
 import numpy as np
 
 from semimix_cli.arrays import Floats
+from semimix_cli.data.dataset import Dataset
 from semimix_cli.data.summary import DataSummary, describe
+from semimix_cli.engine.climb import has_classes
+from semimix_cli.engine.likelihood import LatentEvaluation
 from semimix_cli.inference.variance import is_robust
 from semimix_cli.output import data_tables, fit_tables
 from semimix_cli.output.estimate_tables import PART_TITLES, ratio_tables, tables_by_part
-from semimix_cli.output.figures import estimates, residuals
+from semimix_cli.output.figures import estimates
 from semimix_cli.output.figures.forest import forest_figures
 from semimix_cli.output.report import readings
-from semimix_cli.output.report.methods import methods_blocks
+from semimix_cli.output.report.checks import Check
+from semimix_cli.output.report.methods import CENSORING, methods_blocks
 from semimix_cli.output.report.page import Block, Report, Section, Text
+from semimix_cli.output.report.selection import selection_blocks
 from semimix_cli.output.report.summary import summary_blocks
+from semimix_cli.output.selection import Selection
 from semimix_cli.output.table import Cell, Column, Rounded, Table
 from semimix_cli.parallel.runner import Runner
-from semimix_cli.workflow import comparisons
 from semimix_cli.workflow.fitted import Fitted
 from semimix_cli.workflow.intervals import at_the_maximum
 from semimix_cli.workflow.names import effects
 from semimix_cli.workflow.profiles import profile_curve
-from semimix_cli.workflow.residual_checks import ResidualChecks, posteriors_of
+from semimix_cli.workflow.report import comparisons
+from semimix_cli.workflow.report.checks import residual_checks
 
 _LARGE = 20_000  # rows, beyond which profiles are both costly and close to their parabolas
 
 
-def build_report(fitted: Fitted, name: str, selection: Sequence[Block], runner: Runner) -> Report:
-    """`selection` shows the comparison of numbers of classes, if one was made."""
+def posteriors_of(fitted: Fitted) -> Floats:
+    if has_classes(fitted.model):
+        return cast(LatentEvaluation, fitted.fit.best.evaluation).posteriors()
+    return np.ones((1, fitted.model.dataset.n_rows))
+
+
+def build_report(fitted: Fitted, name: str, selection: Selection | None, runner: Runner) -> Report:
     fitted, profiles = at_the_maximum(fitted, runner, lambda now: list(_profiles(now, runner)))
     result, blueprint = fitted.result, fitted.model.structure.blueprint
     # An infinite estimate overflows on the way to a curve that is still right.
     with runner.stage("Checking the fit"), np.errstate(all="ignore"):
-        checked = ResidualChecks(fitted) if fitted.fit.identification.is_usable else None
         data, posteriors = describe(fitted.spec, fitted.loaded), posteriors_of(fitted)
+        checks = residual_checks(fitted, posteriors)
         warnings = [*result.warnings, *(w for w in data.warnings if w not in fitted.loaded.notices)]
         contents = {
-            "Summary": summary_blocks(result, warnings, checked.checks if checked else []),
-            "Subjects": _subjects(data, bool((fitted.model.dataset.weights != 1).any())),
+            "Summary": summary_blocks(result, warnings, checks),
+            "Subjects": _subjects(data, fitted.model.dataset),
             "Estimates": _estimates(fitted),
             "Smooth terms": _smooths(fitted),
             "Profile likelihoods": profiles or (),
             "Classes": _classes(fitted, posteriors),
-            "Number of classes": selection,
+            "Number of classes": selection_blocks(selection, result) if selection else (),
             "Answers": _answers(fitted, posteriors),
             "Survival": comparisons.survival_comparisons(fitted, posteriors),
-            "Residual checks": _checks(fitted, checked) if checked else (),
+            "Residual checks": _checks(checks),
             "Methods": methods_blocks(result, blueprint, fitted.spec),
         }
         sections = [
@@ -60,18 +72,20 @@ def build_report(fitted: Fitted, name: str, selection: Sequence[Block], runner: 
         ]
     source, _, model = fit_tables.fit_title(result, PurePath(name).name).rpartition(": ")
     title = model.replace("_", " ").capitalize()
+    if blueprint.survival and blueprint.survival.censoring != "right":
+        title += f" for {CENSORING[blueprint.survival.censoring]} data"
     return Report(
         title,
-        f"From {source}: {fit_tables.data_counts(result.data)}",
+        f"Report on {source}",
         sections,
         result.status,
         warnings,
     )
 
 
-def _subjects(data: DataSummary, is_weighted: bool) -> Iterator[Block]:
-    notes = ["Weights are not applied to these counts."] * is_weighted
-    if span := data.follow_up:
+def _subjects(data: DataSummary, dataset: Dataset) -> Iterator[Block]:
+    notes = ["Weights are not applied to these counts."] * bool((dataset.weights != 1).any())
+    if (span := data.follow_up) and dataset.survival and dataset.survival.right is None:
         notes.append(
             f"The recorded times have median {span.median:.4g}, and run from {span.minimum:.4g} "
             f"to {span.maximum:.4g}."
@@ -146,19 +160,10 @@ def _answers(fitted: Fitted, posteriors: Floats) -> Iterator[Block]:
         yield Text(f"The first {most} of {len(items.scales)} scales are drawn.")
 
 
-def _checks(fitted: Fitted, checked: ResidualChecks) -> Iterator[Block]:
-    if checked.checks:
+def _checks(checks: list[Check]) -> Iterator[Block]:
+    if checks:
         yield Text(readings.INTRODUCTION)
-    level = fitted.result.level
-    for check in checked.checks:
-        yield Text(check.title, "heading")
-        yield Text(check.reading)
-        yield check.table()
-        if check.key == "proportionality" and checked.departures:
-            n_terms = sum(finding.name != "global" for finding in check.findings)
-            time = comparisons.time_name(fitted)
-            yield residuals.departure_figure(checked.departures, n_terms, time, level)
-        if check.key == "between-items" and checked.correlations and len(check.findings) > 4:
-            yield residuals.correlation_figure(*checked.correlations)
-        if check.key == "calibration" and checked.calibration:
-            yield residuals.calibration_figure(checked.calibration, level)
+    for check in checks:
+        yield from (Text(check.title, "heading"), Text(check.reading), check.table())
+        if check.figure:
+            yield check.figure
