@@ -1,7 +1,7 @@
 """`semimix simulate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -26,6 +26,11 @@ Seed = Annotated[
 ]
 
 
+def size_option(text: str) -> Any:
+    text += " Left out, as stated or fitted."
+    return typer.Option("--n", min=2, max=limits.SIMULATED_SUBJECTS, metavar="N", help=text)
+
+
 @command(SPEC_OPTIONS, {"as_json": options.AsJson})
 def simulate(
     job: Job,
@@ -33,16 +38,7 @@ def simulate(
     folder: Annotated[
         Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new or empty folder.")
     ] = Path("simulated"),
-    n: Annotated[
-        int | None,
-        typer.Option(
-            "--n",
-            min=2,
-            max=limits.SIMULATED_SUBJECTS,
-            metavar="N",
-            help="Subjects. Left out, as stated or fitted.",
-        ),
-    ] = None,
+    n: Annotated[int | None, size_option("Subjects.")] = None,
     seed: Seed = None,
 ) -> Delivery:
     """Draw one data set, and write it with a spec that fits it and the true values."""

@@ -1,21 +1,15 @@
 """`semimix study`."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+from semimix_cli.cli.ci import Method
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.cli.options import Level
-from semimix_cli.cli.simulate import Seed, TruthArgument
+from semimix_cli.cli.simulate import Seed, TruthArgument, size_option
 from semimix_cli.spec import limits
-
-
-class Method(StrEnum):
-    profile = "profile"
-    calibrated = "calibrated"
-    bootstrap = "bootstrap"
 
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
@@ -25,16 +19,7 @@ def study(
     draws: Annotated[
         int, typer.Option(min=1, max=limits.RESAMPLES, metavar="N", help="Data sets at each size.")
     ] = 500,
-    n: Annotated[
-        list[int] | None,
-        typer.Option(
-            "--n",
-            min=2,
-            max=limits.SIMULATED_SUBJECTS,
-            metavar="N",
-            help="Subjects in a data set. Repeatable. Left out, as stated or fitted.",
-        ),
-    ] = None,
+    n: Annotated[list[int] | None, size_option("Subjects in a data set. Repeatable.")] = None,
     param: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A parameter or group to follow. Left out, the effects."),
@@ -45,7 +30,7 @@ def study(
     ] = None,
     method: Annotated[
         list[Method] | None,
-        typer.Option(help="The other intervals. Repeatable. Left out, profile."),
+        typer.Option(help="Intervals besides Wald's. Repeatable. Left out, profile."),
     ] = None,
     resamples: Annotated[
         int | None,

@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    model_validator,
+)
 
 from semimix_cli.spec import limits
 from semimix_cli.spec.section import SCALAR, Label, Name, Section, key
@@ -151,7 +158,14 @@ class InferenceSpec(Section):
     resamples: int = key(1000, "Bootstrap resamples.", ge=2, le=limits.RESAMPLES)
 
 
+def _data_or_plan(schema: dict[str, Any]) -> None:
+    schema["required"].remove("data")
+    schema["anyOf"] = [{"required": ["data"]}, {"required": ["simulate"]}]
+
+
 class Spec(Section):
+    model_config = ConfigDict(json_schema_extra=_data_or_plan)
+
     model: ModelName = key(..., "The model to fit.")
     classes: int = key(1, "Number of latent classes.", ge=1, le=limits.CLASSES)
     data: Name = key(..., "The table of subjects, relative to the spec; - is standard input.")

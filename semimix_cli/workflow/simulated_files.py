@@ -54,6 +54,10 @@ def check_free(folder: Path) -> None:
         raise InputError(f"Cannot write {folder}: there is no folder {folder.parent}. Create it.")
 
 
+def _unused(name: str, taken: set[str]) -> str:
+    return _unused(f"{name}_", taken) if fold(name) in taken else name
+
+
 def _words(codes: np.ndarray, names: Any) -> np.ndarray:
     return np.array(names, dtype=object)[codes]
 
@@ -105,8 +109,7 @@ class _Files:
 
     def _add(self, name: str, column: np.ndarray) -> str:
         """Add a column of subjects, under a name that no covariate has."""
-        while fold(name) in self._taken:
-            name += "_"
+        name = _unused(name, self._taken)
         self._taken.add(fold(name))
         self.subjects[name] = column
         return name
@@ -115,8 +118,9 @@ class _Files:
         assert spec.survival is not None
         section, event = self.spec["survival"], survival.event
         if survival.causes:
-            event = _words(event, ["censored", *survival.causes])
-            section["censored_values"] = ["censored"]
+            censored = _unused("censored", set(map(fold, survival.causes)))
+            event = _words(event, [censored, *survival.causes])
+            section["censored_values"] = [censored]
         columns = {"entry": survival.entry, "time": survival.time, "event": event}
         if survival.right is not None:
             columns = {"left": survival.time, "right": survival.right}

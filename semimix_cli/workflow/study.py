@@ -172,11 +172,12 @@ def questions_for(
         )
     is_bracketed = spec.survival is not None and spec.survival.censoring != "right"
     usual = (IntervalLikelihood if is_bracketed else Model).default_variance
+    methods = methods or ["wald" if robust else "profile"]
     questions = Questions(
         _true_values(truth, names),
         level or spec.inference.level,
         tuple(dict.fromkeys(variances or [spec.inference.se or ("sandwich" if robust else usual)])),
-        tuple(dict.fromkeys(methods or ([] if robust else ["profile"]))),
+        tuple(dict.fromkeys(method for method in methods if method != "wald")),
         resamples or spec.inference.resamples,
     )
     if resamples and not _resamples(questions):

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 # What describes the items alone need not be stated.
 _OPTIONAL = ("a", "b", "phi")
+_WIDEST_LOG_RISK = 100
 _INDEPENDENT = Notice(
     code="clusters_independent",
     message="The fit does not say how subjects in a cluster resemble each other, so their outcomes "
@@ -94,6 +95,13 @@ def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:
             f"simulate.values gives the classes shares of about {np.round(shares, 2).tolist()}, "
             "but a fit numbers them by falling share. Number them so."
         )
+    if pilot.survival:
+        causes, design = range(population.survival.n_causes), pilot.survival.design
+        if max(np.ptp(population.log_risk(cause, design)) for cause in causes) > _WIDEST_LOG_RISK:
+            raise InputError(
+                f"simulate.values makes subjects' risks differ by over exp({_WIDEST_LOG_RISK}). "
+                "Give each coefficient per unit of its covariate, on the log scale."
+            )
     sampler = Sampler(
         spec,
         population,

@@ -98,6 +98,7 @@ def test_values_that_are_left_out_have_their_defaults():
         ("joint_free", "values.pi.3=0.5", "add up to 1.2"),
         ("joint_free", "values.phi.2=1.5", "between 0 and 1"),
         ("mixture_cox", "values.pi.1=0.3", "shares must fall"),
+        ("cox", "values.beta.x=900", "per unit of its covariate"),
         ("cox", "covariates.x=", "lacks 'x'"),
         ("cox", "covariates.x={normal: [0, 1], uniform: [0, 1]}", "exactly one of"),
         ("cox", "covariates.x={normal: [0, -1]}", "positive standard deviation"),

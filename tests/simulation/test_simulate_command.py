@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from as_a_user import enter_study, printed_json, refusal, semimix
 from plans import ROOT, drawn, fit_to, plan, truth_in
@@ -77,3 +78,16 @@ def test_rows_that_repeat_a_subject_are_refused():
     assert "(start, stop] rows" in refusal(f"simulate study.yaml -o out {changes}")
     assert not Path("out").exists()
     assert "id" in refusal(f"select study.yaml {changes}")
+
+
+def test_a_wide_table_with_named_visits_becomes_two_tables():
+    answers = np.random.default_rng(1).integers(1, 4, (80, 3))
+    rows = (f"{'ab'[k % 2]},{x},{y},{z},\n" for k, (x, y, z) in enumerate(answers))
+    Path("wide.csv").write_text("arm,q1_0,q2_0,q1_1,q2_1\n" + "".join(rows))
+    Path("wide.yaml").write_text(
+        "model: stereotype\ndata: wide.csv\nitems:\n  columns: [q1, q2]\n  levels: [1, 2, 3]\n"
+        "  wide: {start: '{item}_0', end: '{item}_1'}\n  covariates: [visit, arm]\n"
+    )
+    truth = printed_json("simulate wide.yaml -o out --n 200")
+    assert truth["n_visits"] == 400
+    assert list(printed_json("fit out/spec.yaml")["parameters"]) == list(truth["values"])
