@@ -122,7 +122,7 @@ def verdicts(fit: Fit, questions: Questions) -> Verdicts:
                 name, *resamples.interval(position(name), questions.level)
             )
     for method in questions.variances:
-        errors = estimate_variance(fit, method, Runner(), questions.resamples).errors
+        errors = estimate_variance(fit, method, Runner(), questions.resamples, names).errors
         for name in names:
             se, centre = float(errors[position(name)]), estimates[name]
             if math.isfinite(se) and name not in irregular:
