@@ -17,6 +17,9 @@ from semimix_cli.engine.step import Step, best_step
 TOLERANCE = 1e-9
 MAX_ITERATIONS = 300
 RADIUS = 4.0
+# On a curved ridge to infinity the steps shrink for ever. A rough climb stops once this many
+# have together gained less than this for each iteration spent so far.
+_CRAWL, _CRAWL_GAIN = 10, 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,9 +127,17 @@ def maximise(
     evaluation = start if isinstance(start, Evaluation) else likelihood.evaluate(start)
     radius, borrowed = RADIUS, like is not None
     ascent = survey(evaluation, region, radius, like, last)
+    logliks = []
     for iteration in range(max_iterations):
         # Near a saddle the decrement is small too, so a loose tolerance does not apply there.
         if ascent.decrement <= (tolerance if ascent.step.is_newton else min(tolerance, 1e-6)):
+            return ascent.stopped(iteration, True)
+        logliks.append(evaluation.loglik)
+        if (
+            not exact
+            and iteration >= _CRAWL
+            and logliks[-1] - logliks[-1 - _CRAWL] < _CRAWL_GAIN * iteration
+        ):
             return ascent.stopped(iteration, True)
         found = line_search(likelihood, ascent, tries=1 if borrowed else 12)
         if found is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, cast
 
 import numpy as np
@@ -38,7 +39,7 @@ class Identification:
     def is_usable(self) -> bool:
         return self.status in ("converged", "boundary")
 
-    @property
+    @cached_property
     def covariance(self) -> Floats:
         return (self.axes / self.curvatures) @ self.axes.T
 

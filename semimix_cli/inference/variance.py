@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -141,7 +141,10 @@ def _has_error(fit: Fit) -> list[bool]:
     return [name not in without for name in fit.likelihood.space.quantities]
 
 
-def estimate_variance(fit: Fit, method: str, runner: Runner, resamples: int) -> Variance:
+def estimate_variance(
+    fit: Fit, method: str, runner: Runner, resamples: int, only: Collection[str] | None = None
+) -> Variance:
+    """With `only`, the other parameters get no standard error, which spares their profiles."""
     space = fit.likelihood.space
     jacobian = space.jacobian(fit.values)
     if method == "bootstrap":
@@ -152,6 +155,8 @@ def estimate_variance(fit: Fit, method: str, runner: Runner, resamples: int) -> 
     # A bound, or the plug-in's silence about the shares, leaves a variance of zero.
     moves = np.diag(variance.reported) > 1e-20 * (jacobian**2).sum(axis=1)
     scales = np.where(moves & np.array(_has_error(fit), dtype=bool), 1.0, np.nan)
+    if only is not None:
+        scales[[name not in only for name in space.quantities]] = np.nan
     if method == "curvature":
         # Each standard error comes from its own profile; the correlations stay the exact ones.
         names = [name for name, scale in zip(space.quantities, scales, strict=True) if scale == 1]

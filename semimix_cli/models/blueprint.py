@@ -34,7 +34,7 @@ class ScalePlan(Record):
     name: str
     items: list[str]
     levels: list[str]
-    log_odds: list[float]  # of each level against the first, to start from
+    counts: list[int]  # of the answers at each level
     direction: float  # 1, or -1 when the scale seems to run against the first
 
 

@@ -20,8 +20,8 @@ from semimix_cli.models.parts.predictor import Predictor
 from semimix_cli.models.parts.sieve import Sieve, exposures
 from semimix_cli.models.parts.stereotype import Stereotype, Visits
 
-_SUBJECTS = 4096
-_ANSWERS = 12_000  # where every visit has its own probabilities
+_SUBJECTS = 8192
+_ANSWERS = 24_000  # where every visit has its own probabilities
 _PLAIN_ROWS = 16_384  # without items or classes there is less to keep for each row
 
 Parts = dict[tuple[str, int], Part]  # by the kind and index of their block

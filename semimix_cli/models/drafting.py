@@ -72,7 +72,6 @@ def _excess(scale: Scale, items: Items, n_rows: int) -> Floats:
 def _items(items: Items, n_rows: int) -> ItemsPlan:
     scales = []
     for index, scale in enumerate(items.scales):
-        counts = np.array([np.count_nonzero(scale.answers == k) for k in range(len(scale.levels))])
         reverse = (
             index and _excess(scale, items, n_rows) @ _excess(items.scales[0], items, n_rows) < 0
         )
@@ -81,7 +80,7 @@ def _items(items: Items, n_rows: int) -> ItemsPlan:
                 name=scale.name,
                 items=list(scale.items),
                 levels=list(scale.levels),
-                log_odds=np.log((counts + 0.5) / (counts[0] + 0.5)).tolist(),
+                counts=[np.count_nonzero(scale.answers == k) for k in range(len(scale.levels))],
                 direction=-1.0 if reverse else 1.0,
             )
         )

@@ -74,8 +74,9 @@ def _scale(
 ) -> list[tuple[int, int]]:
     """The scale's a, phi and b, less those that are fixed at 0 or 1."""
     n_levels = len(scale.levels)
+    log_odds = np.log(np.add(scale.counts, 0.5) / (scale.counts[0] + 0.5))
     intercepts = [
-        ledger.coordinate(dotted("a", scale.name, level), scale.log_odds[level - 1])
+        ledger.coordinate(dotted("a", scale.name, level), log_odds[level - 1])
         for level in range(2, n_levels + 1)
     ]
     first_score = len(ledger.keys)

@@ -46,7 +46,7 @@ class Fitted:
         )
 
 
-def _classes(classes: Classification, names: tuple[str, ...]) -> dict[str, Any]:
+def class_summary(classes: Classification, names: tuple[str, ...]) -> dict[str, Any]:
     return {
         "names": names,
         "shares": classes.shares.tolist(),
@@ -57,7 +57,7 @@ def _classes(classes: Classification, names: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _table(matrix: np.ndarray) -> list[list[float | None]]:
-    return [[estimates.finite(value) for value in row] for row in matrix.tolist()]
+    return np.where(np.isfinite(matrix), matrix, np.array(None)).tolist()
 
 
 def smooths(fit: Fit, variance: Variance | None, level: float) -> dict[str, dict[str, Any]]:
@@ -75,7 +75,7 @@ def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runn
     classes, supported = classify_fit(fit), None
     if fit.identification.status == "not_identified" and spec.classes > 1:
         supported = classes_supported(fit, runner)
-    warnings = [*loaded.notices, *notices.covariate_notices(model.structure.blueprint)]
+    warnings = [*loaded.notices, *notices.blueprint_notices(model.structure.blueprint)]
     warnings += notices.fit_notices(fit, classes, supported)
     if variance is not None:
         warnings += notices.variance_notices(variance)
@@ -104,7 +104,7 @@ def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runn
         "ratios": estimates.ratios(fit, variance, listed, inference.level),
         "warnings": warnings,
         "criteria": criteria(fit, classes),
-        "classes": classes and _classes(classes, model.structure.blueprint.class_names),
+        "classes": classes and class_summary(classes, model.structure.blueprint.class_names),
         "convergence": {
             "algorithm": fit.plan.algorithm if classes else "newton",
             "iterations": best.iterations,

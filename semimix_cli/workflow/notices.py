@@ -15,6 +15,7 @@ from semimix_cli.records import Notice
 
 _SMALL_CLASS = 10  # expected subjects
 _FEW_CLUSTERS = 20
+_RARE_LEVEL = 5  # answers
 _RUNAWAY = 100.0  # in internal coordinates
 
 NO_LR = Notice(
@@ -116,7 +117,7 @@ def fit_notices(
         )
 
 
-def covariate_notices(blueprint: Blueprint) -> Iterator[Notice]:
+def blueprint_notices(blueprint: Blueprint) -> Iterator[Notice]:
     wild = {c.name: c.wild_value for c in blueprint.covariates if c.wild_value is not None}
     for name, value in wild.items():
         yield Notice(
@@ -124,6 +125,16 @@ def covariate_notices(blueprint: Blueprint) -> Iterator[Notice]:
             message=f"{name} has the value {value:g}, far from all the rest, which can decide its "
             "coefficient. If that is a code for no value, list it under `missing`.",
         )
+
+    for scale in blueprint.items.scales if blueprint.items else ():
+        for end in (0, -1) if len(scale.levels) > 2 else ():
+            if scale.counts[end] < _RARE_LEVEL:
+                yield Notice(
+                    code="rare_level",
+                    message=f"Level {scale.levels[end]} of {scale.name or 'the items'} was given "
+                    f"only {scale.counts[end]} times. The end levels set the scale of every item "
+                    "parameter, so these are poorly determined. Merge it with its neighbour.",
+                )
 
 
 def not_calibrated(names: list[str]) -> Notice:

@@ -49,6 +49,10 @@ class PatternCounts:
         """The totals of the table times each feature (F, G) of the patterns: (F, K, n)."""
         return self.totals(table * features[:, None, None])
 
+    def factored(self, rows: Floats, table: Floats, patterns: Floats) -> Floats:
+        """The totals of the table times sums over T of rows (T, S, J) by patterns (T, S, K, G)."""
+        return self.totals(np.einsum("tsj,tskg->sjkg", rows, patterns) * table)
+
     def mixed_rows(self, table: Floats, mixes: Floats) -> Floats:
         """Each subject's sums over patterns, with the classes mixed: (J, R, n)."""
         counts = self._flat.reshape(self._shape)
@@ -84,6 +88,10 @@ class VisitCounts:
 
     def featured(self, table: Floats, features: Floats) -> Floats:
         return self._by_subject(self._by_visit(table) * features[:, None])
+
+    def factored(self, rows: Floats, table: Floats, patterns: Floats) -> Floats:
+        counted = (self._counts[:, None] * table).reshape(len(table), -1)
+        return self._by_subject(((rows @ counted).reshape(patterns.shape) * patterns).sum(axis=0))
 
     def mixed_rows(self, table: Floats, mixes: Floats) -> Floats:
         mixed = mix(table, np.take(mixes, self._subject, axis=-1))

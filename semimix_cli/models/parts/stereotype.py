@@ -7,8 +7,6 @@ reaches the subjects through their counts.
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers, sums_by
@@ -77,16 +75,17 @@ class StereotypeDensity(Density):
         a, self.phi, self.b, coefficients = unpack(local, part.n_levels, part.n_items)
         self.trait = self.predictor.value(coefficients, n_classes)  # (K, G)
         item_logits = a[:, None] + self.phi[:, None] * self.b
+        item_logits -= item_logits.max(axis=0)
         trait_logits = self.phi[:, None, None] * self.trait
-        item_top, trait_top = item_logits.max(axis=0), trait_logits.max(axis=0)
+        trait_logits -= trait_logits.max(axis=0)
         # The odds factorise, so the normaliser is a matrix product and needs few exponentials.
-        self.item_odds = np.exp(item_logits - item_top)  # (L, J)
-        self.trait_odds = np.exp(trait_logits - trait_top)  # (L, K, G)
+        self.item_odds = np.exp(item_logits)  # (L, J)
+        self.trait_odds = np.exp(trait_logits)  # (L, K, G)
         normaliser = self._over_levels(1.0)
         self.inverse = 1 / normaliser  # (J, K, G)
-        self.log_density = part.chosen.totals(trait_logits - trait_top)
+        self.log_density = part.chosen.totals(trait_logits)
         self.log_density -= part.asked.totals(np.log(normaliser))
-        self.common_loglik = float((part.totals * (item_logits - item_top)).sum())
+        self.common_loglik = float((part.totals * (item_logits)).sum())
 
     def _over_levels(self, factors: Floats | float) -> Floats:
         """The sum over levels of the odds times a factor for each level: (J, K, G)."""
@@ -96,93 +95,111 @@ class StereotypeDensity(Density):
     def _mean_score(self) -> Floats:
         return self._over_levels(self.phi) * self.inverse
 
-    def _level_slopes(self) -> Floats:
-        """The log normaliser's derivatives in each free a and phi: (2L - 3, J, K, G)."""
-        n_free = len(self.phi) - 1
-        slopes = np.empty((2 * n_free - 1, *self.inverse.shape))
-        np.multiply(self.inverse, self.trait_odds[1:, None], out=slopes[:n_free])
-        slopes[:n_free] *= self.item_odds[1:, :, None, None]
-        np.multiply(slopes[: n_free - 1], self._location, out=slopes[n_free:])
-        return slopes
+    def _residuals(self, scaled: Floats, resp: Floats) -> tuple[Floats, Floats]:
+        """Observed less expected counts, as (L, J) and (L, K * G).
 
-    @cached_property
-    def _location(self) -> Floats:
-        return self.b[:, None, None] + self.trait
-
-    def _residuals(self, asked: Floats, resp: Floats) -> tuple[Floats, Floats]:
-        """Observed less expected counts, as (L, J) and as (L, K, G)."""
-        scaled = (asked * self.inverse).reshape(len(self.b), -1)
+        `scaled` is how often each item is asked, over its normaliser: (J, K * G).
+        """
         trait_odds = self.trait_odds.reshape(len(self.phi), -1)
         by_item = self.part.totals - self.item_odds * (trait_odds @ scaled.T)
-        expected = (trait_odds * (self.item_odds @ scaled)).reshape(self.trait_odds.shape)
-        return by_item, self.part.chosen.expected(resp) - expected
+        observed = self.part.chosen.expected(resp).reshape(trait_odds.shape)
+        return by_item, observed - trait_odds * (self.item_odds @ scaled)
+
+    def _scaled(self, resp: Floats) -> Floats:
+        return (self.part.asked.expected(resp) * self.inverse).reshape(len(self.b), -1)
 
     def gradient(self, resp: Floats) -> Floats:
-        by_item, by_trait = self._residuals(self.part.asked.expected(resp), resp)
-        by_trait = by_trait.reshape(len(self.phi), -1)
+        by_item, by_trait = self._residuals(self._scaled(resp), resp)
         scores = by_item @ self.b + by_trait @ self.trait.ravel()
         trait = self.predictor.gradient((self.phi @ by_trait).reshape(self.trait.shape))
         return np.concatenate(
             [by_item.sum(axis=1)[1:], scores[1:-1], (self.phi @ by_item)[1:], trait]
         )
 
-    def information(self, resp: Floats) -> Floats:
-        asked = np.ascontiguousarray(self.part.asked.expected(resp))
-        by_item, by_trait = self._residuals(asked, resp)
-        slopes, mean = self._level_slopes(), self._mean_score()
-        n_free, n_slopes = len(self.phi) - 1, len(slopes)
-        a_rows, phi_rows = np.arange(n_free - 1), np.arange(n_free, n_slopes)
-        weighted = slopes * asked
-        flat = weighted.reshape(n_slopes, -1)
+    def _level_covariances(self, scaled: Floats) -> Floats:
+        """Of the indicators of levels 2 to L, summed for each item: (3, L - 1, L - 1, J).
 
-        levels = -(flat @ slopes.reshape(n_slopes, -1).T)
-        totals = flat.sum(axis=1)
-        levels[np.arange(n_free), np.arange(n_free)] += totals[:n_free]
-        levels[a_rows, phi_rows] += totals[n_free:]
-        levels[phi_rows, a_rows] += totals[n_free:]
-        levels[phi_rows, phi_rows] += flat[n_free:] @ self._location.ravel()
+        The three sums carry the location b + trait to the power 0, 1 and 2.
+        """
+        n_free, trait = len(self.phi) - 1, self.trait.ravel()
+        item_odds, trait_odds = self.item_odds[1:], self.trait_odds[1:].reshape(n_free, -1)
+        powers = np.array([trait_odds, once := trait_odds * trait, once * trait])
+        pairs = (powers[:, :, None] * trait_odds).reshape(-1, len(trait))
+        twice_scaled = scaled * self.inverse.reshape(scaled.shape)
+        sums = (pairs @ twice_scaled.T).reshape(3, n_free, n_free, -1)
+        sums *= -item_odds[:, None] * item_odds
+        levels = np.arange(n_free)
+        sums[:, levels, levels] += item_odds * (powers @ scaled.T)
+        sums[2] += self.b * (2 * sums[1] + self.b * sums[0])
+        sums[1] += self.b * sums[0]
+        return sums
 
-        # Against the location b + trait: each slope's covariance with the score phi.
-        own_score = np.concatenate([self.phi[1:], self.phi[1:-1]])
-        with_item = own_score[:, None] * weighted.sum(axis=(2, 3))
-        with_item -= np.einsum("sjkg,jkg->sj", weighted, mean)
-        with_trait = own_score[:, None, None] * weighted.sum(axis=1)
-        with_trait -= np.einsum("sjkg,jkg->skg", weighted, mean)
-        with_item[n_free:] -= by_item[1:-1]
-        with_trait[n_free:] -= by_trait[1:-1]
-        variance = asked * (self._over_levels(self.phi**2) * self.inverse - mean * mean)
-
-        trait_start = n_slopes + len(self.b) - 1
-        trait = self.predictor.information(variance.sum(axis=0))
-        information = np.zeros((trait_start + len(trait),) * 2)
-        information[:n_slopes, n_slopes:trait_start] = with_item[:, 1:]
-        information[:n_slopes, trait_start:] = self.predictor.gradient(with_trait)
-        information[n_slopes:trait_start, trait_start:] = (
-            self.predictor.gradient(variance[1:]) if len(self.b) > 1 else 0
+    def _with_trait(self, scaled: Floats) -> Floats:
+        """The complete-data information of each a, phi and b with the trait, then its own."""
+        n_free, phi = len(self.phi) - 1, self.phi[1:, None]
+        mean, square = (self._over_levels(self.phi**p).reshape(scaled.shape) for p in (1, 2))
+        scaled_mean = scaled * mean * self.inverse.reshape(scaled.shape)
+        rows = np.array([self.item_odds[1:], self.item_odds[1:] * self.b])
+        plain, by_b = (rows * phi @ scaled - rows @ scaled_mean) * self.trait_odds[1:].reshape(
+            n_free, -1
         )
+        variance = scaled * square - scaled_mean * mean
+        by_location = by_b + plain * self.trait.ravel()
+        return np.concatenate([plain, by_location[:-1], variance[1:], variance.sum(axis=0)[None]])
+
+    def information(self, resp: Floats) -> Floats:
+        scaled, score = self._scaled(resp), self.phi[1:]
+        by_item, by_trait = self._residuals(scaled, resp)
+        a, phi, b, trait = self._spans
+        covariances = self._level_covariances(scaled)
+        plain, by_location, by_square = covariances.sum(axis=3)
+        with_items = score @ covariances[:2]
+        with_trait = self._with_trait(scaled)
+        with_trait[phi] -= by_trait[1:-1]
+        with_trait = with_trait.reshape(-1, *self.trait.shape)
+
+        own = self.predictor.information(with_trait[-1])
+        information = np.zeros((trait.start + len(own),) * 2)
+        information[a, phi] = by_location[:, :-1]
+        information[a, b] = with_items[0, :, 1:]
+        information[phi, b] = with_items[1, :-1, 1:] - by_item[1:-1, 1:]
+        information[: trait.start, trait] = self.predictor.gradient(with_trait[:-1])
         information += information.T
-        information[:n_slopes, :n_slopes] = levels
-        item_rows = np.arange(n_slopes, trait_start)
-        information[item_rows, item_rows] = variance[1:].sum(axis=(1, 2))
-        information[trait_start:, trait_start:] = trait
+        information[a, a], information[phi, phi] = plain, by_square[:-1, :-1]
+        information[b, b], information[trait, trait] = np.diag(score @ with_items[0, :, 1:]), own
         return information
 
+    @property
+    def _spans(self) -> tuple[slice, slice, slice, slice]:
+        """Of a, phi, b and the trait among the local coefficients."""
+        a_end, phi_end = len(self.phi) - 1, 2 * len(self.phi) - 3
+        b_end = phi_end + len(self.b) - 1
+        return slice(a_end), slice(a_end, phi_end), slice(phi_end, b_end), slice(b_end, None)
+
+    def _expected_slopes(self) -> Floats:
+        """Each subject's derivatives of the log normalisers in a and phi: (2L - 3, K, n)."""
+        a, phi, _, _ = self._spans
+        rows = np.zeros((2, phi.stop, len(self.b)))
+        patterns = np.zeros((2, phi.stop, *self.trait.shape))
+        rows[0, a], patterns[0, a] = self.item_odds[1:], self.trait_odds[1:]
+        rows[:, phi], patterns[:, phi] = self.item_odds[1:-1], self.trait_odds[1:-1]
+        rows[0, phi] *= self.b
+        patterns[1, phi] *= self.trait
+        return self.part.asked.factored(rows, self.inverse, patterns)
+
     def scores(self, mixes: Floats, out: Floats) -> None:
-        asked, chosen = self.part.asked, self.part.chosen
-        slopes, mean = self._level_slopes(), self._mean_score()
-        n_free, n_slopes, n_own = len(self.phi) - 1, len(slopes), self.predictor.n_own
-        trait_start = n_slopes + len(self.b) - 1
-        by_level = np.ones_like(self.trait_odds)
-        negated = -mixes
-        out[:n_slopes] = mix(asked.totals(slopes), negated)
-        out[n_free:n_slopes] += chosen.mixed_rows(by_level * self.trait, mixes)[1:-1]
-        out[n_slopes:trait_start] = asked.mixed_rows(mean, negated)[1:]
-        trait = chosen.featured(by_level * self.phi[:, None, None], self.predictor.columns)
-        trait -= asked.featured(mean, self.predictor.columns)
+        asked, chosen, mean = self.part.asked, self.part.chosen, self._mean_score()
+        _, phi, b, trait = self._spans
+        by_level, negated, n_own = np.ones_like(self.trait_odds), -mixes, self.predictor.n_own
+        out[: phi.stop] = mix(self._expected_slopes(), negated)
+        out[phi] += chosen.mixed_rows(by_level * self.trait, mixes)[1:-1]
+        out[b] = asked.mixed_rows(mean, negated)[1:]
+        slopes = chosen.featured(by_level * self.phi[:, None, None], self.predictor.columns)
+        slopes -= asked.featured(mean, self.predictor.columns)
         for r in range(len(self.trait)):
-            start = trait_start + r * n_own
-            np.multiply(trait[:n_own, None, r], mixes[:, r], out=out[start : start + n_own])
-        out[trait_start + len(self.trait) * n_own :] = mix(trait[n_own:], mixes)
+            own = out[trait][r * n_own : (r + 1) * n_own]
+            np.multiply(slopes[:n_own, None, r], mixes[:, r], out=own)
+        out[trait][len(self.trait) * n_own :] = mix(slopes[n_own:], mixes)
 
     def common_scores(self) -> Floats:
         part, visits = self.part, self.part.visits
