@@ -7,7 +7,7 @@ fit: {starts: 2}
 simulate:
   n: 1000
   values:
-    theta.2: 2.5
+    theta.2: 2.0
     pi.1: 0.4
     a.2: -0.5
     a.3: -1.2
