@@ -155,7 +155,7 @@ def _items(options):
     return {"data": "visits.csv"} | ({} if "scales" in options else MOOD) | options
 
 
-def stereotype_study(data, *, classes=1, **options):
+def stereotype_study(data, /, *, classes=1, **options):
     keys = {"model": "stereotype", "classes": classes, "id": "id", "items": _items(options)}
     return Study(keys | {"inference": {"profile": "none"}}, *data)
 
