@@ -11,9 +11,18 @@ import typer
 from semimix_cli import __version__
 from semimix_cli.cli.check import check
 from semimix_cli.cli.ci import ci
+from semimix_cli.cli.classify import classify
+from semimix_cli.cli.diagnose import diagnose
 from semimix_cli.cli.fit import fit
 from semimix_cli.cli.init import init
+from semimix_cli.cli.predict import predict
+from semimix_cli.cli.profile import profile
+from semimix_cli.cli.report import report
 from semimix_cli.cli.schema import schema
+from semimix_cli.cli.select import select
+from semimix_cli.cli.simulate import simulate
+from semimix_cli.cli.study import study
+from semimix_cli.cli.test import test
 from semimix_cli.parallel.threads import ONE_THREAD
 
 app = typer.Typer(
@@ -22,11 +31,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # which would print patients' data among the local variables
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(init)
-app.command()(check)
-app.command()(fit)
-app.command()(ci)
-app.command()(schema)
+for command in (
+    init,
+    check,
+    fit,
+    ci,
+    test,
+    profile,
+    diagnose,
+    select,
+    classify,
+    predict,
+    simulate,
+    study,
+    report,
+    schema,
+):
+    app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

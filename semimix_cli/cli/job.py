@@ -70,6 +70,7 @@ class Job:
         self._inputs = [Path("/dev/stdin")]  # which may be redirected from a file
         self._outputs: list[Path] = []
         self._notices: list[Notice] = []
+        self._fit_warnings: list[Notice] = []
         if self.as_json and self.as_csv:
             raise InputError("Give --json or --csv, not both. With -o, one can go to a file.")
         if self.jobs > 1 and self.scheduler is not None:
@@ -111,13 +112,13 @@ class Job:
     def fitted(self, argument: str | None) -> Fitted:
         """The FIT argument with its data."""
         fitted = self.open_fit(argument).fitted(self.runner)
-        self._notices += fitted.result.warnings
+        self._fit_warnings = fitted.result.warnings
         return fitted
 
     def result(self, argument: str | None) -> FitResult:
         """The FIT argument alone: a saved fit then needs no data."""
         result = self.open_fit(argument).result(self.runner)
-        self._notices += result.warnings
+        self._fit_warnings = result.warnings
         return result
 
     def deliver(self, delivery: Delivery) -> None:
@@ -130,7 +131,14 @@ class Job:
         finally:  # on a full disk, the screen may still save the result
             with standard_output() as stream:
                 delivery.write(printed, stream)
-            for message in dict.fromkeys(n.message for n in (*self._notices, *delivery.warnings)):
+            # A refit brings its own warnings, and those of the fit it replaced no longer hold.
+            refitted = any(notice.code == "refitted" for notice in delivery.warnings)
+            notices = (
+                *self._notices,
+                *(() if refitted else self._fit_warnings),
+                *delivery.warnings,
+            )
+            for message in dict.fromkeys(notice.message for notice in notices):
                 say(f"Warning: {message}")
         if not self.quiet and path is not None:
             say(f"Saved {path}")

@@ -70,6 +70,18 @@ def _fall(likelihood: Likelihood, best: Ascent, quantity: Quantity, value: float
         return np.inf
 
 
+def close_classes(best: Ascent, covariance: Floats) -> list[tuple[str, ...]]:
+    """The pairs of parameters that number the classes and are within two standard errors."""
+    return [
+        bound.names
+        for bound in best.region.bounds
+        if bound.orders_classes
+        and 0
+        < (bound.row @ best.point.values - bound.floor) ** 2
+        < 4 * (bound.row @ covariance @ bound.row)
+    ]
+
+
 def _escape(likelihood: Likelihood, best: Ascent, flat_axes: Floats) -> Floats | None:
     """The way the estimate has run, if the likelihood never falls ahead but does behind."""
     run = flat_axes @ ((best.point.values - likelihood.space.initial) @ flat_axes)
@@ -78,7 +90,10 @@ def _escape(likelihood: Likelihood, best: Ascent, flat_axes: Floats) -> Floats |
         return None
     along = Quantity("", run / distance)
     here = along.value(best.point.values)
-    if _fall(likelihood, best, along, here + max(distance / 2, 5.0)) > 1e-5:
+    ahead = _fall(likelihood, best, along, here + max(distance / 2, 5.0))
+    if np.isinf(ahead):  # that far on, the arithmetic may have overflowed
+        ahead = _fall(likelihood, best, along, here + max(distance / 20, 5.0))
+    if ahead > 1e-5:
         return None
     return run if _fall(likelihood, best, along, here - distance) > _FALL else None
 

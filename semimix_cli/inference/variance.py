@@ -20,6 +20,7 @@ from semimix_cli.inference.resampling import Resamples, bootstrap
 from semimix_cli.parallel.runner import Runner
 
 METHODS = ("observed", "score", "plugin", "curvature", "sandwich", "bootstrap")
+_LOPSIDED = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +120,8 @@ def _curvature_ratio(fit: Fit, name: str) -> float:
     gradient = quantity.gradient(fit.values)
     step = math.sqrt(gradient @ fit.identification.covariance @ gradient)
     falls = [fall for side in (-1, 1) if (fall := _fall(fit, quantity, side * step)) is not None]
+    if len(falls) == 2 and max(falls) > _LOPSIDED * min(falls):
+        falls = [min(falls)]  # a wall on one side, as one outlier makes, says nothing of the other
     curvature = 2 * sum(falls) / max(len(falls), 1)
     return 1 / math.sqrt(curvature) if curvature > 0 else math.nan
 

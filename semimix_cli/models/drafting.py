@@ -8,6 +8,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.data.dataset import Dataset, Design, Items, Response, Scale, Survival
+from semimix_cli.errors import InputError
 from semimix_cli.models.blueprint import (
     Blueprint,
     Covariate,
@@ -19,6 +20,7 @@ from semimix_cli.models.blueprint import (
 from semimix_cli.models.parts.sieve import choose_pieces
 from semimix_cli.models.smooth.splines import plan_smooth
 from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.words import listed
 
 _SAMPLED = 1000
 _BULK, _WILD = 10.0, 500.0  # in median distances from the median
@@ -80,17 +82,33 @@ def _items(items: Items, n_rows: int) -> ItemsPlan:
                 name=scale.name,
                 items=list(scale.items),
                 levels=list(scale.levels),
-                counts=[np.count_nonzero(scale.answers == k) for k in range(len(scale.levels))],
+                counts=[
+                    int(np.count_nonzero(scale.answers == k)) for k in range(len(scale.levels))
+                ],
                 direction=-1.0 if reverse else 1.0,
             )
         )
     return ItemsPlan(scales=scales, covariates=_covariates(items.design))
 
 
+def _check_every_stratum_fails(survival: Survival) -> None:
+    if survival.strata is None:
+        return
+    events = sums_by(survival.strata, survival.event, len(survival.strata_names))
+    if quiet := [
+        name for name, count in zip(survival.strata_names, events, strict=True) if not count
+    ]:
+        raise InputError(
+            f"survival.strata: there is no event in {listed(quiet)}, so a cure model cannot tell "
+            "the cured there from the slow to fail. Merge each with another stratum."
+        )
+
+
 def _survival(spec: Spec, survival: Survival, weights: Floats) -> SurvivalPlan:
     class_effect: Literal["linear", "free", "separate", "immune", "none"] = "none"
     if spec.model == "cure":
         class_effect = "immune"
+        _check_every_stratum_fails(survival)
     elif spec.classes > 1:
         class_effect = spec.class_effect
     return SurvivalPlan(

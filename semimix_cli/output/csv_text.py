@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 def write_csv(table: Table | Columns, stream: TextIO) -> None:
     named = _columns_of(table) if isinstance(table, Table) else list(table.items())
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(_plain(header) for header, _ in named)
+    writer.writerow(defused(header) for header, _ in named)
     n_rows = max((len(values) for _, values in named), default=0)
     for start in range(0, n_rows, CHUNK_ROWS):
         chunk = [_cells(values[start : start + CHUNK_ROWS]) for _, values in named]
@@ -43,9 +43,9 @@ def _columns_of(table: Table) -> list[tuple[str, Any]]:
 
 def _cells(values: Any) -> list[Any]:
     if isinstance(values, list | tuple):
-        return list(map(_plain, values))
+        return list(map(defused, values))
     if values.dtype.kind not in "iuf":
-        return list(map(_plain, values.tolist()))
+        return list(map(defused, values.tolist()))
 
     import numpy as np
     import pyarrow
@@ -55,7 +55,7 @@ def _cells(values: Any) -> list[Any]:
     return numbers.cast(pyarrow.string()).to_numpy(zero_copy_only=False).tolist()
 
 
-def _plain(cell: Any) -> Any:
+def defused(cell: Any) -> Any:
     if isinstance(cell, str):
         # With lines that end in \n alone, `csv` would leave a \r unquoted, to start a new row.
         cell = cell.replace("\r", "\n")

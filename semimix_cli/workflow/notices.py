@@ -8,6 +8,7 @@ import numpy as np
 
 from semimix_cli.inference.classes import Classification
 from semimix_cli.inference.fit import Fit
+from semimix_cli.inference.identification import close_classes
 from semimix_cli.inference.resampling import Resamples
 from semimix_cli.inference.variance import Variance
 from semimix_cli.models.blueprint import Blueprint
@@ -95,6 +96,13 @@ def fit_notices(
         yield _failure(fit, supported)
         return
     yield from _boundaries(fit)
+    for names in close_classes(fit.best, fit.identification.covariance):
+        yield Notice(
+            code="close_classes",
+            message=f"{' and '.join(names if len(names) > 1 else ('0', *names))} are within two "
+            "standard errors of each other, so these two classes could be numbered the other "
+            "way. Intervals for a class's own parameters take the numbering as known.",
+        )
     if fit.search.starts_tried > 1 and fit.search.starts_at_best == 1:
         yield Notice(
             code="single_best_start",

@@ -15,7 +15,7 @@ from semimix_cli.data.design import Columns
 from semimix_cli.data.labels import Labels
 from semimix_cli.errors import InputError
 from semimix_cli.models.sampling.sampler import Draw, Sampler
-from semimix_cli.output.csv_text import _plain, write_csv
+from semimix_cli.output.csv_text import defused, write_csv
 from semimix_cli.output.json_text import json_text
 from semimix_cli.output.study import TrueValues
 from semimix_cli.records import Notice
@@ -70,7 +70,7 @@ def _as_in_csv(value: Any) -> Any:
     """A label that a spreadsheet would run gains a quote in the tables, and so in the spec."""
     if isinstance(value, dict):
         return {_as_in_csv(key): _as_in_csv(inner) for key, inner in value.items()}
-    return list(map(_as_in_csv, value)) if isinstance(value, list) else _plain(value)
+    return list(map(_as_in_csv, value)) if isinstance(value, list) else defused(value)
 
 
 class _Files:

@@ -147,7 +147,7 @@ class IntervalEvaluation(Evaluation):
 
         def follow(step: Floats, fraction: float) -> Floats:
             if like is None:
-                shift = step @ coupled
+                shift: Floats = step @ coupled
             else:
                 shift = blocks.solve(self._cross(sides, blocks, (step @ columns)[None])[0])
             return problem.rising((1 - fraction) * levels + fraction * target - shift[blocks.label])
