@@ -13,7 +13,7 @@ from semimix_cli.models.prediction.survival import without_survival
 from semimix_cli.output.memberships import Memberships
 from semimix_cli.output.result import Classes
 from semimix_cli.output.status import FAILED_STATUSES
-from semimix_cli.workflow.fitted import Fitted, _classes
+from semimix_cli.workflow.fitted import Fitted, class_summary
 from semimix_cli.workflow.predictions.labels import class_labels, id_column
 
 
@@ -35,7 +35,9 @@ def memberships(fitted: Fitted) -> Memberships:
         columns[f"class{suffix}"] = np.array(names, dtype=object)[probabilities.argmax(axis=0)]
         columns |= {f"p{suffix}.{n}": row for n, row in zip(names, probabilities, strict=True)}
     summaries = (
-        Classes(**_classes(classification(probabilities, dataset.weights), blueprint.class_names))
+        Classes(
+            **class_summary(classification(probabilities, dataset.weights), blueprint.class_names)
+        )
         for probabilities in tables.values()
     )
     return Memberships(fitted.result, names, columns, *summaries)

@@ -33,17 +33,20 @@ class Course:
         return np.exp(self.total[:, :1] - self.total)
 
     @cached_property
-    def _steps(self) -> tuple[Floats, Floats]:
-        """Each cause's share of each step (C, K, m - 1, n), and the mean survival within it."""
-        whole = np.maximum(np.diff(self.total, axis=1), 1e-200)
-        return np.diff(self.hazards, axis=2) / whole, self.survival[:, :-1] * -np.expm1(
-            -whole
-        ) / whole
+    def _steps(self) -> tuple[Floats, Floats, Floats]:
+        """Each step's hazard by cause (C, K, m - 1, n), their sum, and the mean survival in it."""
+        steps = np.diff(self.hazards, axis=2)
+        whole = steps.sum(axis=0) + 1e-200
+        return steps, whole, self.survival[:, :-1] * -np.expm1(-whole) / whole
 
     @cached_property
     def incidence(self) -> Floats:
         """At each time but the first: (C, K, m - 1, n)."""
-        return np.cumsum(np.diff(self.hazards, axis=2) * self._steps[1], axis=2)
+        steps, _, mean_survival = self._steps
+        incidence = steps * mean_survival
+        for step in range(1, incidence.shape[2]):  # `cumsum` is slow along a middle axis
+            incidence[:, :, step] += incidence[:, :, step - 1]
+        return incidence
 
     def survival_slopes(self) -> Floats:
         """Of the last survival in `hazards`."""
@@ -53,11 +56,12 @@ class Course:
 
     def incidence_slopes(self, cause: int) -> Floats:
         """Of the last incidence in `hazards`."""
-        (shares, mean_survival), incidence = self._steps, self.incidence[cause]
+        (steps, whole, mean_survival), incidence = self._steps, self.incidence[cause]
         # Any cause's hazard in a step takes subjects from the rest of it, and from all later ones.
-        taken = shares[cause] * (self.survival[:, 1:] - mean_survival)
+        taken = steps[cause] / whole * (self.survival[:, 1:] - mean_survival)
         taken += incidence - incidence[:, -1:]
-        slopes = np.empty(self.hazards.shape)
-        slopes[:] = -np.diff(taken, axis=1, prepend=0, append=0)
-        slopes[cause] -= np.diff(mean_survival, axis=1, prepend=0, append=0)
+        slopes = np.zeros(self.hazards.shape)
+        for causes, by_step in ((slice(None), taken), (cause, mean_survival)):
+            slopes[causes, :, 1:] += by_step
+            slopes[causes, :, :-1] -= by_step
         return slopes

@@ -45,7 +45,8 @@ class Nodes:
         slopes = (slopes.sum(axis=1) if is_shared else slopes).reshape(-1, len(strata))
         products, runs = np.empty((self._loadings.shape[1], len(strata))), Segments(strata)
         for start, stop in zip(runs.starts.tolist(), runs.stops.tolist(), strict=True):
-            products[:, start:stop] = self._loadings[strata[start]] @ slopes[:, start:stop]
+            run = slice(start, stop)
+            np.matmul(self._loadings[strata[start]], slopes[:, run], out=products[:, run])
         if not is_shared:
             return products, 0.0
         moves, covariances = np.split(products, [-len(slopes)])

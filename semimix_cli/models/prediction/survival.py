@@ -19,6 +19,7 @@ from semimix_cli.models.prediction.outlook import ByClass, Group, Outlook, group
 from semimix_cli.models.prediction.spread import Estimates, Spread
 
 _KEPT_CELLS = 5_000_000  # of the baselines' covariances, for the times that are worked on together
+_Route = tuple[float | None, bool]  # its end, and whether it goes block by block
 
 
 @dataclass(frozen=True)
@@ -39,18 +40,18 @@ def predict_survival(
 ) -> Estimates:
     """Given survival to `given` and every answer in the dataset. A row for each target."""
     found = Estimates.blank(len(targets), dataset.n_rows)
-    by_time: dict[float | None, list[int]] = {}
+    routes: dict[_Route, list[int]] = {}
     for index, target in enumerate(targets):
-        by_time.setdefault(target.time, []).append(index)
-    for batch in _batches(population, spread, -np.inf if given is None else given, list(by_time)):
+        routes.setdefault((target.time, target.cause is not None), []).append(index)
+    for batch in _batches(population, spread, -np.inf if given is None else given, list(routes)):
         for rows in groups(population, dataset, max(nodes.shape[1] for nodes in batch.values())):
             group = Group(population, dataset.take(rows))
-            for time, nodes in batch.items():
+            for route, nodes in batch.items():
                 outlook = Outlook(group, nodes)
                 course = Course(outlook.hazards)
-                for index in by_time[time]:
+                for index in routes[route]:
                     target = targets[index]
-                    latent_class = None if time is None else target.latent_class
+                    latent_class = None if target.time is None else target.latent_class
                     by_class = _by_class(course, target)
                     found.fill(index, rows, outlook.estimate(by_class, latent_class, spread))
     return found
@@ -67,19 +68,20 @@ def _by_class(course: Course, target: Target) -> ByClass:
 
 
 def _batches(
-    population: Population, spread: Spread | None, start: float, times: list[float | None]
-) -> Iterator[dict[float | None, Nodes]]:
-    """Each time's nodes: the start, the edges of the blocks on the way, and the time itself."""
+    population: Population, spread: Spread | None, start: float, routes: list[_Route]
+) -> Iterator[dict[_Route, Nodes]]:
+    """Each route's nodes: the start, any edges of blocks on the way, and the end."""
     edges = block_edges(population)
-    batch: dict[float | None, Nodes] = {}
+    batch: dict[_Route, Nodes] = {}
     n_cells = 0
-    for time in times:
+    for route in routes:
+        time, by_blocks = route
         end = start if time is None else time
-        inner = edges[:, ((edges > start) & (edges < end)).any(axis=0)]
+        inner = edges[:, ((edges > start) & (edges < end)).any(axis=0) & by_blocks]
         table = np.pad(inner, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
-        batch[time] = Nodes(population, np.clip(table, start, end), spread)
+        batch[route] = Nodes(population, np.clip(table, start, end), spread)
         n_cells += len(table) * (population.survival.n_causes * table.shape[1]) ** 2
-        if n_cells > _KEPT_CELLS or time == times[-1]:
+        if n_cells > _KEPT_CELLS or route == routes[-1]:
             yield batch
             batch, n_cells = {}, 0
 
