@@ -27,7 +27,8 @@ def read_format(content: bytes, suffix: str, name: str, wanted: Wanted, sheet: s
         raise
     except ImportError:
         raise InputError(
-            f"Reading {name} needs an extra: pip install 'semimix[formats]'. Or save it as CSV."
+            f"Reading {name} needs the formats extra: in a checkout of semimix, run "
+            "pip install '.[formats]'. Or save it as CSV."
         ) from None
     except Exception as error:  # each library has its own many ways to fail on a damaged file
         raise InputError(
