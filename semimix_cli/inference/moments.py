@@ -52,10 +52,10 @@ class MomentTests:
         # A regression shrinks the residuals of the rows that it leans on; this restores them.
         self._stretch = 1 / (1 - np.minimum(leverage, 0.9))
 
-    def _left(self, moments: Floats) -> tuple[Floats, Floats]:
+    def _left(self, moments: Floats, pearson: Floats | float = 1.0) -> tuple[Floats, Floats]:
         """The totals and their covariance, once the scores are regressed out."""
         left = moments - (moments * self._weights) @ self._basis.T @ self._basis
-        return left @ self._weights, score_products(left * self._stretch, self._dataset)
+        return left @ (self._weights * pearson), score_products(left * self._stretch, self._dataset)
 
     def each(self, moments: Floats, inflation: Floats | float = 1.0) -> list[Outcome]:
         """One test for each moment, whose variance is multiplied by its `inflation`."""
@@ -67,13 +67,18 @@ class MomentTests:
             for total, variance, use in zip(totals, variances * inflation, usable, strict=True)
         ]
 
-    def together(self, moments: Floats, inflation: float = 1.0) -> Outcome:
-        totals, covariance = self._left(moments)
+    def together(self, moments: Floats, pearson: Floats | float = 1.0) -> Outcome:
+        """One test of all the moments.
+
+        Where a row has one residual of known variance, the scores and moments may hold its
+        standard deviation in its place, and `pearson` their ratio. That suits rare outcomes.
+        """
+        totals, covariance = self._left(moments, pearson)
         whitening = _whitening(score_products(moments, self._dataset))
         shares, axes = np.linalg.eigh(whitening @ covariance @ whitening.T)
         kept = shares > _LEAST_LEFT
         statistic = ((whitening @ totals @ axes[:, kept]) ** 2 / shares[kept]).sum()
-        return Outcome(float(statistic) / inflation, int(kept.sum()))
+        return Outcome(float(statistic), int(kept.sum()))
 
 
 def holm(p_values: list[float | None]) -> list[float | None]:

@@ -12,13 +12,16 @@ from semimix_cli.models.residuals.groups import quantile_codes
 
 
 class Calibration:
+    """Its scores hold each residual's standard deviation in place of the residual."""
+
     def __init__(self, population: Population, dataset: Dataset) -> None:
         plan, response = population.structure.blueprint.response, dataset.response
         assert plan is not None and response is not None
         self._columns = Bernoulli(plan, response).predictor.columns
         self._logit = population.logit(response)
         self._chance = np.exp(-np.logaddexp(0, -self._logit))
-        self._residual = response.outcome - self._chance
+        self._deviation = np.sqrt(np.maximum(self._chance * (1 - self._chance), 1e-30))
+        self.pearson = (response.outcome - self._chance) / self._deviation
         group = quantile_codes(self._logit.round(9), int(np.clip(dataset.n_rows // 30, 3, 10)))
         self.sizes = sums_by(group, dataset.weights)
         self.observed = sums_by(group, response.outcome * dataset.weights) / self.sizes
@@ -26,13 +29,10 @@ class Calibration:
 
     def scores(self) -> Floats:
         """Without the penalty, whose bias would otherwise be taken for a lack of fit."""
-        return self._columns * self._residual
+        return self._columns * self._deviation
 
-    def bends(self) -> tuple[Floats, float]:
-        """The scores of a squared and a cubed logit, and how far to inflate their variance."""
+    def bends(self) -> Floats:
+        """The scores of a squared and a cubed logit."""
         logit = np.clip(self._logit, *np.quantile(self._logit, [0.025, 0.975]))
         logit = logit - logit.mean()
-        powers = np.array([logit**2, logit**3])
-        expected = powers**2 @ (self._chance * (1 - self._chance))
-        seen = np.maximum(powers**2 @ self._residual**2, 1e-12)
-        return powers * self._residual, max(float((expected / seen).max()), 1.0)
+        return np.array([logit**2, logit**3]) * self._deviation

@@ -12,6 +12,8 @@ from semimix_cli.models.population import Population
 from semimix_cli.models.prediction.class_curves import class_curves
 
 _MOST_TIMES = 160
+_FEW_AT_RISK = 10
+MANY_STRATA = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +39,20 @@ def known_times(survival: Survival) -> Floats:
     return ends[np.isfinite(ends) & (ends > 0)]
 
 
-def drawn_times(survival: Survival) -> Floats:
-    """Every time at which a curve can move, or enough of them for the eye."""
+def start_time(survival: Survival, members: Floats) -> float:
+    """When every group has a few at risk. Before that, one early event could empty a curve."""
+    if survival.entry is None:
+        return 0.0
+    entries = np.unique(survival.entry)
+    counts = np.array([at_risk(survival, row, entries, after=True) for row in members])
+    enough = counts >= np.minimum(_FEW_AT_RISK, counts.max(axis=1, keepdims=True) / 4)
+    return float(entries[enough.argmax(axis=1).max()])
+
+
+def drawn_times(survival: Survival, first: float) -> Floats:
+    """Every time from `first` at which a curve can move, or enough of them for the eye."""
     times = np.unique(known_times(survival))
-    first = 0.0 if survival.entry is None else survival.entry.min()
+    times = times[times >= first]
     last = max(survival.time.max(), times.max(initial=first))
     if len(times) > _MOST_TIMES:
         ranked = times[np.linspace(0, len(times) - 1, _MOST_TIMES // 2).astype(int)]
@@ -86,25 +98,35 @@ def product_limit(survival: Survival, weights: Floats, times: Floats) -> Floats:
     return curves[:, np.searchsorted(steps, times, "right") - 1]
 
 
+def needs_risk_sets(survival: Survival) -> bool:
+    is_fine = survival.censoring == "right" and len(survival.strata_names) >= MANY_STRATA
+    return is_fine or survival.entry is not None
+
+
 def fitted_curves(
     population: Population, dataset: Dataset, weights: Floats, times: Floats
 ) -> Floats:
     """The rows' curves averaged with `weights` (K, n): (1 + n_causes, n_times).
 
-    Those who enter late were selected by surviving. Each step is then averaged over the rows at
-    risk in it, as the product-limit estimate is.
+    Those who enter late were selected by surviving, and a small stratum's baseline ends with its
+    last subject. The hazards are then averaged over the rows at risk, as the observed ones are.
     """
-    assert dataset.survival is not None
-    curves, entry = class_curves(population, dataset, times), dataset.survival.entry
+    survival = dataset.survival
+    assert survival is not None
+    curves = class_curves(population, dataset, times)
 
     def summed(values: Floats) -> Floats:
         return np.einsum("kn,...ktn->...t", weights, values)
 
-    if entry is None:
+    if not needs_risk_sets(survival):
         totals = np.concatenate([summed(curves.survival)[None], summed(curves.incidence)])
         return totals / max(weights.sum(), 1e-300)
-    alive = curves.survival[:, :-1]
-    exposed = (entry < times[1:, None]) & (dataset.survival.time > times[:-1, None]) & (alive > 0)
-    falls = np.diff(curves.incidence, axis=-2) * (exposed / np.maximum(alive, 1e-300))
-    chances = summed(falls) / np.maximum(summed(exposed.astype(float)), 1e-300)
-    return _chained(np.concatenate([np.zeros((*chances.shape[:-1], 1)), chances], axis=-1))
+    exposed = survival.time > times[:-1, None]
+    if survival.entry is not None:
+        exposed &= survival.entry < times[1:, None]
+    falls = np.diff(curves.incidence, axis=-2)
+    steps = -np.diff(np.log(np.maximum(curves.survival, 1e-300)), axis=-2)
+    hazards = summed(falls * (exposed * steps / np.maximum(falls.sum(axis=0), 1e-300)))
+    hazards /= np.maximum(exposed @ weights.sum(axis=0), 1e-300)
+    total = np.maximum(hazards.sum(axis=0), 1e-300)
+    return _chained(np.pad(-np.expm1(-total) * hazards / total, [(0, 0), (1, 0)]))

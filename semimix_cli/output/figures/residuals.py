@@ -45,7 +45,7 @@ def departure_figure(
         for found in departures
         for time, estimate, error in zip(found.time, found.estimate, found.error, strict=True)
     ]
-    capped = f" Of {n_terms} terms, {len(departures)} are drawn, by smallest p."
+    capped = f" Of {n_terms} terms, the {len(departures)} with the smallest p are drawn."
     return Figure(
         "schoenfeld",
         "Effects over time",

@@ -82,9 +82,9 @@ def _survival(plan: SurvivalPlan, spec: Spec, is_partial: bool) -> Iterator[str]
     if is_partial:
         yield f"Tied times are handled by {plan.ties.capitalize()}'s method."
     roles = {
-        "Subjects are at risk only after {}.": spec.survival.entry,
-        "Rows are repeated by {}.": spec.survival.frequency_weights,
-        "Rows have the sampling weights {}.": spec.survival.sampling_weights,
+        "Entry is delayed until the time in {}.": spec.survival.entry,
+        "Rows have the frequency weights in {}.": spec.survival.frequency_weights,
+        "Rows have the sampling weights in {}.": spec.survival.sampling_weights,
         "Rows are clustered by {}.": spec.survival.cluster,
     }
     yield from (text.format(column) for text, column in roles.items() if column)

@@ -29,7 +29,9 @@ def residual_checks(fitted: Fitted, posteriors: Floats) -> list[Check]:
 
 def _calibration(fitted: Fitted) -> Check:
     found = Calibration(fitted.population, fitted.model.dataset)
-    outcome = MomentTests(found.scores(), fitted.model.dataset).together(*found.bends())
+    outcome = MomentTests(found.scores(), fitted.model.dataset).together(
+        found.bends(), found.pearson
+    )
     findings = findings_of([("curvature in the logit", outcome, None)])
     figure = calibration_figure(found, fitted.result.level)
     return Check(*readings.CALIBRATION, findings, "Departure", figure=figure)

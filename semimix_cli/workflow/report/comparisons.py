@@ -18,7 +18,7 @@ from semimix_cli.models.build import bind
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.residuals import survival as curves
 from semimix_cli.models.residuals.answers import scale_profile, visits_by_trait
-from semimix_cli.models.residuals.groups import Groups, by_rank, sample
+from semimix_cli.models.residuals.groups import Groups, by_rank, representatives
 from semimix_cli.output.figures.answers import answer_figures
 from semimix_cli.output.figures.base import Figure
 from semimix_cli.output.figures.panels import label
@@ -28,7 +28,7 @@ from semimix_cli.workflow.fitted import Fitted
 
 MOST_SCALES = 8
 _MOST_LEVELS = 6  # of a covariate whose levels each get a curve
-_MOST_AVERAGED = 30_000  # rows times classes, over which the fitted curves are averaged
+_MOST_AVERAGED = 1500  # rows, over which a fitted curve is averaged
 _WEIGHTED = "Each subject counts towards a class by their probability of belonging to it."
 _BUILT_IN = "That probability uses their own outcome, so some agreement is built in."
 
@@ -68,13 +68,16 @@ def survival_comparisons(fitted: Fitted, posteriors: Floats) -> Iterator[Figure]
         return
     notes = [
         "Strata are pooled." * (survival.strata is not None),
-        "A subject is at risk only after entry." * (survival.entry is not None),
         "The curves use the sampling weights." * (dataset.sampling_weights is not None),
     ]
 
     def figures(groups: Groups, key: str, by: str, note: str) -> Iterator[Figure]:
         found = compare_survival(fitted, groups, posteriors)
-        text = " ".join(filter(None, [note, *notes]))
+        late = (
+            "A subject is at risk only after entry. The curves are conditional on survival to "
+            f"{found.time[0]:g}, by when each group has several at risk."
+        )
+        text = " ".join(filter(None, [note, late * (survival.entry is not None), *notes]))
         return survival_figures(found, key, by, time_name(fitted), text)
 
     everyone, n_classes = np.ones((1, dataset.n_rows)), population.n_classes
@@ -117,14 +120,18 @@ def compare_survival(
     population, dataset = fitted.population, fitted.model.dataset
     survival, plan = dataset.survival, population.survival
     assert survival is not None
-    times, is_exact = curves.drawn_times(survival), survival.censoring == "right"
+    times = curves.drawn_times(survival, curves.start_time(survival, groups.members))
+    is_exact, counted = survival.censoring == "right", dataset.weights
+    if survival.entry is not None:
+        counted = counted * (survival.time > times[0])
     observed, expected = np.zeros((2, 1 + plan.n_causes, len(groups.names), len(times)))
+    order = np.argsort(population.log_risk(0, survival.design)[0], kind="stable")
+    most = _MOST_AVERAGED * (8 if curves.needs_risk_sets(survival) else 1)
     for index, members in enumerate(groups.members):
-        weights, own = members * dataset.weights, np.flatnonzero(members > 0)
-        rows = own[sample(len(own), _MOST_AVERAGED // population.n_classes)]
-        mix = posteriors[:, rows] * dataset.weights[rows]
-        if index < groups.n_classes:
-            mix *= np.eye(len(mix))[:, [index]]
+        weights = members * counted
+        rows, sizes = representatives(order, weights, most)
+        is_class = index < groups.n_classes
+        mix = sizes * (np.eye(len(posteriors))[:, [index]] if is_class else posteriors[:, rows])
         if not len(rows):
             observed[:, index] = expected[:, index] = np.nan
             continue
@@ -135,7 +142,7 @@ def compare_survival(
             ended = curves.still_followed(survival, members, times) < 0.5
             observed[:, index, ended] = expected[:, index, ended] = np.nan
         else:
-            observed[0, index] = _turnbull(plan, dataset.take(own), times)
+            observed[0, index] = _turnbull(plan, dataset.take(np.flatnonzero(members)), times)
     ticks, at_risk = time_ticks(times), None
     if is_exact:
         copies = groups.members * (1.0 if dataset.frequency is None else dataset.frequency)

@@ -15,6 +15,7 @@ from semimix_cli.models.blueprint import standardised
 from semimix_cli.models.ledger import dotted
 from semimix_cli.models.residuals.groups import ratio
 from semimix_cli.models.residuals.periods import PeriodResiduals
+from semimix_cli.models.residuals.survival import MANY_STRATA
 from semimix_cli.output.figures.residuals import Departure, departure_figure
 from semimix_cli.output.report import readings
 from semimix_cli.output.report.checks import Check, findings_of
@@ -22,7 +23,6 @@ from semimix_cli.workflow.fitted import Fitted
 from semimix_cli.workflow.report.comparisons import time_name
 
 _MOST_DRAWN = 9
-_MANY_STRATA = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def _terms(fitted: Fitted, posteriors: Floats) -> Iterator[_Term]:
 def _independent_units(dataset: Dataset) -> Dataset:
     """The rows of a small stratum share a baseline, which ties their residuals together."""
     survival = dataset.survival
-    if survival and len(survival.strata_names) >= _MANY_STRATA and dataset.cluster is None:
+    if survival and len(survival.strata_names) >= MANY_STRATA and dataset.cluster is None:
         return replace(dataset, cluster=survival.strata)
     return dataset
 

@@ -1,0 +1,82 @@
+"""The curves and means that the figures draw."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from drawn_studies import fitted, joint_study, survival_study
+
+from semimix_cli.data.dataset import Design, Survival
+from semimix_cli.models.residuals.survival import at_risk, product_limit, start_time
+from semimix_cli.workflow.report.comparisons import answer_comparisons, survival_comparisons
+from semimix_cli.workflow.report.sections import posteriors_of
+
+
+def follow_up(time, event, **more):
+    return Survival(
+        "right", np.array(time, float), np.array(event), Design.empty(len(time)), **more
+    )
+
+
+def drawn(fit, figures):
+    with np.errstate(all="ignore"):
+        return {f.name: pd.DataFrame(f.data) for f in figures(fit, posteriors_of(fit))}
+
+
+def test_aalen_johansen_with_entry_and_weights_by_hand():
+    # At time 1 the weight at risk is 4, as the last row has not entered; at 2 it is 4, at 3 it is 2.
+    survival = follow_up([1, 2, 3, 4], [1, 2, 1, 0], entry=np.array([0, 0, 0, 1.0]), causes="ab")
+    weights, times = np.array([1, 2, 1, 1.0]), np.array([0.5, 1, 2, 3.5])
+    expected = [[1, 3 / 4, 3 / 8, 3 / 16], [0, 1 / 4, 1 / 4, 7 / 16], [0, 0, 3 / 8, 3 / 8]]
+    assert product_limit(survival, weights, times) == pytest.approx(np.array(expected))
+    assert at_risk(survival, weights, times).tolist() == [4, 4, 4, 1]
+
+
+def test_curves_start_once_several_have_entered():
+    entry = np.arange(100.0)
+    survival = follow_up([0.5, *[200] * 99], [1] * 100, entry=entry)
+    assert start_time(survival, np.ones((1, 100))) == 10
+
+
+@pytest.mark.parametrize("kind", ["right", "entry", "causes", "strata", "interval"])
+def test_a_true_model_follows_the_nonparametric_estimate(tmp_path, kind):
+    fit = fitted(survival_study(tmp_path, 1, n=6000, kind=kind))
+    tables = drawn(fit, survival_comparisons)
+    assert len(tables) == (4 if kind in ("entry", "causes") else 2)
+    for table in tables.values():
+        curves = table[(table.quantity != "at risk") & (table.time < 20)]
+        assert (curves.observed - curves.fitted).abs().mean() < 0.015
+
+
+def test_a_false_model_leaves_it(tmp_path):
+    fit = fitted(survival_study(tmp_path, 1, n=3000, spoiled=True))
+    table = drawn(fit, survival_comparisons)["survival-by-covariate"]
+    assert (table.observed - table.fitted).abs().max() > 0.08
+
+
+def test_current_status_data_get_the_isotonic_estimate(tmp_path):
+    from scipy.optimize import isotonic_regression
+
+    fit = fitted(survival_study(tmp_path, 1, n=120, kind="current_status"))
+    table = drawn(fit, survival_comparisons)["survival-by-covariate"]
+    rows = pd.read_csv(tmp_path / "subjects.csv").query("arm == 'treated'").sort_values("time")
+    curve = table[table.group == "treated"]
+    observed = np.interp(rows.time, curve.time, curve.observed)
+    assert observed == pytest.approx(1 - isotonic_regression(rows.event).x, abs=1e-4)
+
+
+def test_classes_are_weighted_by_their_probabilities(tmp_path):
+    fit = fitted(joint_study(tmp_path, 1, n=4000, entry=True))
+    table = drawn(fit, survival_comparisons)["survival-by-class"]
+    curves = table[(table.quantity == "survival") & (table.time < 20)]
+    assert (curves.observed - curves.fitted).abs().max() < 0.03
+    counts = table[table.quantity == "at risk"].pivot(index="time", columns="group").observed
+    assert (counts["Class 1"] + counts["Class 2"]).tolist() == pytest.approx(
+        counts["All subjects"].tolist()
+    )
+
+    means = drawn(fit, answer_comparisons)["visits-1"]
+    assert (means.observed - means.fitted).abs().max() < 0.12
+    first = means[(means.visit == "2") & (means["item"] == "q1")]
+    answers = pd.read_csv(tmp_path / "visits.csv").query("month == 2").q1
+    assert np.average(first.observed, weights=first.answers) == pytest.approx(answers.mean())
+    assert first.fitted.diff().iloc[1] > 0.5
