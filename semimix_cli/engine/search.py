@@ -124,7 +124,7 @@ def _try_starts(
     plan: Plan,
     runner: Runner,
 ) -> list[Summit]:
-    """Run `plan.starts` starts, and more if they end at different maxima close to the best."""
+    """Run `plan.starts` starts, and more if they disagree or find no use for the last class."""
     label, space = f"Starts, {likelihood.n_classes} classes", likelihood.space
     candidates = starts.candidates(pooled, fewer, likelihood.n_classes, plan.seed)
     first = list(islice(candidates, plan.starts))
@@ -133,7 +133,9 @@ def _try_starts(
     tasks = [with_user_start(likelihood, base, plan) if plan.start else first[0], *first[1:]]
     summits = runner.map(_run_start, shared, tasks, label)
     best, *others = _distinct(summits)
-    if plan.starts >= _THOROUGH and others and best.loglik - others[0].loglik < _CLOSE:
+    disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE
+    gained_nothing = fewer is not None and best.loglik - fewer.loglik < SAME_MAXIMUM
+    if plan.starts >= _THOROUGH and (disagree or gained_nothing):
         summits += runner.map(_run_start, shared, islice(candidates, _MORE_STARTS), label)
     if fewer is not None and max(summit.loglik for summit in summits) < fewer.loglik - 1e-6:
         # A class can always be counted twice, so the likelihood never falls with one more.

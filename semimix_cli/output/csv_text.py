@@ -3,7 +3,6 @@
 As `null` does in the JSON, an empty cell stands for an infinite or undefined number.
 """
 
-import csv
 import math
 import re
 from collections.abc import Mapping
@@ -16,17 +15,18 @@ Columns = Mapping[str, Any]
 
 CHUNK_ROWS = 50_000
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
+_NEEDS_QUOTES = re.compile(r'[",\n]')
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def write_csv(table: Table | Columns, stream: TextIO) -> None:
     named = _columns_of(table) if isinstance(table, Table) else list(table.items())
-    writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(defused(header) for header, _ in named)
+    stream.write(",".join(_field(header) for header, _ in named) + "\n")
     n_rows = max((len(values) for _, values in named), default=0)
     for start in range(0, n_rows, CHUNK_ROWS):
-        chunk = [_cells(values[start : start + CHUNK_ROWS]) for _, values in named]
-        writer.writerows(zip(*chunk, strict=True))
+        chunk = [_fields(values[start : start + CHUNK_ROWS]) for _, values in named]
+        # A row of one empty cell would be a blank line, which readers skip.
+        stream.writelines((",".join(row) or '""') + "\n" for row in zip(*chunk, strict=True))
 
 
 def _columns_of(table: Table) -> list[tuple[str, Any]]:
@@ -41,23 +41,31 @@ def _columns_of(table: Table) -> list[tuple[str, Any]]:
     return named
 
 
-def _cells(values: Any) -> list[Any]:
-    if isinstance(values, list | tuple):
-        return list(map(defused, values))
-    if values.dtype.kind not in "iuf":
-        return list(map(defused, values.tolist()))
+def _field(cell: Any) -> str:
+    text = "" if (safe := defused(cell)) is None else str(safe)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _fields(values: Any) -> list[str]:
+    if isinstance(values, list | tuple) or values.dtype.kind not in "iuf":
+        cells = values if isinstance(values, list | tuple) else values.tolist()
+        texts = {cell: _field(cell) for cell in set(cells)}  # in a long table they repeat
+        return list(map(texts.__getitem__, cells))
 
     import numpy as np
-    import pyarrow
+
+    from semimix_cli.data import arrow
 
     # Arrow gives the shortest exact digits, as `repr` does, several times faster.
-    numbers = pyarrow.array(values, mask=~np.isfinite(values))
-    return numbers.cast(pyarrow.string()).to_numpy(zero_copy_only=False).tolist()
+    digits: list[str] = arrow.from_numpy(values).cast("string").to_pylist()
+    for row in np.flatnonzero(~np.isfinite(values)).tolist():
+        digits[row] = ""
+    return digits
 
 
 def defused(cell: Any) -> Any:
     if isinstance(cell, str):
-        # With lines that end in \n alone, `csv` would leave a \r unquoted, to start a new row.
+        # Left unquoted, a \r would start a new row.
         cell = cell.replace("\r", "\n")
         return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
     if isinstance(cell, Rounded | PValue):
