@@ -77,10 +77,10 @@ _LARGE = {
     ),
     "joint_iterative": lambda: joint_study(draw(800, shares=(0.6, 0.4)), "causes", **ENTRY),
     "joint_chunks": lambda: joint_study(
-        draw(6500, shares=(0.6, 0.4), decimals=2, n_visits=2), **STRATA, **ENTRY
+        draw(13_000, shares=(0.6, 0.4), decimals=2, n_visits=2), **STRATA, **ENTRY
     ),
     "joint_continuous_chunks": lambda: joint_study(
-        draw(700, shares=(0.6, 0.4), n_visits=12), items={"covariates": ["day"]}
+        draw(1500, shares=(0.6, 0.4), n_visits=12), items={"covariates": ["day"]}
     ),
 }
 

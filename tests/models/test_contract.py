@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
-from catalogue import EVERY, LATENT, SMALL, study_of
+from catalogue import EVERY, LARGE, LATENT, SMALL, study_of
 from numpy.testing import assert_allclose
 from slow_likelihood import slow_loglik
 from studies import Study
 
 from semimix_cli.engine import em
 from semimix_cli.engine.likelihood import Point
+from semimix_cli.models.baseline import chains
 from semimix_cli.output.result import FitResult
 from semimix_cli.workflow.fitting import resume
 
@@ -196,3 +198,14 @@ def test_a_saved_fit_resumes_at_its_maximum(name):
         np.diag(before.identification.covariance),
         rtol=1e-3,
     )
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_the_large_studies_take_the_paths_they_are_named_for(name):
+    model, evaluation, _ = beside_the_maximum(name)
+    if name.endswith("chunks"):
+        assert sum(not chunk.at_entry for chunk in model.chunks) > 1
+        return
+    with patch.object(chains, "_ConjugateGradients", wraps=chains._ConjugateGradients) as solver:
+        model.evaluate(evaluation.point).quadratic()
+    assert solver.called

@@ -154,6 +154,14 @@ def test_separate_baselines_refuse_an_event_at_time_zero():
         _ = study.assigning(time=study.subjects.time.mask(first, 0)).result
 
 
+def test_cure_refuses_a_stratum_without_events():
+    """All its subjects would count as cured, however short their follow-up."""
+    study = survival_study("cure", CURED, strata=["site"])
+    spared = study.subjects.event.mask(study.subjects.site == "east", 0)
+    with pytest.raises(InputError, match="east"):
+        _ = study.assigning(event=spared).result
+
+
 def test_too_many_classes_are_not_identified():
     """Everyone gives one of two patterns of answers, so a third class has nothing to explain."""
     patterns = [[1, 1, 2, 1, 1, 1], [2, 2, 1, 2, 2, 2]]
