@@ -38,8 +38,9 @@ _SUBSAMPLE_A_CLASS = 700
 # less than this may have been missed.
 _DECISIVE = 8.0
 _MOST_FINALISTS = 4
-# A search of at least this many starts is meant to be thorough, and gets more where they disagree.
-_THOROUGH, _MORE_STARTS, _CLOSE = 10, 30, 20.0
+# A search of at least this many starts is meant to be thorough. If the subjects are few, it gets
+# more where another maximum is close to the best or the last class has gained nothing.
+_THOROUGH, _MORE_STARTS, _CLOSE, _AFFORDABLE = 10, 30, 20.0, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +125,7 @@ def _try_starts(
     plan: Plan,
     runner: Runner,
 ) -> list[Summit]:
-    """Run `plan.starts` starts, and more if they disagree or find no use for the last class."""
+    """Run `plan.starts` starts, and more if the best is not clearly so."""
     label, space = f"Starts, {likelihood.n_classes} classes", likelihood.space
     candidates = starts.candidates(pooled, fewer, likelihood.n_classes, plan.seed)
     first = list(islice(candidates, plan.starts))
@@ -135,7 +136,8 @@ def _try_starts(
     best, *others = _distinct(summits)
     disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE
     gained_nothing = fewer is not None and best.loglik - fewer.loglik < SAME_MAXIMUM
-    if plan.starts >= _THOROUGH and (disagree or gained_nothing):
+    is_thorough = plan.starts >= _THOROUGH and likelihood.dataset.n_rows <= _AFFORDABLE
+    if is_thorough and (disagree or gained_nothing):
         summits += runner.map(_run_start, shared, islice(candidates, _MORE_STARTS), label)
     if fewer is not None and max(summit.loglik for summit in summits) < fewer.loglik - 1e-6:
         # A class can always be counted twice, so the likelihood never falls with one more.

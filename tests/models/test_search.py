@@ -95,3 +95,10 @@ def test_screening_finds_the_maximum_of_a_full_search(shares, gap, screened, mon
     assert study.column("estimate") == pytest.approx(full.column("estimate"), abs=1e-3)
     rare = study.result.parameters["pi.3"]
     assert rare.estimate == pytest.approx(shares[2], abs=3 * rare.se)
+
+
+def test_a_class_of_one_in_a_hundred_is_not_taken_for_a_twin():
+    data = draw(9_000, 0, shares=(0.5, 0.3, 0.19, 0.01), gap=4, decimals=1)
+    study = joint_study(data, classes=4, class_effect="free")
+    assert study.result.status == "converged"
+    assert study.result.parameters["pi.4"].estimate < 0.05
