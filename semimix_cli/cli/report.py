@@ -99,7 +99,7 @@ def report(
 
 def _save_figures(job: Job, built: "Report", folder: Path, stem: str, form: Format) -> None:
     from semimix_cli.output.csv_text import write_csv
-    from semimix_cli.output.figures.base import save_figure
+    from semimix_cli.output.figures.base import figure_bytes
 
     folder.mkdir(exist_ok=True)
     paths = [
@@ -109,7 +109,10 @@ def _save_figures(job: Job, built: "Report", folder: Path, stem: str, form: Form
         job.writes(path)
     with job.runner.stage("Saving the figures"):
         for figure, (picture, table) in zip(built.figures, paths, strict=True):
-            save_figure(figure, picture)
+            # A journal sets the title itself, and here it would run into the legend.
+            content = figure_bytes(figure, form.value, titled=False)
+            with whole_file(picture) as stream:
+                stream.buffer.write(content)
             with whole_file(table) as stream:
                 write_csv(figure.data, stream)
     if not job.quiet:

@@ -23,7 +23,7 @@ def drawn(fit, figures):
 
 
 def test_aalen_johansen_with_entry_and_weights_by_hand():
-    # At time 1 the weight at risk is 4, as the last row has not entered; at 2 it is 4, at 3 it is 2.
+    # The weight at risk is 4 at time 1, as the last row has not entered, 4 at 2, and 2 at 3.
     survival = follow_up([1, 2, 3, 4], [1, 2, 1, 0], entry=np.array([0, 0, 0, 1.0]), causes="ab")
     weights, times = np.array([1, 2, 1, 1.0]), np.array([0.5, 1, 2, 3.5])
     expected = [[1, 3 / 4, 3 / 8, 3 / 16], [0, 1 / 4, 1 / 4, 7 / 16], [0, 0, 3 / 8, 3 / 8]]

@@ -1,6 +1,7 @@
 """A true model is seldom flagged, and a false one is flagged for the right reason."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from drawn_studies import fitted, joint_study, logistic_study, survival_study
 
@@ -69,6 +70,16 @@ def test_an_effect_that_changes_over_time_is_flagged(tmp_path, design):
     drawn = check.figure.data
     rising = [y for term, y in zip(drawn["term"], drawn["departure"], strict=True) if term == name]
     assert rising[0] < 0 < rising[-2]
+
+
+def test_a_risk_that_overflows_spoils_no_test(tmp_path):
+    path = survival_study(tmp_path, 1, kind="current_status")
+    table = pd.read_csv(tmp_path / "subjects.csv")
+    table.loc[table.event.idxmax(), "age"] = 2000
+    table.to_csv(tmp_path / "subjects.csv", index=False)
+    (check,) = checks_of(path).values()
+    assert "beta.arm.treated" in [finding.name for finding in check.ranked]
+    assert not check.noted("flagged")
 
 
 def test_a_missing_curvature_is_flagged(tmp_path):

@@ -39,7 +39,7 @@ class PeriodResiduals:
         survival = self._survival
         self._failed = survival.event == cause + 1
         self._strata = np.zeros(dataset.n_rows, int) if survival.strata is None else survival.strata
-        self._risk = np.exp(population.log_risk(cause, survival.design))
+        self._risk = self._risk_of(cause)
         is_exact = survival.censoring == "right"
         times = survival.time[self._failed] if is_exact else known_times(survival)
         count = int(np.clip(self._failed.sum() // _EVENTS_A_PERIOD, 2, _MOST_PERIODS))
@@ -67,6 +67,10 @@ class PeriodResiduals:
         self._by_class, self.totals = by_class, by_class.sum(axis=1)
         self._expected = np.maximum(-self.totals, 0) * dataset.weights
 
+    def _risk_of(self, cause: int) -> Floats:
+        """Kept finite and positive, so that an outlier's zero chance can be multiplied by it."""
+        return np.exp(np.clip(self._population.log_risk(cause, self._survival.design), -300, 300))
+
     def _baseline(self, time: Floats, cause: int | None = None) -> Floats:
         cause = self._cause if cause is None else cause
         return self._population.cumulative(cause, self._survival.strata, time)
@@ -81,7 +85,7 @@ class PeriodResiduals:
             return
         logits = np.log(np.maximum(population.priors(self._dataset), 1e-300))
         for cause in range(population.survival.n_causes):
-            risk = np.exp(population.log_risk(cause, survival.design))
+            risk = self._risk_of(cause)
             logits -= self._link.cumulative_hazard(self._baseline(survival.entry, cause) * risk)
         no_event = np.zeros(len(survival.entry))
         yield survival.entry, softmax(logits)[0] * self._rate(survival.entry, no_event)

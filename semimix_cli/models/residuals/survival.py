@@ -98,18 +98,13 @@ def product_limit(survival: Survival, weights: Floats, times: Floats) -> Floats:
     return curves[:, np.searchsorted(steps, times, "right") - 1]
 
 
-def needs_risk_sets(survival: Survival) -> bool:
-    is_fine = survival.censoring == "right" and len(survival.strata_names) >= MANY_STRATA
-    return is_fine or survival.entry is not None
-
-
 def fitted_curves(
     population: Population, dataset: Dataset, weights: Floats, times: Floats
 ) -> Floats:
     """The rows' curves averaged with `weights` (K, n): (1 + n_causes, n_times).
 
-    Those who enter late were selected by surviving, and a small stratum's baseline ends with its
-    last subject. The hazards are then averaged over the rows at risk, as the observed ones are.
+    Where there are risk sets, each step is averaged over them as the observed one is. Late entry,
+    or censoring that depends on the covariates, then moves both curves alike.
     """
     survival = dataset.survival
     assert survival is not None
@@ -118,7 +113,7 @@ def fitted_curves(
     def summed(values: Floats) -> Floats:
         return np.einsum("kn,...ktn->...t", weights, values)
 
-    if not needs_risk_sets(survival):
+    if survival.censoring != "right":
         totals = np.concatenate([summed(curves.survival)[None], summed(curves.incidence)])
         return totals / max(weights.sum(), 1e-300)
     exposed = survival.time > times[:-1, None]
@@ -126,7 +121,9 @@ def fitted_curves(
         exposed &= survival.entry < times[1:, None]
     falls = np.diff(curves.incidence, axis=-2)
     steps = -np.diff(np.log(np.maximum(curves.survival, 1e-300)), axis=-2)
-    hazards = summed(falls * (exposed * steps / np.maximum(falls.sum(axis=0), 1e-300)))
-    hazards /= np.maximum(exposed @ weights.sum(axis=0), 1e-300)
-    total = np.maximum(hazards.sum(axis=0), 1e-300)
-    return _chained(np.pad(-np.expm1(-total) * hazards / total, [(0, 0), (1, 0)]))
+    # A small stratum's jumps are large, and it is they that add up to the observed events.
+    if len(survival.strata_names) < MANY_STRATA:
+        steps = -np.expm1(-steps)
+    chances = summed(falls * (exposed * steps / np.maximum(falls.sum(axis=0), 1e-300)))
+    chances /= np.maximum(exposed @ weights.sum(axis=0), 1e-300)
+    return _chained(np.pad(chances, [(0, 0), (1, 0)]))

@@ -87,6 +87,7 @@ def certainty_figure(names: list[str], edges: Floats, counts: Floats) -> Figure:
             axes.bar(
                 edges[:-1], counts[index], 0.92 * np.diff(edges), align="edge", color=colour(index)
             )
+            axes.set_ylim(0, 1.05 * max(counts[index].max(), 1))
             axes.grid(axis="x", visible=False)
         name_axes(canvas, "Probability of the assigned class", "Subjects")
 

@@ -75,7 +75,11 @@ def forest_figures(result: FitResult, effects: list[str]) -> Iterator[Figure]:
         count = math.ceil(most / _ROWS_A_FIGURE)
         for page in range(count):
             start, stop = page * most // count, (page + 1) * most // count
-            part = f" Rows {start + 1} to {stop} of {len(rows)}." if count > 1 else ""
+            part = (
+                f" Rows {start + 1} to {stop} of {len(rows)}, on their own scale."
+                if count > 1
+                else ""
+            )
             yield _forest(
                 kind, f"-{page + 1}" if page else "", rows[start:stop], result.level, part
             )
@@ -96,6 +100,8 @@ def _forest(kind: str, suffix: str, rows: list[_Row], level: float, part: str) -
     caption = f"With {100 * level:g}% {intervals}. " if intervals else ""
     if any(row.upper == math.inf or row.lower == (0 if is_ratio else -math.inf) for row in rows):
         caption += "An arrow marks an open end. "
+    if is_ratio:
+        caption += "A ratio is the exponential of the parameter that it is named after. "
     return Figure(
         f"forest-{kind.replace(' ', '-')}{suffix}",
         f"{kind.capitalize()}s",

@@ -32,7 +32,7 @@ _MOST_CAUSES = 9
 def time_ticks(times: Floats) -> Floats:
     from matplotlib.ticker import MaxNLocator
 
-    ticks = np.array(MaxNLocator(7, steps=[1, 2, 2.5, 5, 10]).tick_values(times[0], times[-1]))
+    ticks = np.array(MaxNLocator(8, steps=[1, 2, 2.5, 5, 10]).tick_values(times[0], times[-1]))
     return ticks[(ticks >= times[0] - 0.05 * np.ptp(times)) & (ticks <= times[-1])]
 
 

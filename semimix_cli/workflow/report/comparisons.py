@@ -28,7 +28,7 @@ from semimix_cli.workflow.fitted import Fitted
 
 MOST_SCALES = 8
 _MOST_LEVELS = 6  # of a covariate whose levels each get a curve
-_MOST_AVERAGED = 1500  # rows, over which a fitted curve is averaged
+_MOST_AVERAGED = 8000  # rows times classes, over which a fitted curve is averaged
 _WEIGHTED = "Each subject counts towards a class by their probability of belonging to it."
 _BUILT_IN = "That probability uses their own outcome, so some agreement is built in."
 
@@ -126,7 +126,7 @@ def compare_survival(
         counted = counted * (survival.time > times[0])
     observed, expected = np.zeros((2, 1 + plan.n_causes, len(groups.names), len(times)))
     order = np.argsort(population.log_risk(0, survival.design)[0], kind="stable")
-    most = _MOST_AVERAGED * (8 if curves.needs_risk_sets(survival) else 1)
+    most = _MOST_AVERAGED // population.n_classes
     for index, members in enumerate(groups.members):
         weights = members * counted
         rows, sizes = representatives(order, weights, most)
