@@ -16,7 +16,7 @@ from semimix_cli.engine.space import Hold, Quantity, Region, Space
 from semimix_cli.engine.step import project
 
 SCREENING_TOLERANCE = 1e-3
-_EM_TOLERANCE = 1e-8
+ROUGH = 30.0  # a Newton decrement that is near enough for a start
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def climb(
             cast(LatentLikelihood, likelihood),
             point,
             region,
-            tolerance=max(tolerance, _EM_TOLERANCE),
+            tolerance=tolerance,
             max_iterations=plan.max_iterations or em.MAX_ITERATIONS,
         )
     return newton.maximise(
@@ -97,7 +97,7 @@ def first_point(likelihood: Likelihood, point: Point, region: Region) -> Point:
         return point
     pinned = pinning_multipliers(likelihood.space, point.values, region)
     return newton.maximise(
-        likelihood, point, pinned, tolerance=1.0, exact=False, max_iterations=4
+        likelihood, point, pinned, tolerance=ROUGH, exact=False, max_iterations=4
     ).point
 
 
@@ -106,7 +106,7 @@ def with_user_start(likelihood: Likelihood, point: Point, plan: Plan) -> Point:
     region = likelihood.space.region({**plan.start, **plan.fixed})
     point = impose(likelihood, point, region)
     return newton.maximise(
-        likelihood, point, region, tolerance=1.0, exact=False, max_iterations=5
+        likelihood, point, region, tolerance=ROUGH, exact=False, max_iterations=5
     ).point
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.engine import em, newton, starts
 from semimix_cli.engine.climb import (
+    ROUGH,
     SCREENING_TOLERANCE,
     Plan,
     climb,
@@ -113,7 +114,7 @@ def _one_class(likelihood: LatentLikelihood, plan: Plan) -> LatentEvaluation:
     point = first_point(single, single.initial(), region)
     if not single.space.multipliers:
         point = newton.maximise(
-            single, point, region, tolerance=1.0, exact=False, max_iterations=6
+            single, point, region, tolerance=ROUGH, exact=False, max_iterations=6
         ).point
     return single.evaluate(point)
 
@@ -131,7 +132,7 @@ def _try_starts(
     first = list(islice(candidates, plan.starts))
     base = _base_point(likelihood, pooled.point, pooled.likelihood.space.keys, first[0], plan)
     shared = (likelihood, base, plan)
-    tasks = [with_user_start(likelihood, base, plan) if plan.start else first[0], *first[1:]]
+    tasks = [with_user_start(likelihood, base, plan) if plan.start else base, *first[1:]]
     summits = runner.map(_run_start, shared, tasks, label)
     best, *others = _distinct(summits)
     disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE
