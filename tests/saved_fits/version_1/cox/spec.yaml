@@ -1,0 +1,10 @@
+# Fits the simulated data beside it. truth.json has the true values.
+model: cox
+data: subjects.csv
+id: id
+categorical:
+  arm: {reference: control}
+survival:
+  covariates: [arm, x]
+  time: time
+  event: event
