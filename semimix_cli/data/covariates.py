@@ -7,14 +7,14 @@ from semimix_cli.data import arrow
 from semimix_cli.data.labels import MISSING, Labels, read_labels, read_levels
 from semimix_cli.data.numerals import NOT_A_NUMBER, finite, parse_numbers, read_numbers
 from semimix_cli.data.provenance import Coding
+from semimix_cli.data.suspects import warn_of_codes, warn_of_words
 from semimix_cli.data.table import Table
 from semimix_cli.spec import limits
 from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.words import fold, listed, quoted, tidy
+from semimix_cli.spec.words import listed, quoted, tidy
 
 Variable = Floats | Labels
 
-_LOOKS_MISSING = {"n/a", "#n/a", "n.a.", "<na>", "null", "missing", "?", "-", "--"}
 _MEASUREMENT = r"^[<>=~$€£\s]*[+-]?\d"  # such as 70 kg, 45% or a date
 _FEW_LEVELS = 8
 
@@ -28,7 +28,7 @@ def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None)
     if coding is not None and column in coding.categories:
         return read_levels(table, column, coding.categories[column], "The fit saw no other.")
     if coding is not None or (spec.response and column in spec.response.smooth):
-        return read_numbers(table, column)
+        return _measured(table, column, read_numbers(table, column, infinite=True))
     if options := spec.categorical.get(column):
         if options.levels is None:
             return _read_categories(table, column)
@@ -36,7 +36,7 @@ def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None)
         return read_levels(table, column, list(map(tidy, options.levels)), advice)
     values, words = parse_numbers(table, column)
     if not words.any():
-        return _worded(table, column, values) or finite(table, column, values)
+        return _worded(table, column, values) or _measured(table, column, values)
     numbers = ~np.isnan(values)
     if not numbers.any():
         return _checked_words(table, column, _read_categories(table, column))
@@ -46,6 +46,11 @@ def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None)
     else:
         table.refuse(column, numbers, "is a number among words. Correct it." + declare)
     return values
+
+
+def _measured(table: Table, column: str, values: Floats) -> Floats:
+    warn_of_codes(table, column, values)
+    return finite(table, column, values)
 
 
 def _worded(table: Table, column: str, values: Floats) -> Labels | None:
@@ -85,10 +90,5 @@ def _checked_words(table: Table, column: str, labels: Labels) -> Labels:
                 "or numbers with units. Write plain numbers, remove the covariate, or confirm "
                 f"with `categorical: [{column}]`.",
             )
-    if suspects := [name for name in names if fold(name) in _LOOKS_MISSING]:
-        table.log.warn(
-            "looks_missing",
-            f"Column {quoted(column)}: {listed(suspects)} is read as a category. If it means no "
-            "value, list it under `missing`.",
-        )
+    warn_of_words(table, column, labels)
     return labels

@@ -1,19 +1,21 @@
 """Which values of a column mean an event. A coding is declared or plain, never guessed."""
 
 import re
-from difflib import SequenceMatcher
 
 import numpy as np
 
 from semimix_cli.arrays import Integers
 from semimix_cli.data.labels import MISSING, UNKNOWN, as_number, in_order, match_levels
+from semimix_cli.data.suspects import looks_missing, looks_misspelt
 from semimix_cli.data.table import Table
 from semimix_cli.spec.words import fold, listed, quoted, tidy
 
 _NO = ("0", "false", "no")
 _YES = ("1", "true", "yes")
 # In columns named so, 1 often means that there was no event.
-_REVERSED_NAME = re.compile(r"cnsr|(?<![a-z])cens|censor|alive|surviv(ed|or)|event.?free")
+_REVERSED_NAME = re.compile(
+    r"cnsr|(?<!li)cens|alive|living|surviv(ed|or)|event.?free|free$|ltfu|(?<![a-z])no[nt]?.?(event|dea[dt])"
+)
 
 
 def plain_coding(table: Table, column: str) -> Integers:
@@ -78,7 +80,8 @@ def _check_the_rest(
                 f"under {others_key} to confirm it.",
             )
         return
-    if len(rest) == 1 and not any(_looks_misspelt(rest[0], event) for event in events):
+    is_doubtful = looks_missing(rest[0]) or any(looks_misspelt(rest[0], event) for event in events)
+    if len(rest) == 1 and not is_doubtful:
         return
     codes = table.distinct(column)[0]
     counts = np.where(unknown, np.bincount(codes)[codes], table.n_rows + 1)
@@ -88,8 +91,3 @@ def _check_the_rest(
         f"is not among the events {listed(events)}; besides them the column holds {listed(rest)}. "
         f"Correct any misspelling, and list the values that mean no event under {others_key}.",
     )
-
-
-def _looks_misspelt(word: str, event: str) -> bool:
-    alike = SequenceMatcher(None, fold(word), fold(event)).ratio()
-    return abs(len(word) - len(event)) <= 1 and alike >= 0.75

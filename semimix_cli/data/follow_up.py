@@ -10,7 +10,7 @@ from semimix_cli.data.events import may_be_reversed, read_declared_events, read_
 from semimix_cli.data.identifiers import Identifiers
 from semimix_cli.data.labels import MISSING, Labels, in_order, read_labels
 from semimix_cli.data.log import Selection
-from semimix_cli.data.numerals import read_numbers
+from semimix_cli.data.numerals import finite, read_numbers
 from semimix_cli.data.table import Table
 from semimix_cli.data.times import merge_close_times
 from semimix_cli.spec import limits
@@ -64,7 +64,10 @@ def read_follow_up(
 
 
 def _read_times(table: Table, column: str, infinite: bool = False) -> Floats:
-    times = read_numbers(table, column, infinite)
+    return _not_negative(table, column, read_numbers(table, column, infinite))
+
+
+def _not_negative(table: Table, column: str, times: Floats) -> Floats:
     advice = "is a negative time. Correct it, or list it under `missing` if it is a code."
     table.refuse(column, times < 0, advice)
     return times
@@ -99,7 +102,9 @@ def _read_span(
 def _read_intervals(
     table: Table, left_column: str, right_column: str, selection: Selection
 ) -> FollowUp:
-    left = _read_times(table, left_column)
+    left = read_numbers(table, left_column, infinite=True)
+    left[np.isneginf(left)] = np.nan  # as R writes a left-censored time
+    left = _not_negative(table, left_column, finite(table, left_column, left))
     right = _read_times(table, right_column, infinite=True)
     no_left = np.isnan(left)
     right[np.isnan(right)] = np.inf

@@ -1,5 +1,6 @@
 """Finding the header and the wanted columns in it, and gathering the rows below."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -54,13 +55,21 @@ class Wanted:
                 positions[name] = found[0]
             elif name in required:
                 others = [cell for cell in present if cell not in required] or present
-                log.problems.append(
-                    f"{place}: there is no column {quoted(name)}. {suggestion(name, others)}"
-                )
+                advice = _as_list(name, present) or suggestion(name, others)
+                log.problems.append(f"{place}: there is no column {quoted(name)}. {advice}")
         if not positions and not log.problems:
             log.problems.append(f"{place}: none of the spec's columns is in this header.")
         log.stop_if_problems()
         return positions
+
+
+def _as_list(name: str, present: list[str]) -> str | None:
+    """Advice for several columns written as one, such as `arm,age` or a formula."""
+    parts = [part.strip() for part in re.split("[,+*]", name)]
+    if len(parts) < 2 or not set(map(fold, parts)) <= set(map(fold, present)):
+        return None
+    product = " An interaction is a further term, written a:b." if "*" in name else ""
+    return f"Write a list as [{', '.join(parts)}].{product}"
 
 
 def find_header(rows: Iterable[Row], wanted: Wanted) -> tuple[int, Row]:

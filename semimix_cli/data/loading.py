@@ -21,6 +21,7 @@ from semimix_cli.data.provenance import Coding, Provenance
 from semimix_cli.data.request import Request
 from semimix_cli.data.subject_values import SubjectValues, read_subject_values
 from semimix_cli.data.subjects import find_subjects
+from semimix_cli.data.suspects import check_unused_categorical
 from semimix_cli.data.visits import Visits, read_visits
 from semimix_cli.errors import InputError
 from semimix_cli.records import Notice
@@ -78,6 +79,8 @@ def load_new_data(
 def _load(request: Request) -> Loaded:
     spec, log = request.spec, Log()
     tables, sources = request.read(log)
+    if not request.is_new:
+        check_unused_categorical(spec, tables, log)
     subjects = find_subjects(request, tables)
     values, selection = read_subject_values(request, subjects)
     visits = None

@@ -29,12 +29,16 @@ _MOST_ITEM_LEVELS = 11
 
 
 def starter_spec(files: Sequence[Path], model: str | None = None, folder: Path = Path()) -> str:
-    """The spec for one table, or for subjects and visits in either order, to save in `folder`."""
-    if not 1 <= len(files) <= 2:
+    """The spec for one table, or for subjects and visits in either order, to save in `folder`.
+
+    With no table, it is a form to fill in.
+    """
+    if len(files) > 2:
         raise InputError("Give one table, or two: the subjects and their visits.")
     if model is not None and model not in get_args(ModelName):
         raise InputError(f"{quoted(model)} is not a model. {suggestion(model, SECTIONS)}")
-    surveys = list(map(survey_file, files))
+    model = model if files else model or "joint"
+    surveys = list(map(survey_file, files)) or _blank_surveys(str(model), folder)
     id_column = _shared_id(surveys)
     subjects, *visits = sorted(surveys, key=lambda survey: _rank(survey, id_column))
     model = model or _likely_model(subjects, bool(visits), id_column)
@@ -42,12 +46,13 @@ def starter_spec(files: Sequence[Path], model: str | None = None, folder: Path =
     if visits and "items" not in sections:
         raise InputError(f"Model {model} reads one table. Give one file, or use model joint.")
     draft = _Draft(folder)
-    draft.note("Columns were chosen by their names: check each, and settle every TODO.")
+    chosen = "Columns were chosen by their names: check each" if files else "Name your files"
+    draft.note(f"{chosen}, and settle every TODO.")
     draft.note("Then run `semimix check` on this file, and `semimix fit`.")
     draft.add("model", model, ", ".join(SECTIONS))
     if model == "joint":
         draft.add("classes", "2", "`semimix select` compares numbers of classes")
-    draft.add("data", draft.path(subjects.path), f"{subjects.n_rows:,} rows")
+    draft.add("data", draft.path(subjects.path), _size(subjects, "subject"))
     if id_column or visits:
         draft.column("id", _named(subjects, id_column), "the subject")
     draft.indent = "  "
@@ -94,6 +99,15 @@ class _Draft:
 
     def rest(self, survey: Survey) -> Survey:
         return Survey(survey.path, survey.n_rows, self.unused(survey))
+
+
+def _blank_surveys(model: str, folder: Path) -> list[Survey]:
+    names = ["subjects.csv", "visits.csv"] if "items" in SECTIONS[model] else ["subjects.csv"]
+    return [Survey(folder / name, 0, []) for name in names]
+
+
+def _size(survey: Survey, unit: str) -> str:
+    return f"{survey.n_rows:,} rows" if survey.columns else f"TODO: the table with a row per {unit}"
 
 
 def _comment(text: str) -> str:
@@ -173,9 +187,9 @@ def _survival(draft: _Draft, subjects: Survey) -> None:
 def _items(draft: _Draft, visits: Survey, is_separate: bool, id_column: str | None) -> None:
     draft.lines.append("items:")
     if is_separate:
-        draft.add("data", draft.path(visits.path), f"{visits.n_rows:,} rows")
+        draft.add("data", draft.path(visits.path), _size(visits, "subject and visit"))
         draft.used += filter(None, [_named(visits, id_column)])
-    if _ids_repeat(visits, id_column):
+    if _ids_repeat(visits, id_column) or not visits.columns:
         draft.column("time", draft.rest(visits).find(*_VISIT), "the visit")
     item, answer = visits.find("paramcd|qstestcd|item"), visits.find("aval|qsstresn|answer")
     if item and answer:
@@ -196,7 +210,9 @@ def _items(draft: _Draft, visits: Survey, is_separate: bool, id_column: str | No
     if items and items[0].kind == "numbers":
         draft.add("levels", _flow(in_order(levels)), "lowest to highest")
     else:
-        draft.add("levels", "[]", f"TODO: the answers in order: {listed(in_order(levels))}")
+        draft.add(
+            "levels", "[]", f"TODO: the answers in order: {listed(in_order(levels)) or '...'}"
+        )
 
 
 def _response(draft: _Draft, subjects: Survey) -> None:

@@ -93,12 +93,8 @@ def _covariates(spec: Spec) -> Faults:
         if section := getattr(spec, name):
             by_class = getattr(section, "by_class", [])
             yield from _within(name, _terms(spec, section.covariates, by_class))
-    used = columns_in(spec.subject_terms + (spec.items.covariates if spec.items else []))
-    used += [spec.items.time] if spec.items and spec.items.time else []
     for column, options in spec.categorical.items():
         key = f"categorical.{column}"
-        if column not in used:
-            yield key, "is not among the covariates. Add it there, or remove it here."
         if spec.response and column in spec.response.smooth:
             yield key, "is a smooth term, which must be numeric. Remove it from one of them."
         yield from _repeated(f"{key}.levels", map(tidy, options.levels or []))

@@ -54,7 +54,6 @@ def build(base, overrides=""):
         ("cox", "survival.end_date=e", "survival.end_date"),
         ("cox", "survival.covariates=[a:b,b:a]", "survival.covariates"),
         ("cox", "survival.covariates=t", "survival.covariates"),
-        ("cox", "categorical=z", "categorical.z"),
         ("cox", "date_order=dmy", "date_order"),
         ("cox", "fit.fixed.beta.x=0 fit.start.beta.x=1", "fit.start"),
         ("mixture", "survival.class_effect=linear", "survival.class_effect"),

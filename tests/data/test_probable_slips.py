@@ -1,0 +1,59 @@
+"""Input that could be read as it stands, but probably means something else."""
+
+import pytest
+from small_tables import SUBJECTS, VISITS, assert_same, changed, said
+
+
+@pytest.mark.parametrize("code", [-99, -9, 999, 9998])
+def test_an_undeclared_missing_code_is_pointed_out(folder, code):
+    subjects = changed(SUBJECTS, "age", 2, code)
+    assert f"'age': {code} is read as a number" in said(folder.load(subjects))
+    assert "as a number" not in said(folder.load(subjects, f"missing={code}"))
+
+
+def test_a_real_value_of_99_is_not(folder):
+    assert said(folder.load(SUBJECTS | {"age": [40, 55, 70, 85, 99, 62]})) == ""
+
+
+def test_a_rare_spelling_of_a_common_category_is_pointed_out(folder):
+    subjects = {name: values * 5 for name, values in SUBJECTS.items()} | {"id": range(30)}
+    assert said(folder.load(subjects)) == ""
+    message = said(folder.load(changed(subjects, "arm", 0, "plcebo")))
+    assert "'plcebo', on 1 row" in message and "means 'placebo'" in message
+
+
+@pytest.mark.parametrize("name", ["rightcens", "no_event", "NotDead", "relapse_free", "LTFU"])
+def test_a_name_that_suggests_no_event_needs_a_coding(folder, name):
+    subjects = SUBJECTS | {name: SUBJECTS["event"]}
+    assert "event_values" in folder.refusal(subjects, f"survival.event={name}")
+
+
+def test_a_word_for_no_value_is_not_taken_for_censoring(folder):
+    subjects = SUBJECTS | {"event": ["death", "N/A"] * 3}
+    assert "censored_values" in folder.refusal(subjects, "survival.event_values=death")
+
+
+def test_a_spare_categorical_entry_changes_nothing(folder):
+    subjects = SUBJECTS | {"stage": [1, 2, 3] * 2}
+    loaded = folder.load(subjects, "categorical.stage.reference=1", visits=VISITS)
+    assert "categorical.stage is not among the covariates" in said(loaded)
+    assert_same(loaded, folder.load(subjects, visits=VISITS))
+
+
+@pytest.mark.parametrize("name", ["stgae", "Stage", "stages"])
+def test_a_misspelt_categorical_entry_is_refused(folder, name):
+    subjects = SUBJECTS | {"stage": [1, 2, 3] * 2}
+    message = folder.refusal(subjects, "survival.covariates=stage", f"categorical={name}")
+    assert "Did you mean 'stage'?" in message
+
+
+@pytest.mark.parametrize("written", ["arm,age", "arm + age", "arm*age"])
+def test_a_formula_is_told_from_a_misspelt_column(folder, written):
+    assert "[arm, age]" in folder.refusal(SUBJECTS, f"survival.covariates={written}")
+
+
+def test_minus_infinity_is_an_open_left_end(folder):
+    keys = "survival={censoring: interval, left: left, right: time}"
+    left = [0, 1, 0, 2, 1, 3]
+    plain = folder.load(SUBJECTS | {"left": left}, keys)
+    assert_same(plain, folder.load(SUBJECTS | {"left": [end or "-Inf" for end in left]}, keys))
