@@ -9,4 +9,4 @@ survival:
   time: days
   event: event
   covariates: [tamoxifen, age, size, grade, nodes]
-  ties: efron                 # the default; or breslow
+  # ties: breslow             # in place of the default, efron

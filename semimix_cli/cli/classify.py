@@ -1,11 +1,11 @@
 """`semimix classify`."""
 
-from semimix_cli.cli.command import FORMAT_OPTIONS, SPEC_OPTIONS, command
+from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.cli.options import FitArgument
 
 
-@command(FORMAT_OPTIONS, SPEC_OPTIONS)
+@command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
 def classify(job: Job, fit: FitArgument = None) -> Delivery:
     """Each subject's class probabilities, with and without their survival data."""
     fitted = job.fitted(fit)

@@ -56,8 +56,7 @@ def diagnose(
         table = columns(fitted)
         with whole_file(path) as stream:
             write_csv(table, stream)
-        if not job.quiet:
-            say(f"Saved {path}")
+        job.tell(f"Saved {path}")
     found = diagnosis(fitted, resamples, job.runner)
     return Delivery(
         record=lambda: found,

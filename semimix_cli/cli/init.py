@@ -7,15 +7,16 @@ from typing import Annotated
 
 import typer
 
+from semimix_cli.cli import options
 from semimix_cli.cli.command import command
-from semimix_cli.cli.console import say, standard_output
+from semimix_cli.cli.console import standard_output
 from semimix_cli.cli.examples import DEFAULT_EXAMPLE, example_files
 from semimix_cli.cli.job import Job
 from semimix_cli.errors import InputError
 from semimix_cli.output.files import whole_file
 
 
-@command()
+@command({"quiet": options.Quiet})
 def init(
     job: Job,
     files: Annotated[
@@ -23,7 +24,7 @@ def init(
         typer.Argument(
             metavar="FILE",
             help="Your table, or the tables of subjects and of visits. "
-            "With --example, the example's name.",
+            "Left out, the spec is a form to fill in. With --example, the example's name.",
         ),
     ] = None,
     example: Annotated[
@@ -46,26 +47,25 @@ def init(
                 "--example takes one name and writes files: semimix init --example pbc"
             )
         output = output or Path(f"{name}.yaml")
-        _write_new(example_files(name, output))
-        say(f"Next: semimix fit {shlex.quote(str(output))}")
+        _write_new(job, example_files(name, output))
+        job.tell(f"Next: semimix fit {shlex.quote(str(output))}")
         return
-    if not files:
-        raise InputError("Name your data (semimix init FILE...), or try: semimix init --example")
 
     from semimix_cli.data.starter import starter_spec
 
-    stem = "study" if files[0] == "-" else Path(files[0].removesuffix(".gz")).stem
+    files = files or []
+    stem = Path(files[0].removesuffix(".gz")).stem if files and files[0] != "-" else "config"
     output = output or Path(f"{stem}.yaml")
     text = starter_spec(list(map(Path, files)), model, output.parent)
     if printed:
         with standard_output() as stream:
             stream.write(text)
     else:
-        _write_new({output: text})
-        say(f"Next: read and complete it, then run: semimix check {shlex.quote(str(output))}")
+        _write_new(job, {output: text})
+        job.tell(f"Next: read and complete it, then run: semimix check {shlex.quote(str(output))}")
 
 
-def _write_new(texts: dict[Path, str]) -> None:
+def _write_new(job: Job, texts: dict[Path, str]) -> None:
     """Write the files that are missing, or none if a name is taken by other content."""
     missing = {path: text for path, text in texts.items() if not os.path.lexists(path)}
     for path in sorted(texts.keys() - missing.keys()):
@@ -77,4 +77,4 @@ def _write_new(texts: dict[Path, str]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with whole_file(path) as stream:
             stream.write(text)
-        say(f"Wrote {path}")
+        job.tell(f"Wrote {path}")

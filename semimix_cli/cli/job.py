@@ -140,8 +140,13 @@ class Job:
             )
             for message in dict.fromkeys(notice.message for notice in notices):
                 say(f"Warning: {message}")
-        if not self.quiet and path is not None:
-            say(f"Saved {path}")
+        if path is not None:
+            self.tell(f"Saved {path}")
+
+    def tell(self, news: str) -> None:
+        """Say what was done, unless --quiet."""
+        if not self.quiet:
+            say(news)
 
     def _format_of(self, path: Path) -> Format:
         named: dict[str, Format] = {".csv": "csv", ".json": "json"}

@@ -4,14 +4,17 @@ import math
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from semimix_cli.cli.command import FORMAT_OPTIONS, SPEC_OPTIONS, command
+from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.cli.options import FitArgument, Level
 from semimix_cli.errors import InputError
+
+if TYPE_CHECKING:
+    from semimix_cli.workflow.fitted import Fitted
 
 
 class What(StrEnum):
@@ -19,14 +22,18 @@ class What(StrEnum):
     responses = "responses"
 
 
-@command(FORMAT_OPTIONS, SPEC_OPTIONS)
+@command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
 def predict(
     job: Job,
-    data: Annotated[
-        Path,
-        typer.Option(metavar="FILE", readable=False, help="The subjects; - is standard input."),
-    ],
     fit: FitArgument = None,
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            readable=False,
+            help="The subjects; - is standard input. Left out, those of the fit.",
+        ),
+    ] = None,
     visits: Annotated[
         Path | None,
         typer.Option(metavar="FILE", readable=False, help="Their visits, if not in --data."),
@@ -50,8 +57,15 @@ def predict(
     start = None if given is None else _time("--given", given)
     if [fit, str(data), str(visits)].count("-") > 1:
         raise InputError("Standard input can hold only one of the fit, --data and --visits.")
-    job.reads(data, *filter(None, [visits]))
-    result = job.result(fit)
+    job.reads(*filter(None, [data, visits]))
+    if data is not None:
+        result = job.result(fit)
+    else:
+        fitted = job.fitted(fit)
+        result, (data, own_visits) = fitted.result, _own_files(fitted)
+        visits = visits or own_visits
+        if not horizons and what is not What.responses:
+            horizons = _quartiles(fitted, start or 0.0)
 
     from semimix_cli.workflow.predictions.forecast import forecast
     from semimix_cli.workflow.predictions.question import Question
@@ -65,6 +79,25 @@ def predict(
         warnings=found.warnings,
         status=result.status,
     )
+
+
+def _own_files(fitted: "Fitted") -> tuple[Path, Path | None]:
+    sources = fitted.loaded.provenance.sources
+    paths = [Path(source.absolute_path) for source in sources if source.absolute_path]
+    if len(paths) < len(sources):
+        raise InputError("Standard input can be read only once. Name the subjects with --data.")
+    return paths[0], paths[1] if paths[1:] else None
+
+
+def _quartiles(fitted: "Fitted", start: float) -> list[float]:
+    """Of the follow-up times after `start`, rounded."""
+    import numpy as np
+
+    survival = fitted.loaded.dataset.survival
+    if survival is None or not len(later := survival.time[survival.time > start]):
+        return []
+    rounded = {float(f"{time:.2g}") for time in np.quantile(later, [0.25, 0.5, 0.75])}
+    return sorted(time for time in rounded if time > start)
 
 
 def _time(option: str, word: str) -> float:

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
-from semimix_cli.cli.console import say
 from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.cli.options import FitArgument, Level
 from semimix_cli.errors import InputError
@@ -82,6 +81,5 @@ def profile(
         figure, tables = region_figure(found), region_tables(found, columns)
     if plot is not None:
         save_figure(figure, plot)
-        if not job.quiet:
-            say(f"Saved {plot}")
+        job.tell(f"Saved {plot}")
     return Delivery(lambda: found, lambda: [header, *tables], found.columns, found.warnings)

@@ -115,5 +115,4 @@ def _save_figures(job: Job, built: "Report", folder: Path, stem: str, form: Form
                 stream.buffer.write(content)
             with whole_file(table) as stream:
                 write_csv(figure.data, stream)
-    if not job.quiet:
-        say(f"Saved the figures in {folder}, each with its data")
+    job.tell(f"Saved the figures in {folder}, each with its data")

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from semimix_cli.cli import options
 from semimix_cli.cli.command import command
 from semimix_cli.cli.console import standard_output
 from semimix_cli.cli.job import Job
@@ -25,7 +26,10 @@ class Document(StrEnum):
     result = "result"
 
 
-@command({"output": Output})
+AsJson = Annotated[bool, typer.Option("--json", hidden=True)]  # a schema is JSON in any case
+
+
+@command({"output": Output, "as_json": AsJson, "quiet": options.Quiet})
 def schema(
     job: Job,
     document: Annotated[

@@ -1,14 +1,18 @@
 """`semimix simulate`."""
 
+import csv
+import shlex
+import tempfile
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from semimix_cli.cli import options
-from semimix_cli.cli.command import SPEC_OPTIONS, command
-from semimix_cli.cli.console import say
+from semimix_cli.cli.command import PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.errors import InputError
+from semimix_cli.output.files import whole_file
 from semimix_cli.spec import limits
 
 TruthArgument = Annotated[
@@ -31,32 +35,66 @@ def size_option(text: str) -> Any:
     return typer.Option("--n", min=2, max=limits.SIMULATED_SUBJECTS, metavar="N", help=text)
 
 
-@command(SPEC_OPTIONS, {"as_json": options.AsJson})
+@command(SPEC_OPTIONS, PARALLEL_OPTIONS, {"as_json": options.AsJson, "as_csv": options.AsCsv})
 def simulate(
     job: Job,
     source: TruthArgument = None,
-    folder: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new or empty folder.")
-    ] = Path("simulated"),
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FOLDER",
+            help="A new or empty folder, or FILE.csv for data of one table. Left out, simulated.",
+        ),
+    ] = None,
     n: Annotated[int | None, size_option("Subjects.")] = None,
     seed: Seed = None,
 ) -> Delivery:
     """Draw one data set, and write it with a spec that fits it and the true values."""
     opened = job.open_fit(source)
+    if output == Path("-"):
+        output, job.as_csv = None, not job.as_json
+    file = output if output and output.suffix.lower() == ".csv" else None
+    folder = None if file else output or (None if job.as_csv else Path("simulated"))
+    if (file or job.as_csv) and opened.spec.items:
+        raise InputError(
+            "This model has two tables, of subjects and of visits, and a CSV holds one. "
+            "Leave out --csv, and name a folder with -o."
+        )
 
+    from semimix_cli.output.csv_text import write_csv
     from semimix_cli.output.study import true_value_tables
+    from semimix_cli.spec.simulation import SUBJECTS_FILE
     from semimix_cli.workflow.simulated_files import SPEC_FILE, check_free, write_simulation
     from semimix_cli.workflow.truth import truth_of
 
-    check_free(folder)
+    if file:
+        job.writes(file)
+        if file.exists():
+            raise InputError(f"{file} exists, and simulate replaces nothing. Give another name.")
+    if folder:
+        check_free(folder)
     truth = truth_of(opened, job.runner)
     seed = truth.spec.fit.seed if seed is None else seed
-    result = write_simulation(truth, n or truth.n, seed, folder)
-    if not job.quiet:
-        say(f"Saved {folder}. Fit it with: semimix fit {folder / SPEC_FILE}")
+    with tempfile.TemporaryDirectory() as scratch:
+        place = folder or Path(scratch) / "draw"
+        result = write_simulation(truth, n or truth.n, seed, place)
+        subjects = _as_written(place / SUBJECTS_FILE) if file or job.as_csv else {}
+    if file:
+        with whole_file(file) as stream:
+            write_csv(subjects, stream)
+        job.tell(f"Saved {file}")
+    if folder:
+        job.tell(f"Saved {folder}. Fit it with: semimix fit {shlex.quote(str(folder / SPEC_FILE))}")
     return Delivery(
         record=lambda: result,
         tables=lambda: true_value_tables(result, job.name),
-        csv=dict,
+        csv=lambda: subjects,
         warnings=result.warnings,
     )
+
+
+def _as_written(path: Path) -> dict[str, list[str]]:
+    with path.open(encoding="utf-8", newline="") as stream:
+        return {name: cells for name, *cells in zip(*csv.reader(stream), strict=True)}

@@ -45,7 +45,7 @@ def errors_table(found: Diagnosis) -> Table:
         errors = [by_name[name] for by_name in found.standard_errors.values()]
         decimals = decimals_for(min(filter(None, errors), default=0.0) / 5)
         rows.append([name, *(Rounded(value, decimals) for value in (estimate, *errors))])
-    columns = [Column("Parameter", "parameter"), Column("Estimate", "estimate")]
+    columns = [Column("Parameter", "parameter"), Column("Estimate", "estimate", spare=True)]
     columns += [Column(method, f"se_{method}") for method in found.standard_errors]
     notes = [f"The fit reports {found.se_method}."]
     if "plugin" in found.standard_errors:

@@ -41,7 +41,6 @@ def test_a_starter_spec_runs_from_another_folder():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("init", "--example"),
         ("init --example absent", "pbc"),
         ("init --example --model cox", "one name"),
         ("init study.csv", "study.yaml exists"),
