@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Floats, Integers
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.space import Hold
@@ -20,20 +20,35 @@ from semimix_cli.inference.fit import Fit, refit
 from semimix_cli.inference.path import follow
 from semimix_cli.parallel.runner import Runner
 
+FEWEST_FOR_A_MEAN = 20  # resamples behind a calibration or a standard error
+
+
+def fewest_for_percentiles(level: float) -> int:
+    """Enough resamples to expect one in each tail."""
+    return math.ceil(2 / (1 - level) - 1e-9)
+
+
+def _drawn(copies: Floats, random: np.random.Generator) -> Integers:
+    return random.multinomial(int(copies.sum()), copies / copies.sum())
+
 
 def resample(dataset: Dataset, random: np.random.Generator) -> Dataset:
     """Draw with replacement. A row that is drawn several times gets a frequency weight."""
     copies = np.ones(dataset.n_rows) if dataset.frequency is None else dataset.frequency
     unit = dataset.unit
     if unit is None:
-        counts = random.multinomial(int(copies.sum()), copies / copies.sum()).astype(float)
+        counts = _drawn(copies, random)
+    elif dataset.cluster is None and dataset.frequency is not None:
+        # Each copy of a subject is drawn alone. A row with a lower frequency is in fewer of them.
+        most = np.zeros(int(unit.max()) + 1)
+        np.maximum.at(most, unit, copies)
+        counts = random.binomial(_drawn(most, random)[unit], copies / most[unit])
     else:
         n_units = int(unit.max()) + 1
-        counts = (
-            copies * np.bincount(random.integers(n_units, size=n_units), minlength=n_units)[unit]
-        )
+        draws = np.bincount(random.integers(n_units, size=n_units), minlength=n_units)
+        counts = (copies * draws[unit]).astype(np.int64)
     rows = np.flatnonzero(counts)
-    return replace(dataset.take(rows), frequency=counts[rows])
+    return replace(dataset.take(rows), frequency=counts[rows].astype(float))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +59,10 @@ class Resamples:
     shown: Floats  # each reported parameter: infinite where so, NaN where undetermined
     statistics: Floats  # the LR statistic at the original estimate, for the names asked for
     n_failed: int
+
+    @property
+    def mostly_failed(self) -> bool:
+        return self.n_failed > len(self.shown)
 
     def interval(self, column: int, level: float) -> tuple[float, float]:
         """The percentile interval. An undetermined estimate counts against both ends."""

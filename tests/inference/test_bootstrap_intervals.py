@@ -5,6 +5,7 @@ import pytest
 from as_a_user import printed_json, refusal, semimix
 from drawn_trials import CUTOFF, joint, no_treated_events, survival, twins
 
+from semimix_cli.data.dataset import Dataset, Design
 from semimix_cli.inference import resampling
 from semimix_cli.inference.resampling import bootstrap, resample
 from semimix_cli.parallel.runner import Runner
@@ -91,3 +92,13 @@ def test_an_interrupted_run_does_only_what_is_left(command, monkeypatch, tmp_pat
 
 def test_too_few_resamples_for_the_level_are_refused(command):
     assert "at least 40" in refusal(f"{command} --method bootstrap --resamples 39")
+
+
+def test_each_copy_of_a_subject_with_several_rows_is_drawn_alone():
+    subject = np.repeat(np.arange(500), 2)
+    dataset = Dataset(1000, Design.empty(1000), frequency=np.full(1000, 25.0), subject=subject)
+    drawn = resample(dataset, np.random.default_rng(1))
+    assert np.array_equal(drawn.frequency[::2], drawn.frequency[1::2])
+    assert drawn.frequency.sum() == 25_000
+    # Drawing the 25 copies as one block would make this variance 625.
+    assert drawn.frequency.var() == pytest.approx(25, rel=0.2)
