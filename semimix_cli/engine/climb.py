@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import cast
+from typing import TypeGuard, cast
 
 import numpy as np
 
@@ -47,12 +47,12 @@ class Plan:
         return space.region(self.fixed, ordered=self.names_classes(space))
 
 
-def has_classes(likelihood: Likelihood) -> bool:
+def has_classes(likelihood: Likelihood) -> TypeGuard[LatentLikelihood]:
     return isinstance(likelihood, LatentLikelihood) and likelihood.n_classes > 1
 
 
-def has_exchangeable_classes(likelihood: Likelihood) -> bool:
-    return has_classes(likelihood) and cast(LatentLikelihood, likelihood).exchangeable
+def has_exchangeable_classes(likelihood: Likelihood) -> TypeGuard[LatentLikelihood]:
+    return has_classes(likelihood) and likelihood.exchangeable
 
 
 def climb(
@@ -60,7 +60,7 @@ def climb(
 ) -> Ascent:
     if plan.algorithm == "em" and has_classes(likelihood):
         return em.maximise_by_em(
-            cast(LatentLikelihood, likelihood),
+            likelihood,
             point,
             region,
             tolerance=tolerance,
@@ -85,7 +85,7 @@ def impose(likelihood: Likelihood, point: Point, region: Region) -> Point:
     return likelihood.adopt(values, likelihood.evaluate(point).estimate())
 
 
-def pinning_multipliers(space: Space, values: Floats, region: Region) -> Region:
+def _pinning_multipliers(space: Space, values: Floats, region: Region) -> Region:
     axes = np.eye(space.size)
     return region.holding(Hold(Quantity("", axes[i]), values[i]) for i in space.multipliers)
 
@@ -95,7 +95,7 @@ def first_point(likelihood: Likelihood, point: Point, region: Region) -> Point:
     point = impose(likelihood, point, region)
     if not likelihood.space.multipliers:
         return point
-    pinned = pinning_multipliers(likelihood.space, point.values, region)
+    pinned = _pinning_multipliers(likelihood.space, point.values, region)
     return newton.maximise(
         likelihood, point, pinned, tolerance=ROUGH, exact=False, max_iterations=4
     ).point

@@ -17,12 +17,9 @@ def _profiled(expected: LatentEvaluation) -> LatentEvaluation:
     return refreshed if refreshed.loglik > expected.loglik else expected
 
 
-def partial_m_step(expected: LatentEvaluation, region: Region, n_steps: int = 1) -> Point:
-    """Raise the expected complete-data log-likelihood by a few Newton steps."""
-    evaluation: Evaluation = _profiled(expected)
-    for _ in range(n_steps):
-        evaluation = improve(expected.likelihood, evaluation, region)
-    return evaluation.point
+def partial_m_step(expected: LatentEvaluation, region: Region) -> Point:
+    """Raise the expected complete-data log-likelihood by one Newton step."""
+    return improve(expected.likelihood, _profiled(expected), region).point
 
 
 def m_step(expected: LatentEvaluation, region: Region) -> Point:

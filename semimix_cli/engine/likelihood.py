@@ -94,6 +94,8 @@ class Likelihood(ABC):
 
 
 class LatentEvaluation(Evaluation):
+    likelihood: LatentLikelihood
+
     @abstractmethod
     def posteriors(self) -> Floats:
         """Class probabilities: (n_classes, n_rows)."""
@@ -116,8 +118,6 @@ class LatentEvaluation(Evaluation):
     @abstractmethod
     def expected(self) -> LatentEvaluation:
         """The E-step: this point under the expected complete-data log-likelihood."""
-
-    likelihood: LatentLikelihood
 
 
 class LatentLikelihood(Likelihood):

@@ -47,6 +47,11 @@ class Ascent:
         """The maximum that the quadratic predicts, which is far closer than the last value."""
         return self.evaluation.loglik + self.decrement / 2
 
+    def binding_rows(self) -> Floats:
+        """The gradients of the held values and of the bounds that stop the step."""
+        region, active = self.region, list(self.step.active)
+        return np.concatenate([region.hold_rows(self.point.values), region.rows[active]])
+
     def stopped(self, iterations: int, converged: bool) -> Ascent:
         return replace(self, iterations=iterations, converged=converged)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import cast
 
 import numpy as np
 
@@ -132,7 +131,8 @@ def _try_starts(
     first = list(islice(candidates, plan.starts))
     base = _base_point(likelihood, pooled.point, pooled.likelihood.space.keys, first[0], plan)
     shared = (likelihood, base, plan)
-    tasks = [with_user_start(likelihood, base, plan) if plan.start else base, *first[1:]]
+    opening = with_user_start(likelihood, base, plan) if plan.start else base
+    tasks: list[Floats | Point] = [opening, *first[1:]]
     summits = runner.map(_run_start, shared, tasks, label)
     best, *others = _distinct(summits)
     disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE
@@ -228,7 +228,7 @@ def search_maximum(
 ) -> Search:
     """Find the maximum. `fewer` is the fit with one class fewer, where that is at hand."""
     if has_exchangeable_classes(likelihood):
-        return _search_classes(cast(LatentLikelihood, likelihood), plan, runner, fewer)
+        return _search_classes(likelihood, plan, runner, fewer)
     region = plan.region(likelihood.space)
     with runner.stage("Fitting"):
         point = first_point(likelihood, likelihood.initial(), region)

@@ -37,6 +37,14 @@ class Quantity:
         """A direction in which the quantity can always be moved."""
         return self.row
 
+    @property
+    def shown_range(self) -> tuple[float, float]:
+        return self.shown(self.lower), self.shown(self.upper)
+
+    def clipped(self, shown: float) -> float:
+        lowest, highest = self.shown_range
+        return min(max(shown, lowest), highest)
+
     def value(self, values: Floats) -> float:
         return float(self.row @ values)
 
@@ -187,6 +195,10 @@ class Space:
     def size(self) -> int:
         return len(self.keys)
 
+    @property
+    def shares(self) -> list[str]:
+        return [name for name, quantity in self.quantities.items() if isinstance(quantity, Share)]
+
     def region(self, fixed: Mapping[str, float], *, ordered: bool = True) -> Region:
         """The region with these reported values held, and the classes kept in order or not."""
         bounds = tuple(bound for bound in self.bounds if ordered or not bound.orders_classes)
@@ -195,7 +207,7 @@ class Space:
 
     def holds(self, shown: Mapping[str, float]) -> tuple[Hold, ...]:
         """When every share is given and they add up to one, the last follows from the others."""
-        shares = [name for name, quantity in self.quantities.items() if isinstance(quantity, Share)]
+        shares = self.shares
         complete = math.isclose(sum(shown.get(name, math.nan) for name in shares), 1, abs_tol=1e-9)
         return tuple(
             Hold(self.quantities[name], self.quantities[name].working(value))

@@ -43,8 +43,7 @@ def classification(posteriors: Floats, weights: Floats) -> Classification:
 def classify_fit(fit: Fit) -> Classification | None:
     if not has_classes(fit.likelihood):
         return None
-    posteriors = cast(LatentEvaluation, fit.best.evaluation).posteriors()
-    return classification(posteriors, fit.likelihood.dataset.weights)
+    return classification(fit.posteriors(), fit.likelihood.dataset.weights)
 
 
 def criteria(fit: Fit, classes: Classification | None) -> dict[str, float]:

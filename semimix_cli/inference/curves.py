@@ -14,8 +14,7 @@ from semimix_cli.engine.likelihood import Point, UndefinedError
 from semimix_cli.engine.newton import Ascent
 from semimix_cli.engine.step import InfeasibleError, project
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.limits import BETTER, HigherPointError, Limit
-from semimix_cli.inference.path import follow
+from semimix_cli.inference.limits import HigherPointError, Limit, profile_point
 from semimix_cli.parallel.runner import Runner
 
 _MARGIN = 0.3  # how far a grid runs past a limit, as a share of the limit's distance
@@ -31,7 +30,7 @@ def grid(fit: Fit, name: str, limits: tuple[Limit, Limit], count: int) -> Floats
     centre, gradient = quantity.value(fit.values), quantity.gradient(fit.values)
     reach = _OPEN_REACH * float(np.linalg.norm(gradient))
     crossings = [end.value for end in limits if end.kind == "crossing" and end.value is not None]
-    if name in found.infinite or name in found.undetermined:
+    if name in found.lost:
         # The estimate stopped at an arbitrary place, so the limit anchors the grid.
         inwards = 1 if limits[0].kind == "crossing" else -1
         centre = quantity.working(crossings[0]) + inwards * reach / 2 if crossings else 0.0
@@ -47,7 +46,7 @@ def grid(fit: Fit, name: str, limits: tuple[Limit, Limit], count: int) -> Floats
             end = limit.value + _MARGIN * (limit.value - middle)
             if math.isnan(quantity.working(end)):  # a share cannot be held at 0 or 1
                 end = (limit.value + quantity.shown(edge)) / 2
-        ends.append(min(max(end, quantity.shown(quantity.lower)), quantity.shown(quantity.upper)))
+        ends.append(quantity.clipped(end))
     return np.linspace(ends[0], ends[1], count)
 
 
@@ -60,10 +59,7 @@ def _reach(fit: Fit, origin: Ascent, held: Mapping[str, float]) -> Ascent:
     holds = fit.likelihood.space.holds(held)
     if len(holds) > 1:  # shares that add up to more than 1 would be followed for ever
         project(origin.point.values, fit.best.region.holding(holds))
-    found = follow(fit.likelihood, origin, fit.best.region, holds)
-    if found.evaluation.loglik > fit.loglik + BETTER:
-        raise HigherPointError(found.point)
-    return found
+    return profile_point(fit, origin, holds)
 
 
 def _walk(shared: tuple[Fit, str, Floats, float], walk: Walk) -> Floats | Point:

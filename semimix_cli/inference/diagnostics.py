@@ -26,10 +26,9 @@ class Conditioning:
 
 def conditioning(fit: Fit) -> Conditioning | None:
     """The extreme eigenvalues of the information with a unit diagonal. None if nothing is free."""
-    best, region = fit.best, fit.best.region
+    best = fit.best
     scales = 1 / np.sqrt(np.maximum(np.abs(np.diag(best.information)), _LEAST_INFORMATION))
-    held = np.concatenate([region.hold_rows(fit.values), region.rows[list(best.step.active)]])
-    free = scales[:, None] * free_directions(held * scales)
+    free = scales[:, None] * free_directions(best.binding_rows() * scales)
     if not free.size:
         return None
     curvatures, axes = np.linalg.eigh(free.T @ best.information @ free)
@@ -83,9 +82,7 @@ def reported_units(fit: Fit) -> Units:
     found, space = fit.identification, fit.likelihood.space
     jacobian, root = space.jacobian(fit.values), found.axes / np.sqrt(found.curvatures)
     errors = np.linalg.norm(jacobian @ root, axis=1)
-    without = {*fit.held, *found.infinite, *found.undetermined}
-    kept = np.array([name not in without for name in space.quantities], dtype=bool)
-    kept &= errors > 1e-10 * np.linalg.norm(jacobian, axis=1)
+    kept = fit.free_and_finite() & (errors > 1e-10 * np.linalg.norm(jacobian, axis=1))
     names = [name for name, keep in zip(space.quantities, kept, strict=True) if keep]
     jacobian, errors = jacobian[kept], errors[kept, None]
     # Inverting in standard errors keeps the users' units out of the decision on the rank.

@@ -5,11 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
-from semimix_cli.engine.climb import Plan, finish, impose
+from semimix_cli.arrays import Flags, Floats
+from semimix_cli.engine.climb import Plan, finish, has_classes, impose
 from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, Point, UndefinedError
 from semimix_cli.engine.newton import Ascent, survey
 from semimix_cli.engine.search import SAME_MAXIMUM, Search, search_maximum, summit_of
@@ -58,6 +59,17 @@ class Fit:
             n for n, g in gradients if np.linalg.norm(g @ free) < 1e-9 * np.linalg.norm(g)
         )
 
+    def free_and_finite(self) -> Flags:
+        """Whether each reported parameter is."""
+        without = self.held | self.identification.lost
+        return np.array([name not in without for name in self.likelihood.space.quantities], bool)
+
+    def posteriors(self) -> Floats:
+        """Class probabilities, for any model: (n_classes, n_rows)."""
+        if has_classes(self.likelihood):
+            return cast(LatentEvaluation, self.best.evaluation).posteriors()
+        return np.ones((1, self.likelihood.dataset.n_rows))
+
     @property
     def rival_points(self) -> list[Point]:
         rivals = self.search.rivals
@@ -84,7 +96,7 @@ def _revive(
     likelihood: Likelihood, plan: Plan, point: Point, search: Search, identification: Identification
 ) -> Fit:
     return Fit(
-        likelihood, plan, replace(search, best=settled(likelihood, point, plan)), identification
+        likelihood, plan, replace(search, best=_settled(likelihood, point, plan)), identification
     )
 
 
@@ -128,7 +140,7 @@ def improved(fit: Fit, point: Point) -> Fit:
     return fit_of(fit.likelihood, fit.plan, search)
 
 
-def settled(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
+def _settled(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
     """The ascent at a point that is known to be the maximum."""
     evaluation, region = likelihood.evaluate(point), likelihood.space.region(plan.fixed)
     ascent = survey(evaluation, region)

@@ -39,6 +39,16 @@ class Identification:
     def is_usable(self) -> bool:
         return self.status in ("converged", "boundary")
 
+    @property
+    def lost(self) -> set[str]:
+        """The parameters whose estimate is only where the climb happened to stop."""
+        return {*self.infinite, *self.undetermined}
+
+    @property
+    def irregular(self) -> set[str]:
+        """The parameters for which neither a Wald nor a calibrated interval holds."""
+        return {*self.lost, *self.constrained}
+
     @cached_property
     def covariance(self) -> Floats:
         return (self.axes / self.curvatures) @ self.axes.T
@@ -112,9 +122,7 @@ def _sign_of_infinity(
 
 def identify(likelihood: Likelihood, best: Ascent) -> Identification:
     values, region = best.point.values, best.region
-    free = free_directions(
-        np.concatenate([region.hold_rows(values), region.rows[list(best.step.active)]])
-    )
+    free = free_directions(best.binding_rows())
     curvatures, axes = np.linalg.eigh(free.T @ best.information @ free)
     axes = free @ axes
     collapsed = _has_collapsed(likelihood, best)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,6 +18,7 @@ from semimix_cli.parallel.runner import Runner
 LimitKind = Literal["crossing", "open", "boundary", "failed"]
 
 BETTER = 1e-3  # a profile point this far above the fit shows that the fit was not the maximum
+MOST_REFITS = 20  # from such points, before the search is given up
 _NEAR = 0.01  # in signed root deviance; the last Newton step then errs by about its square
 _MOST_POINTS, _MOST_FAILURES = 100, 6
 _FIRST_REACH, _FAR, _ENDLESS = 5.0, 15.0, 1e5  # in internal coordinates
@@ -37,6 +38,14 @@ class HigherPointError(Exception):
         self.point = point
 
 
+def profile_point(fit: Fit, origin: Ascent, holds: Sequence[Hold]) -> Ascent:
+    """`follow` within the fit's region. Raises HigherPointError if that leads above the fit."""
+    found = follow(fit.likelihood, origin, fit.best.region, holds)
+    if found.evaluation.loglik > fit.loglik + BETTER:
+        raise HigherPointError(found.point)
+    return found
+
+
 def _endless(quantity: Quantity, side: int) -> Limit:
     """A share has an end even where its working scale has none."""
     end = quantity.shown(side * math.inf)
@@ -54,7 +63,7 @@ class _Walk:
         found, gradient = fit.identification, quantity.gradient(summit.point.values)
         self.centre, self.unit = quantity.value(summit.point.values), math.hypot(*gradient)
         self.room = abs((quantity.upper if side > 0 else quantity.lower) - self.centre)
-        is_lost = quantity.name in found.infinite or quantity.name in found.undetermined
+        is_lost = quantity.name in found.lost
         se = math.sqrt(float(gradient @ found.covariance @ gradient))
         # Coming back from infinity, the profile is flat at least for the estimate's own size.
         self.flat_until = _FAR * self.unit + (abs(self.centre) if is_lost else 4 * se)
@@ -72,9 +81,7 @@ class _Walk:
     def _visit(self, origin: Ascent, distance: float) -> tuple[Ascent, float]:
         """The profile's point, and the root of its deviance."""
         hold = Hold(self.quantity, self.centre + self.side * distance)
-        point = follow(self.fit.likelihood, origin, self.fit.best.region, [hold])
-        if point.evaluation.loglik > self.fit.loglik + BETTER:
-            raise HigherPointError(point.point)
+        point = profile_point(self.fit, origin, [hold])
         return point, math.sqrt(max(2 * (self.fit.best.peak - point.peak), 1e-12))
 
     def _nears_zero_on_a_ridge(self) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.engine.likelihood import UndefinedError
+from semimix_cli.engine.likelihood import Likelihood, UndefinedError
 from semimix_cli.engine.space import Hold, Quantity
 from semimix_cli.engine.step import InfeasibleError, free_directions
 from semimix_cli.errors import InputError
@@ -19,7 +19,6 @@ from semimix_cli.inference.path import follow
 from semimix_cli.inference.resampling import Resamples, bootstrap
 from semimix_cli.parallel.runner import Runner
 
-METHODS = ("observed", "score", "plugin", "curvature", "sandwich", "bootstrap")
 _LOPSIDED = 4.0
 
 
@@ -40,8 +39,8 @@ def is_robust(dataset: Dataset) -> bool:
     return dataset.cluster is not None or dataset.sampling_weights is not None
 
 
-def default_method(fit: Fit) -> str:
-    return "sandwich" if is_robust(fit.likelihood.dataset) else fit.likelihood.default_variance
+def default_method(kind: type[Likelihood], dataset: Dataset) -> str:
+    return "sandwich" if is_robust(dataset) else kind.default_variance
 
 
 def score_products(scores: Floats, dataset: Dataset) -> Floats:
@@ -129,19 +128,13 @@ def _curvature_ratio(fit: Fit, name: str) -> float:
 def _resampled(fit: Fit, resamples: Resamples) -> Variance:
     """From the resamples in which every parameter that the fit determines is finite."""
     finite = np.isfinite(resamples.shown)
-    complete = finite[:, _has_error(fit)].all(axis=1)
-    tables = (resamples.values[complete], np.where(finite, resamples.shown, np.nan)[complete])
+    complete = finite[:, fit.free_and_finite()].all(axis=1)
+    tables = [resamples.values[complete], np.where(finite, resamples.shown, np.nan)[complete]]
     if complete.sum() < 2:
-        tables = tuple(np.full((2, table.shape[1]), np.nan) for table in tables)  # type: ignore[assignment]
+        tables = [np.full((2, table.shape[1]), np.nan) for table in tables]
     centred = [table - table.mean(axis=0) for table in tables]
     internal, reported = (table.T @ table / (len(table) - 1) for table in centred)
     return Variance("bootstrap", internal, reported, resamples)
-
-
-def _has_error(fit: Fit) -> list[bool]:
-    found = fit.identification
-    without = {*fit.held, *found.infinite, *found.undetermined}
-    return [name not in without for name in fit.likelihood.space.quantities]
 
 
 def estimate_variance(
@@ -157,7 +150,7 @@ def estimate_variance(
         variance = Variance(method, internal, jacobian @ internal @ jacobian.T)
     # A bound, or the plug-in's silence about the shares, leaves a variance of zero.
     moves = np.diag(variance.reported) > 1e-20 * (jacobian**2).sum(axis=1)
-    scales = np.where(moves & np.array(_has_error(fit), dtype=bool), 1.0, np.nan)
+    scales = np.where(moves & fit.free_and_finite(), 1.0, np.nan)
     if only is not None:
         scales[[name not in only for name in space.quantities]] = np.nan
     if method == "curvature":

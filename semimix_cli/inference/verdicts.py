@@ -12,8 +12,7 @@ from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.space import Hold, Quantity
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.limits import BETTER, HigherPointError, lr_limits
-from semimix_cli.inference.path import follow
+from semimix_cli.inference.limits import lr_limits, profile_point
 from semimix_cli.inference.resampling import bootstrap
 from semimix_cli.inference.variance import estimate_variance
 from semimix_cli.parallel.runner import Runner
@@ -49,14 +48,10 @@ def _root(fit: Fit, quantity: Quantity, value: float, z: float) -> tuple[float, 
     summits = [fit.best, *fit.rivals(within=z * z / 2)]
     for summit in summits:
         try:
-            point = follow(fit.likelihood, summit, fit.best.region, [hold])
+            peaks.append(profile_point(fit, summit, [hold]).peak)
         except (InfeasibleError, UndefinedError):
             if summit is fit.best:
                 raise
-            continue
-        if point.evaluation.loglik > fit.loglik + BETTER:
-            raise HigherPointError(point.point)
-        peaks.append(point.peak)
     centres = [quantity.value(summit.point.values) for summit in summits]
     root = math.sqrt(max(2 * (fit.best.peak - max(peaks)), 0.0))
     return root, min(centres) <= hold.value <= max(centres)
@@ -108,13 +103,12 @@ def verdicts(fit: Fit, questions: Questions) -> Verdicts:
     if "profile" in questions.methods:
         by_ratio("profile", dict.fromkeys(names, 1.0))
     # As `ci` does, leave out what cannot be calibrated, and refuse when most resamples fail.
-    known = fit.identification
-    irregular = {*known.infinite, *known.undetermined, *known.constrained}
+    irregular = fit.identification.irregular
     regular = [name for name in names if name not in irregular]
     for method in set(questions.methods) - {"profile"}:
         tested = regular if method == "calibrated" else []
         resamples = bootstrap(fit, questions.resamples, Runner(), tested)
-        if resamples.n_failed > questions.resamples / 2:
+        if resamples.mostly_failed:
             continue
         by_ratio(method, dict(zip(tested, resamples.calibration().tolist(), strict=True)))
         for name in names if method == "bootstrap" else ():

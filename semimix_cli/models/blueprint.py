@@ -10,6 +10,9 @@ from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Design
 from semimix_cli.records import Record
 
+# `immune`: class 1 never fails. `none`: the model has one class.
+ClassEffect = Literal["linear", "free", "separate", "immune", "none"]
+
 
 class Covariate(Record):
     """A column, which the model sees as (value - centre) / spread."""
@@ -55,8 +58,7 @@ class Pieces(Record):
 class SurvivalPlan(Record):
     link: Literal["hazards", "odds"]
     censoring: Literal["right", "current_status", "interval"]
-    # `immune`: class 1 never fails. `none`: one class, whose baseline is profiled out apart.
-    class_effect: Literal["linear", "free", "separate", "immune", "none"]
+    class_effect: ClassEffect
     ties: Literal["efron", "breslow"]
     prefix: str  # of the coefficients' names
     covariates: list[Covariate]

@@ -14,20 +14,24 @@ from semimix_cli.models.smooth.additive import Additive
 from semimix_cli.spec.schema import Spec
 
 
-def bind(blueprint: Blueprint, dataset: Dataset) -> Model:
-    structure, survival = lay_out(blueprint), blueprint.survival
+def model_type(blueprint: Blueprint) -> type[Model]:
+    survival = blueprint.survival
     if blueprint.response:
-        return Additive(structure, dataset)
+        return Additive
     if survival and survival.censoring != "right":
-        return IntervalLikelihood(structure, dataset)
+        return IntervalLikelihood
     if (
         survival
         and survival.class_effect == "none"
         and survival.link == "hazards"
         and not (survival.causes or blueprint.items)
     ):
-        return PartialLikelihood(structure, dataset)
-    return Mixture(structure, dataset)
+        return PartialLikelihood
+    return Mixture
+
+
+def bind(blueprint: Blueprint, dataset: Dataset) -> Model:
+    return model_type(blueprint)(lay_out(blueprint), dataset)
 
 
 def build(spec: Spec, dataset: Dataset) -> Model:

@@ -8,38 +8,29 @@ from typing import Any
 import numpy as np
 
 from semimix_cli.arrays import Floats
-from semimix_cli.data.dataset import Dataset, Design
+from semimix_cli.data.dataset import Dataset
 from semimix_cli.models.baseline.estimate import StepEstimate
 from semimix_cli.models.blueprint import Pieces
 from semimix_cli.models.links import LINKS
-from semimix_cli.models.parts.predictor import Predictor
-from semimix_cli.models.parts.sieve import exposures, split_local
-from semimix_cli.models.structure import Structure
+from semimix_cli.models.parts.sieve import exposures
+from semimix_cli.models.population import Population
 
 
-def baselines(
-    structure: Structure, values: Floats, estimate: StepEstimate | None, dataset: Dataset
-) -> Iterator[dict[str, Any]]:
-    plan, n_classes = structure.blueprint.survival, structure.blueprint.n_classes
-    if plan is None or dataset.survival is None:
+def baselines(population: Population, dataset: Dataset) -> Iterator[dict[str, Any]]:
+    if dataset.survival is None:
         return
-    names = tuple(covariate.name for covariate in plan.covariates)
-    origin = Predictor.of(plan.covariates, Design(names, np.zeros((len(names), 1))))
+    plan, estimate = population.survival, population.baseline
     for cause in range(plan.n_causes):
-        local = structure.local(values)[structure.block("hazard", cause).span]
-        n_pieces = len(plan.pieces[cause].starts) if plan.pieces else 0
-        coefficients, log_rates = split_local(local, n_classes, origin.n_own, n_pieces)
         if estimate is None:
-            curves = _linear_curves(
-                plan.pieces[cause], log_rates, float(dataset.survival.time.max())
-            )
+            log_rates, end = population.hazard_coefficients(cause)[1], dataset.survival.time.max()
+            curves = _linear_curves(plan.pieces[cause], log_rates, float(end))
         else:
-            curves = _step_curves(
-                estimate, range(cause * plan.n_strata, (cause + 1) * plan.n_strata)
-            )
+            chains = range(cause * plan.n_strata, (cause + 1) * plan.n_strata)
+            curves = _step_curves(estimate, chains)
+        uncentring = population.log_risk_at_zero(cause)
         for stratum, latent_class, time, cumulative in curves:
             with np.errstate(all="ignore"):
-                value = cumulative * np.exp(origin.value(coefficients, n_classes)[0, 0])
+                value = cumulative * np.exp(uncentring)
             yield {
                 "kind": LINKS[plan.link].baseline_kind,
                 "shape": "linear" if estimate is None else "step",

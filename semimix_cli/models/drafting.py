@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 import numpy as np
 
 from semimix_cli.arrays import Floats, sums_by
@@ -11,6 +9,7 @@ from semimix_cli.data.dataset import Dataset, Design, Items, Response, Scale, Su
 from semimix_cli.errors import InputError
 from semimix_cli.models.blueprint import (
     Blueprint,
+    ClassEffect,
     Covariate,
     ItemsPlan,
     ResponsePlan,
@@ -105,7 +104,7 @@ def _check_every_stratum_fails(survival: Survival) -> None:
 
 
 def _survival(spec: Spec, survival: Survival, weights: Floats) -> SurvivalPlan:
-    class_effect: Literal["linear", "free", "separate", "immune", "none"] = "none"
+    class_effect: ClassEffect = "none"
     if spec.model == "cure":
         class_effect = "immune"
         _check_every_stratum_fails(survival)

@@ -27,7 +27,7 @@ class ProportionalHazards:
         return z, risk, risk
 
 
-class ProportionalOdds(ProportionalHazards):
+class ProportionalOdds:
     """S = 1 / (1 + z)."""
 
     baseline_kind = "odds"
@@ -49,5 +49,5 @@ class ProportionalOdds(ProportionalHazards):
         return power * np.log1p(z), rate, rate * survival
 
 
-Link = ProportionalHazards
+Link = ProportionalHazards | ProportionalOdds
 LINKS: dict[str, Link] = {"hazards": ProportionalHazards(), "odds": ProportionalOdds()}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
 
 import numpy as np
 
@@ -69,10 +68,10 @@ class Population:
         plan, span = self.survival, self.structure.block("hazard", cause).span
         n_own = 1 + sum(covariate.by_class for covariate in plan.covariates)
         n_pieces = len(plan.pieces[cause].starts) if plan.pieces else 0
-        rows: Any = np.arange(span.start, span.stop)
-        return cast("tuple[Integers, Integers]", split_local(rows, self.n_classes, n_own, n_pieces))
+        return split_local(np.arange(span.start, span.stop), self.n_classes, n_own, n_pieces)
 
-    def _hazard_coefficients(self, cause: int) -> tuple[Floats, Floats]:
+    def hazard_coefficients(self, cause: int) -> tuple[Floats, Floats]:
+        """The predictor's, and any log rates (K, n_pieces)."""
         predictor, log_rates = self.hazard_rows(cause)
         return self.coefficients[predictor], self.coefficients[log_rates]
 
@@ -82,14 +81,19 @@ class Population:
         A class that never fails has one too, which its `cumulative` of zero makes idle.
         """
         predictor = Predictor.of(self.survival.covariates, design)
-        return predictor.value(self._hazard_coefficients(cause)[0], self.n_classes)
+        return predictor.value(self.hazard_coefficients(cause)[0], self.n_classes)
+
+    def log_risk_at_zero(self, cause: int) -> float:
+        """Class 1's with every covariate at zero, where baselines are stated and reported."""
+        names = tuple(covariate.name for covariate in self.survival.covariates)
+        return float(self.log_risk(cause, Design(names, np.zeros((len(names), 1))))[0, 0])
 
     def cumulative(self, cause: int, strata: Integers | None, time: Floats) -> Floats:
         """Each class's baseline at each (stratum, time): (K, n). Infinite where none survive."""
         plan = self.survival
         if self.baseline is None:
             spent = exposures(plan.pieces[cause], time, strata)[0]
-            return np.exp(self._hazard_coefficients(cause)[1]) @ spent
+            return np.exp(self.hazard_coefficients(cause)[1]) @ spent
         chain = chain_of(plan, cause, strata)
         shared = self.baseline.at(chain, time)
         if plan.class_effect != "immune":

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from semimix_cli.engine.likelihood import LatentEvaluation
 from semimix_cli.errors import InputError
 from semimix_cli.inference.classes import classification
 from semimix_cli.models.prediction.survival import without_survival
@@ -27,7 +26,7 @@ def memberships(fitted: Fitted) -> Memberships:
     names = class_labels(blueprint)
     if fitted.result.status in FAILED_STATUSES:
         return Memberships(fitted.result, names, {"id": []})
-    tables = {"": cast(LatentEvaluation, fitted.fit.best.evaluation).posteriors()}
+    tables = {"": fitted.fit.posteriors()}
     if blueprint.survival:
         tables["_without_survival"] = without_survival(fitted.population, dataset)
     columns: dict[str, Any] = dict(id_column(fitted.loaded))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -11,24 +11,26 @@ from semimix_cli.engine.likelihood import LatentEvaluation
 from semimix_cli.errors import InputError
 from semimix_cli.inference.diagnostics import conditioning, contraction_rate, reported_units
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.variance import METHODS, estimate_variance, is_robust
+from semimix_cli.inference.variance import estimate_variance, is_robust
 from semimix_cli.models.directions import log_jump_slopes
 from semimix_cli.output.csv_text import Columns
 from semimix_cli.output.diagnostics import BaselineKind, Diagnosis, Information
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
+from semimix_cli.spec.schema import VarianceMethod
 from semimix_cli.workflow import estimates, notices
 from semimix_cli.workflow.fitted import Fitted
 
+_METHODS = get_args(VarianceMethod)
 _ILL_CONDITIONED, _SLOW_CONTRACTION = 1e6, 0.99
 
 
 def _left_out(fit: Fit, resamples: int | None) -> dict[str, str]:
     if not fit.identification.is_usable:
-        return dict.fromkeys(METHODS, "as the fit has failed")
+        return dict.fromkeys(_METHODS, "as the fit has failed")
     reasons = {}
     if is_robust(fit.likelihood.dataset):
-        invalid = (method for method in METHODS if method not in ("sandwich", "bootstrap"))
+        invalid = (method for method in _METHODS if method not in ("sandwich", "bootstrap"))
         reasons = dict.fromkeys(invalid, "as invalid with clusters or sampling weights")
     elif fit.best.evaluation.plugin_scores() is None:
         reasons["plugin"] = "as it needs a right-censored Cox hazard on one step baseline"
@@ -75,7 +77,7 @@ def _irregularities(information: Information | None, rate: float | None) -> list
 def diagnosis(fitted: Fitted, resamples: int | None, runner: Runner) -> Diagnosis:
     fit, result = fitted.fit, fitted.result
     left_out, errors, warnings = _left_out(fit, resamples), {}, list(result.warnings)
-    for method in (method for method in METHODS if method not in left_out):
+    for method in (method for method in _METHODS if method not in left_out):
         variance = estimate_variance(fit, method, runner, resamples or 0)
         errors[method] = dict(
             zip(result.parameters, map(estimates.finite, variance.errors), strict=True)

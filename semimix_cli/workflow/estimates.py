@@ -22,10 +22,7 @@ def finite(value: float) -> float | None:
 def _wald(quantity: Quantity, estimate: float, se: float, level: float) -> Interval:
     """Cut to the parameter's range."""
     half = normal_limit(level) * se
-    return (
-        max(estimate - half, quantity.shown(quantity.lower)),
-        min(estimate + half, quantity.shown(quantity.upper)),
-    )
+    return quantity.clipped(estimate - half), quantity.clipped(estimate + half)
 
 
 def parameters(fit: Fit, variance: Variance | None, level: float) -> dict[str, Parameter]:
@@ -35,11 +32,9 @@ def parameters(fit: Fit, variance: Variance | None, level: float) -> dict[str, P
     listed = {}
     for (name, quantity), se in zip(space.quantities.items(), errors, strict=True):
         sign = found.infinite.get(name)
-        estimate = min(
-            max(shown[name], quantity.shown(quantity.lower)), quantity.shown(quantity.upper)
-        )
-        is_lost = found.is_usable and (sign or name in found.undetermined)
-        is_regular = math.isfinite(se) and name not in found.constrained
+        estimate = quantity.clipped(shown[name])
+        is_lost = found.is_usable and name in found.lost
+        is_regular = math.isfinite(se) and name not in found.irregular
         listed[name] = Parameter(
             estimate=None if is_lost else estimate,
             se=finite(se),

@@ -37,13 +37,20 @@ class Fitted:
 
     @property
     def model(self) -> Model:
-        return cast(Model, self.fit.likelihood)
+        return model_of(self.fit)
 
     @property
     def population(self) -> Population:
-        return Population(
-            self.model.structure, self.fit.values, self.fit.best.evaluation.estimate()
-        )
+        return population_of(self.fit)
+
+
+def model_of(fit: Fit) -> Model:
+    """The inference knows it only as a likelihood."""
+    return cast(Model, fit.likelihood)
+
+
+def population_of(fit: Fit) -> Population:
+    return Population(model_of(fit).structure, fit.values, fit.best.evaluation.estimate())
 
 
 def class_summary(classes: Classification, names: tuple[str, ...]) -> dict[str, Any]:
@@ -62,15 +69,14 @@ def _table(matrix: np.ndarray) -> list[list[float | None]]:
 
 def smooths(fit: Fit, variance: Variance | None, level: float) -> dict[str, dict[str, Any]]:
     covariance = variance.internal if variance else None
-    return cast(Model, fit.likelihood).curves(
-        fit.values, fit.best.quadratic, covariance, normal_limit(level)
-    )
+    return model_of(fit).curves(fit.values, fit.best.quadratic, covariance, normal_limit(level))
 
 
 def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runner) -> Fitted:
     """The result with standard errors and Wald intervals."""
-    model, best, inference = cast(Model, fit.likelihood), fit.best, spec.inference
-    usable, method = fit.identification.is_usable, inference.se or default_method(fit)
+    model, best, inference = model_of(fit), fit.best, spec.inference
+    usable = fit.identification.is_usable
+    method = inference.se or default_method(type(model), model.dataset)
     variance = estimate_variance(fit, method, runner, inference.resamples) if usable else None
     classes, supported = classify_fit(fit), None
     if fit.identification.status == "not_identified" and spec.classes > 1:
@@ -89,7 +95,7 @@ def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runn
         tuple(point.values for point in fit.rival_points),
     )
     listed = estimates.parameters(fit, variance, inference.level)
-    curves = baselines(model.structure, fit.values, baseline, model.dataset)
+    curves = baselines(Population(model.structure, fit.values, baseline), model.dataset)
     fields = {
         "model": spec.model,
         "status": fit.identification.status,

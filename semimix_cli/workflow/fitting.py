@@ -17,6 +17,7 @@ from semimix_cli.inference.variance import Variance
 from semimix_cli.models.build import bind, build
 from semimix_cli.models.saved import SavedModel
 from semimix_cli.output.result import FitResult, Origin
+from semimix_cli.output.status import FAILED_STATUSES
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.spec.schema import Spec
 from semimix_cli.workflow.fitted import Fitted, summarise
@@ -76,16 +77,15 @@ def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None 
     """`loaded` must be the data that were fitted. Changed inference settings are applied."""
     saved = SavedModel.from_state(result.state, uncertainty=False)
     model = bind(saved.blueprint, loaded.dataset)
-    failed = result.status not in ("converged", "boundary")
+    failed = result.status in FAILED_STATUSES
     plan = plan_of(spec, model.space)
     point = model.adopt(saved.values, saved.baseline)
     found = refit(model, replace(plan, max_iterations=1 if failed else None), point)
     if failed:
         found = replace(found, identification=replace(found.identification, status=result.status))
         return Fitted(spec, loaded, found, None, result)
-    if result.loglik is None or abs(found.loglik - result.loglik) > 1e-4 + 1e-10 * abs(
-        found.loglik
-    ):
+    rounding = 1e-4 + 1e-10 * abs(found.loglik)
+    if result.loglik is None or abs(found.loglik - result.loglik) > rounding:
         raise InputError("The fit file's estimates do not fit its data. Run `semimix fit` again.")
     # Where a rival's baseline is not known, its height is found when it is climbed again.
     rivals = (model.adopt(values, saved.baseline) for values in saved.rivals)

@@ -48,7 +48,7 @@ def _restrictions(fit: Fit, null: Mapping[str, float]) -> dict[str, float]:
         quantity = space.quantities[name]
         if name in fit.held:
             raise InputError(f"--null: {name} is held by fit.fixed. Fit it freely to test it.")
-        if value in (quantity.shown(quantity.lower), quantity.shown(quantity.upper)):
+        if value in quantity.shown_range:
             raise InputError(
                 f"--null: {name} = {value:g} is on the edge of its range, {_NO_LAW}"
                 + (_SELECT if quantity.labelled else _INTERVAL)

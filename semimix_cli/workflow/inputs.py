@@ -28,7 +28,7 @@ from semimix_cli.workflow.relocation import file_hash, find_data, find_spec
 
 if TYPE_CHECKING:
     from semimix_cli.data.loading import Loaded
-    from semimix_cli.workflow.fitting import Fitted
+    from semimix_cli.workflow.fitted import Fitted
 
 DATA_KEYS = ("data", "items.data")
 STDIN_NAME = "standard input"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeVar
@@ -10,8 +9,13 @@ from typing import Any, Literal, TypeVar
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import improved
-from semimix_cli.inference.limits import HigherPointError, lr_limits
-from semimix_cli.inference.resampling import Resamples, bootstrap
+from semimix_cli.inference.limits import MOST_REFITS, HigherPointError, lr_limits
+from semimix_cli.inference.resampling import (
+    FEWEST_FOR_A_MEAN,
+    Resamples,
+    bootstrap,
+    fewest_for_percentiles,
+)
 from semimix_cli.inference.variance import is_robust
 from semimix_cli.output.result import FitResult, Smooth
 from semimix_cli.parallel.runner import Runner
@@ -22,7 +26,6 @@ from semimix_cli.workflow.names import expand
 
 Method = Literal["profile", "wald", "bootstrap", "calibrated"]
 Outcome = TypeVar("Outcome")
-_MOST_REFITS = 20
 
 
 def _warned(result: FitResult, added: Iterable[Notice]) -> FitResult:
@@ -37,7 +40,7 @@ def at_the_maximum(
 
     The outcome is None when the fit, or a refit, has failed.
     """
-    for _ in range(_MOST_REFITS):
+    for _ in range(MOST_REFITS):
         if not fitted.fit.identification.is_usable:
             return fitted, None
         try:
@@ -82,15 +85,14 @@ def _limits(
 
 
 def _resampled(
-    fitted: Fitted, count: int, level: float, tested: Sequence[str], runner: Runner
+    fitted: Fitted, count: int, needed: int, tested: Sequence[str], runner: Runner
 ) -> Resamples:
-    needed = 20 if tested else math.ceil(2 / (1 - level) - 1e-9)
     if count < needed:
         raise InputError(
             f"{count} resamples are too few for this interval. Ask for at least {needed}."
         )
     resamples = bootstrap(fitted.fit, count, runner, tested)
-    if len(resamples.shown) < count / 2:
+    if resamples.mostly_failed:
         raise InputError(
             f"Only {len(resamples.shown)} of {count} resamples gave a fit, so the bootstrap cannot "
             "be trusted for this model. Use --method profile, or a simpler model."
@@ -111,18 +113,15 @@ def _filled(
         missing = [name for name in names if result.parameters[name].lr_ci is None]
         updates, warnings = _limits(fitted, dict.fromkeys(missing, z), "lr", runner)
     elif method == "bootstrap":
-        resamples = _resampled(fitted, count, level, (), runner)
+        resamples = _resampled(fitted, count, fewest_for_percentiles(level), (), runner)
         for name in names:
             ends = resamples.interval(list(result.parameters).index(name), level)
             updates[name] = {"bootstrap_ci": tuple(map(estimates.finite, ends))}
         warnings = list(notices.resample_notices(resamples))
     elif method == "calibrated":
-        found = fitted.fit.identification
-        irregular = [
-            n for n in names if n in (*found.infinite, *found.undetermined, *found.constrained)
-        ]
+        irregular = [name for name in names if name in fitted.fit.identification.irregular]
         names = [name for name in names if name not in irregular]
-        resamples = _resampled(fitted, count, level, names, runner)
+        resamples = _resampled(fitted, count, FEWEST_FOR_A_MEAN, names, runner)
         widths = dict(zip(names, (z * resamples.calibration()).tolist(), strict=True))
         updates, warnings = _limits(fitted, widths, "calibrated", runner)
         warnings += notices.resample_notices(resamples)

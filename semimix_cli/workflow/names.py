@@ -13,7 +13,7 @@ from semimix_cli.errors import InputError
 _MOST_LISTED = 30
 
 
-def unknown_name(name: str, space: Space, where: str) -> str:
+def _unknown_name(name: str, space: Space, where: str) -> str:
     known = list(space.quantities)
     near = difflib.get_close_matches(name, known, n=1)
     listed = ", ".join(known[:_MOST_LISTED]) + (", ..." if len(known) > _MOST_LISTED else "")
@@ -37,7 +37,7 @@ def expand(names: Iterable[str], space: Space, where: str) -> list[str]:
         elif group:
             chosen += group
         else:
-            problems.append(unknown_name(name, space, where))
+            problems.append(_unknown_name(name, space, where))
     if problems:
         raise InputError(*problems)
     return list(dict.fromkeys(chosen))
@@ -48,9 +48,9 @@ def check_values(values: Mapping[str, float], space: Space, where: str) -> None:
     problems = []
     for name, value in values.items():
         if (quantity := space.quantities.get(name)) is None:
-            problems.append(unknown_name(name, space, where))
+            problems.append(_unknown_name(name, space, where))
         elif not quantity.lower <= quantity.working(value) <= quantity.upper:
-            low, high = quantity.shown(quantity.lower), quantity.shown(quantity.upper)
+            low, high = quantity.shown_range
             allowed = f"at least {low:g}" if math.isinf(high) else f"between {low:g} and {high:g}"
             problems.append(f"{where}: {name} cannot be {value:g}. Give a value {allowed}.")
     if problems:

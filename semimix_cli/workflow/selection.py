@@ -20,8 +20,8 @@ from semimix_cli.records import Notice
 from semimix_cli.spec.schema import Spec
 from semimix_cli.workflow.fitting import plan_of
 from semimix_cli.workflow.notices import fit_notices
-from semimix_cli.workflow.study import draw_for, share
-from semimix_cli.workflow.truth import Truth, fitted_truth
+from semimix_cli.workflow.performance import share
+from semimix_cli.workflow.truth import Truth, draw_for, fitted_truth
 
 if TYPE_CHECKING:
     from semimix_cli.data.loading import Loaded

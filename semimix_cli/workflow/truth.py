@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from semimix_cli import __version__
 from semimix_cli.arrays import Floats
-from semimix_cli.engine.space import Share, Space
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.engine.space import Space
 from semimix_cli.engine.step import project
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit
 from semimix_cli.models.drafting import draft
 from semimix_cli.models.layout import lay_out
-from semimix_cli.models.model import Model
 from semimix_cli.models.population import Population
 from semimix_cli.models.sampling.clocks import fitted_clocks
 from semimix_cli.models.sampling.resampled import ResampledScheme
@@ -27,6 +28,7 @@ from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.simulation import SimulateSpec
+from semimix_cli.workflow.fitted import population_of
 from semimix_cli.workflow.inputs import SavedInput, SpecInput
 from semimix_cli.workflow.names import check_values
 
@@ -61,8 +63,14 @@ class Truth:
         return hashlib.sha256(repr(identity).encode()).hexdigest()
 
 
+def draw_for(sampler: Sampler, n: int, seeds: Sequence[int]) -> tuple[Dataset, int]:
+    """A draw's data, and the seed for its own random work."""
+    random = np.random.default_rng(seeds)
+    return sampler.draw(n, random).dataset, int(random.integers(2**31))
+
+
 def _true_coordinates(stated: dict[str, float], space: Space) -> Floats:
-    shares = [name for name, quantity in space.quantities.items() if isinstance(quantity, Share)]
+    shares = space.shares
     unstated = [name for name in shares if name not in stated]
     total = sum(stated.get(name, 0.0) for name in shares)
     if shares and (total >= 1 if unstated else abs(total - 1) > 1e-9):
@@ -114,21 +122,20 @@ def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:
 
 
 def fitted_truth(spec: Spec, loaded: Loaded, fit: Fit) -> Truth:
-    model, found = cast(Model, fit.likelihood), fit.identification
     dataset, provenance = loaded.dataset, loaded.provenance
     if dataset.subject is not None:
         raise InputError(
             "Data cannot be drawn from a fit to (start, stop] rows: they do not say how the "
             "covariates would have gone on. State a `simulate` section in the spec instead."
         )
-    population = Population(model.structure, fit.values, fit.best.evaluation.estimate())
+    population = population_of(fit)
     scheme = ResampledScheme(spec, dataset, provenance.coding, loaded.columns, loaded.visit_columns)
     end = float(scheme.censoring.seen.max()) if scheme.censoring else 0.0
-    lost = {*found.infinite, *found.undetermined}
+    shown, lost = fit.likelihood.space.shown(fit.values), fit.identification.lost
     return Truth(
         Sampler(spec, population, scheme, fitted_clocks(population, end) if spec.survival else {}),
         "fit",
-        {name: None if name in lost else v for name, v in model.space.shown(fit.values).items()},
+        {name: None if name in lost else v for name, v in shown.items()},
         int(scheme.copies.sum()),
         (fit.values.tolist(), [source.sha256 for source in provenance.sources]),
         (_INDEPENDENT,) if dataset.cluster is not None else (),

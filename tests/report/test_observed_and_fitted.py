@@ -8,7 +8,6 @@ from drawn_studies import fitted, joint_study, survival_study
 from semimix_cli.data.dataset import Design, Survival
 from semimix_cli.models.residuals.survival import at_risk, product_limit, start_time
 from semimix_cli.workflow.report.comparisons import answer_comparisons, survival_comparisons
-from semimix_cli.workflow.report.sections import posteriors_of
 
 
 def follow_up(time, event, **more):
@@ -19,7 +18,7 @@ def follow_up(time, event, **more):
 
 def drawn(fit, figures):
     with np.errstate(all="ignore"):
-        return {f.name: pd.DataFrame(f.data) for f in figures(fit, posteriors_of(fit))}
+        return {f.name: pd.DataFrame(f.data) for f in figures(fit, fit.fit.posteriors())}
 
 
 def test_aalen_johansen_with_entry_and_weights_by_hand():

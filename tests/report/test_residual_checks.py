@@ -8,7 +8,6 @@ from drawn_studies import fitted, joint_study, logistic_study, survival_study
 from semimix_cli.inference.moments import holm
 from semimix_cli.workflow.report import answer_checks
 from semimix_cli.workflow.report.checks import residual_checks
-from semimix_cli.workflow.report.sections import posteriors_of
 
 KINDS = ("mixture", "strata", "cluster", "causes", "entry", "current_status", "interval")
 SURVIVAL = [{"model": "proportional_odds"}, {"model": "cure"}, *({"kind": k} for k in KINDS)]
@@ -17,7 +16,7 @@ SURVIVAL = [{"model": "proportional_odds"}, {"model": "cure"}, *({"kind": k} for
 def checks_of(path):
     fit = fitted(path)
     with np.errstate(all="ignore"):
-        return {check.title: check for check in residual_checks(fit, posteriors_of(fit))}
+        return {check.title: check for check in residual_checks(fit, fit.fit.posteriors())}
 
 
 def assert_calibrated(checks):

@@ -106,3 +106,10 @@ def test_clusters_get_the_sandwich_alone():
 )
 def test_a_question_that_has_no_answer_is_refused(name, options, message):
     assert message in refusal(f"study {plan(name)} {options}")
+
+
+def test_a_draw_that_the_model_refuses_does_not_end_the_study():
+    strata = "--set survival.strata=[site] --set 'simulate.covariates.site={levels: {a: 30, b: 1}}'"
+    [size] = printed_json(f"study {plan('cure')} --n 40 --draws 8 --method wald {strata}")["sizes"]
+    assert size["usable"] > 0
+    assert any("there is no event in" in failure for failure in size["failures"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -25,11 +26,11 @@ def search(
     chains: Integers, times: Floats, chain: Integers | int, time: Floats, *, before: bool = False
 ) -> Integers:
     """How many sorted (chains, times) come up to, or strictly `before`, each (chain, time)."""
-    side = "left" if before else "right"
+    side: Literal["left", "right"] = "left" if before else "right"
     if not isinstance(chain, np.ndarray):
         start, stop = np.searchsorted(chains, [chain, chain + 1])
-        return start + np.searchsorted(times[start:stop], time, side)  # type: ignore[call-overload]
-    return np.searchsorted(_pairs(chains, times), _pairs(chain, time), side)  # type: ignore[call-overload]
+        return start + np.searchsorted(times[start:stop], time, side)
+    return np.searchsorted(_pairs(chains, times), _pairs(chain, time), side)
 
 
 def _pairs(first: Integers, second: Floats) -> np.ndarray:

@@ -136,10 +136,8 @@ class PartialEvaluation(Evaluation):
     def _means(self) -> tuple[Floats, Floats]:
         """The covariates' means over each risk set, and the tied events' part of those."""
         sets, ties, columns = self.model.sets, self.model.ties, self.model.columns
-        means, tied = (
-            np.empty((len(columns), len(sets.grid))),
-            np.empty((len(columns), len(ties.times))),
-        )
+        means = np.empty((len(columns), len(sets.grid)))
+        tied = np.empty((len(columns), len(ties.times)))
         for column, mean, part in zip(columns, means, tied, strict=True):
             mean[:] = self._sums.totals(column * self._risk) / self._at_risk
             part[:] = ties.over_rows(column[ties.rows] * self._tied_risk)
@@ -185,9 +183,8 @@ class PartialEvaluation(Evaluation):
         for row, by_time, less in zip(scores, self._mean_terms(whole, mixed), spared, strict=True):
             row += self._spread(by_time, less)
         scores /= sets.weights
-        scores[:, sets.event_rows] -= (self._mean_terms(*self._first) / sets.events)[
-            :, sets.event_position
-        ]
+        event_means = self._mean_terms(*self._first) / sets.events
+        scores[:, sets.event_rows] -= event_means[:, sets.event_position]
         unsorted = np.empty_like(scores)
         unsorted[:, sets.order] = scores
         return unsorted

@@ -8,6 +8,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.chi_square import upper_tail
+from semimix_cli.models.at_risk import reaching
 from semimix_cli.models.cox.risk_sets import RiskSets
 
 
@@ -18,18 +19,12 @@ def time_scale(sets: RiskSets) -> Floats:
         position, at_risk = np.arange(len(sets.grid)), sets.totals(copies)
     else:
         times, position = np.unique(sets.grid.time, return_inverse=True)
-        at_risk = _reaching(sets.time, copies, times)
+        at_risk = reaching(sets.time, copies, times)
         if sets.entry is not None:
-            at_risk -= _reaching(sets.entry, copies, times)
+            at_risk -= reaching(sets.entry, copies, times)
     events = sums_by(position[sets.event_position], copies[sets.event_rows])
     scale = -np.append(1.0, np.cumprod(1 - events / at_risk))[position]
     return scale - scale.mean()
-
-
-def _reaching(time: Floats, copies: Floats, times: Floats) -> Floats:
-    """How many rows' `time` is at or after each of `times`."""
-    counts = sums_by(np.searchsorted(times, time, side="right"), copies, len(times) + 1)
-    return np.cumsum(counts[::-1])[-2::-1]
 
 
 def proportionality_tests(

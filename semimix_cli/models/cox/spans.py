@@ -38,10 +38,8 @@ class Spans:
         return totals[: self.n_times]
 
     def accumulated(self, jumps: Floats) -> Floats:
-        sums, padded = (
-            np.zeros(self.n_rows, jumps.dtype),
-            np.pad(jumps, (0, self.size - len(jumps))),
-        )
+        sums = np.zeros(self.n_rows, jumps.dtype)
+        padded = np.pad(jumps, (0, self.size - len(jumps)))
         for rows, width, ends, step in self.halves:
             sums[rows] += _in_blocks(padded, width, -step)[ends]
         return sums

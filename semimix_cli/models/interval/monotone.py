@@ -34,7 +34,6 @@ class Blocks:
 
     label: Integers  # of each level
     chain: Integers  # of each block
-    system: ChainSystem
     solve: Solver
 
     def sums(self, values: Floats) -> Floats:
@@ -72,7 +71,7 @@ class LevelProblem:
         system = ChainSystem.of_entries(
             sums_by(label, self.diagonal, size), Couplings(rows, columns, pairs.values)
         )
-        return Blocks(label, self.grid.chain[breaks], system, system.solver())
+        return Blocks(label, self.grid.chain[breaks], system.solver())
 
     def _heights(self, blocks: Blocks, breaks: Flags) -> Floats:
         """The best height of each block, solved as a correction so that no digits are lost."""
@@ -98,10 +97,8 @@ class LevelProblem:
         if len(self.couplings.values) and self.gain(levels) < 0:
             # Too many blocks were merged at once. The diagonal step always climbs at first.
             blocks = self._blocks(proposed)
-            levels = (blocks.sums(self.diagonal * targets) / blocks.sums(self.diagonal))[
-                blocks.label
-            ]
-            change = levels - self.levels
+            heights = blocks.sums(self.diagonal * targets) / blocks.sums(self.diagonal)
+            change = heights[blocks.label] - self.levels
             reach = self.gradient @ change / max(float(change @ self._times(change)), 1e-300)
             levels = self.levels + np.clip(reach, 0, 1) * change
         return levels, blocks

@@ -47,11 +47,9 @@ class Turnbull:
         self.grid = Grid(ends.chain[innermost], ends.time[innermost])
         self._first, self._last = number[first], number[last]
 
-        is_start, self.has_level = (
-            np.zeros(len(self.grid), dtype=bool),
-            np.ones(len(self.grid), dtype=bool),
-        )
+        is_start = np.zeros(len(self.grid), dtype=bool)
         is_start[self.grid.segments.starts] = True
+        self.has_level = np.ones(len(self.grid), dtype=bool)
         self.has_level[self.grid.segments.stops - 1] = False
         self.levels = Grid(self.grid.chain[self.has_level], self.grid.time[self.has_level])
         has_lower, has_upper = ~is_start[self._first], self.has_level[self._last]

@@ -30,11 +30,8 @@ class Hazard(Part):
         With `outlived`, class 1 never fails, and class 2 never outlives the last event.
         """
         self.predictor, self.link = predictor, link
-        self.event, self.position, self.started = (
-            event.astype(float),
-            position,
-            started.astype(float),
-        )
+        self.event, self.started = event.astype(float), started.astype(float)
+        self.position = position
         self.span = slice(int(position.min()), int(position.max()) + 1)
         self._offsets = position - self.span.start
         self.barred = None if outlived is None else IMPOSSIBLE * np.array([event, outlived])

@@ -42,10 +42,8 @@ class Visits:
         first, pattern = find_patterns(columns[1:])
         self._cell: Integers | None = None
         if not len(pattern):
-            self.predictor, self._cell = (
-                Predictor(np.ones((len(columns), 1)), self.predictor.n_own),
-                pattern,
-            )
+            self.predictor = Predictor(np.ones((len(columns), 1)), self.predictor.n_own)
+            self._cell = pattern
         elif are_few(len(first), len(pattern), n_subjects):
             self.predictor = Predictor(columns[:, first], self.predictor.n_own)
             self._cell = pattern * n_subjects + items.subject
@@ -85,7 +83,7 @@ class StereotypeDensity(Density):
         self.inverse = 1 / normaliser  # (J, K, G)
         self.log_density = part.chosen.totals(trait_logits)
         self.log_density -= part.asked.totals(np.log(normaliser))
-        self.common_loglik = float((part.totals * (item_logits)).sum())
+        self.common_loglik = float((part.totals * item_logits).sum())
 
     def _over_levels(self, factors: Floats | float) -> Floats:
         """The sum over levels of the odds times a factor for each level: (J, K, G)."""

@@ -13,10 +13,10 @@ import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.data.dataset import Dataset, Survival
-from semimix_cli.models.chunks import chunk_size, item_parts
+from semimix_cli.models.chunks import Parts, chunk_size, item_parts
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.parts.membership import Membership
-from semimix_cli.models.parts.part import Density, Part, softmax
+from semimix_cli.models.parts.part import Density, softmax
 from semimix_cli.models.parts.predictor import Predictor
 from semimix_cli.models.population import Population
 from semimix_cli.models.prediction.course import CERTAIN, cumulative_hazard
@@ -48,7 +48,7 @@ class Group:
     def _densities(self) -> list[tuple[slice, Density]]:
         population, data = self.population, self.data
         structure = population.structure
-        parts: dict[tuple[str, int], Part] = {
+        parts: Parts = {
             ("membership", 0): Membership(structure.blueprint.membership, data.membership)
         }
         if data.items is not None and len(data.items.subject):
@@ -98,9 +98,7 @@ class Group:
         """(C, K, n), finite and above zero however extreme the covariates."""
         population = self.population
         log_risks = [
-            self.predictor.value(
-                population.coefficients[population.hazard_rows(cause)[0]], population.n_classes
-            )
+            self.predictor.value(population.hazard_coefficients(cause)[0], population.n_classes)
             for cause in range(population.survival.n_causes)
         ]
         return np.exp(np.clip(log_risks, -300, 300))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.data.dataset import Dataset, Survival
+from semimix_cli.models.at_risk import reaching
 from semimix_cli.models.population import Population
 from semimix_cli.models.prediction.class_curves import class_curves
 
@@ -62,18 +63,15 @@ def drawn_times(survival: Survival, first: float) -> Floats:
 
 def at_risk(survival: Survival, weights: Floats, times: Floats, *, after: bool = False) -> Floats:
     """The weight under observation at each time; with `after`, also of those who enter then."""
-
-    def reaching(ends: Floats, strictly: bool) -> Floats:
-        passed = np.searchsorted(times, ends, "left" if strictly else "right")
-        return np.cumsum(sums_by(passed, weights, len(times) + 1)[::-1])[-2::-1]
-
-    waiting = 0.0 if survival.entry is None else reaching(survival.entry, after)
-    return np.maximum(reaching(survival.time, False) - waiting, 0.0)
+    waiting = (
+        0.0 if survival.entry is None else reaching(survival.entry, weights, times, strictly=after)
+    )
+    return np.maximum(reaching(survival.time, weights, times) - waiting, 0.0)
 
 
 def still_followed(survival: Survival, weights: Floats, times: Floats) -> Floats:
     """The weight whose follow-up has not ended before each time."""
-    return at_risk(replace(survival, entry=None), weights, times)
+    return reaching(survival.time, weights, times)
 
 
 def _chained(chances: Floats) -> Floats:

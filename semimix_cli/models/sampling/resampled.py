@@ -9,6 +9,7 @@ from semimix_cli.data.dataset import Dataset, Survival
 from semimix_cli.data.design import Columns
 from semimix_cli.data.labels import Labels
 from semimix_cli.data.provenance import Coding
+from semimix_cli.models.at_risk import reaching
 from semimix_cli.models.sampling.scheme import Attendance, Cohort, Random, Scheme
 from semimix_cli.spec.schema import Spec
 
@@ -27,14 +28,9 @@ class Censoring:
         self.hidden = (survival.event > 0) & (survival.censoring != "current_status")
         times, position = np.unique(self.seen[~self.hidden], return_inverse=True)
         censored = np.bincount(position, copies[~self.hidden], len(times))
-
-        def later(than: Floats, side: str) -> Floats:
-            place = np.searchsorted(times, than, side)  # type: ignore[call-overload]
-            return np.bincount(place, copies, len(times) + 1)[::-1].cumsum()[::-1][1:]
-
-        at_risk = censored + later(self.seen, "left")
+        at_risk = censored + reaching(self.seen, copies, times, strictly=True)
         if survival.entry is not None:
-            at_risk -= later(survival.entry, "right")
+            at_risk -= reaching(survival.entry, copies, times)
         hazards = -np.log(np.maximum(1 - censored / at_risk, 1e-30))
         self.cumulative = np.append(0.0, hazards.cumsum())
         self.times = np.append(times, self.seen.max())

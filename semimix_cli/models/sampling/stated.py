@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from semimix_cli.arrays import Floats
-from semimix_cli.data.dataset import Dataset, Design
+from semimix_cli.data.dataset import Dataset
 from semimix_cli.data.design import choose_categories
 from semimix_cli.data.labels import Labels, in_order
 from semimix_cli.data.provenance import Coding
@@ -157,8 +157,7 @@ def stated_clocks(population: Population, baselines: list[BaselineSpec]) -> Cloc
             raise InputError(
                 f"simulate.baseline: the model has no baseline for {key} {quoted(label)}. {fix}"
             )
-    names = tuple(covariate.name for covariate in plan.covariates)
-    origin, half = Design(names, np.zeros((len(names), 1))), LINKS[plan.link].inverse(np.log(2))
+    half = LINKS[plan.link].inverse(np.log(2))
     clocks: dict[tuple[int, int, int], Clock] = {}
     for place in product(range(plan.n_causes), range(plan.n_strata), range(n_classes)):
         cause, stratum, number = place
@@ -174,7 +173,7 @@ def stated_clocks(population: Population, baselines: list[BaselineSpec]) -> Cloc
                 f"simulate.baseline: {len(matching)} entries apply to {where or 'the model'}. "
                 "Give exactly one."
             )
-        at_median = float(half / np.exp(population.log_risk(cause, origin)[0, 0]))
+        at_median = float(half / np.exp(population.log_risk_at_zero(cause)))
         is_immune = plan.class_effect == "immune" and number == 0
         weibull = Weibull(matching[0].median, matching[0].shape, at_median)
         clocks[cause, stratum, number] = NEVER if is_immune else weibull

@@ -46,11 +46,8 @@ class Additive(Mixture):
         evaluation: Evaluation = self.evaluate(self._start)
         log_weights: Floats = np.zeros(len(self.smooths))
         for iteration in range(60):
-            values, quadratic, old = (
-                evaluation.point.values,
-                evaluation.quadratic(),
-                self.penalty.copy(),
-            )
+            values, quadratic = evaluation.point.values, evaluation.quadratic()
+            old = self.penalty.copy()
             pull = quadratic.information @ values + quadratic.gradient
             working = WorkingModel(quadratic.information - np.diag(old), pull, self._wiggles)
             log_weights = working.optimise(

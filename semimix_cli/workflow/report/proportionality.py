@@ -93,7 +93,9 @@ def proportionality_checks(fitted: Fitted, posteriors: Floats, scores: Floats) -
     if result.proportional_hazards and not is_robust(dataset):  # the tests that `fit` shows
         tests = result.proportional_hazards.items()
         outcomes = {
-            name: Outcome(test.statistic, test.df) for name, test in tests if test.statistic
+            name: Outcome(test.statistic, test.df)
+            for name, test in tests
+            if test.statistic is not None
         }
     elif informed:
         outcomes = _score_tests(informed, scores, units)

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
-from typing import cast
 
 import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.data.summary import DataSummary, describe
-from semimix_cli.engine.climb import has_classes
-from semimix_cli.engine.likelihood import LatentEvaluation
 from semimix_cli.inference.variance import is_robust
 from semimix_cli.output import data_tables, fit_tables
 from semimix_cli.output.estimate_tables import PART_TITLES, ratio_tables, tables_by_part
@@ -38,18 +35,12 @@ from semimix_cli.workflow.report.checks import residual_checks
 _LARGE = 20_000  # rows, beyond which profiles are both costly and close to their parabolas
 
 
-def posteriors_of(fitted: Fitted) -> Floats:
-    if has_classes(fitted.model):
-        return cast(LatentEvaluation, fitted.fit.best.evaluation).posteriors()
-    return np.ones((1, fitted.model.dataset.n_rows))
-
-
 def build_report(fitted: Fitted, name: str, selection: Selection | None, runner: Runner) -> Report:
     fitted, profiles = at_the_maximum(fitted, runner, lambda now: list(_profiles(now, runner)))
     result, blueprint = fitted.result, fitted.model.structure.blueprint
     # An infinite estimate overflows on the way to a curve that is still right.
     with runner.stage("Checking the fit"), np.errstate(all="ignore"):
-        data, posteriors = describe(fitted.spec, fitted.loaded), posteriors_of(fitted)
+        data, posteriors = describe(fitted.spec, fitted.loaded), fitted.fit.posteriors()
         checks = residual_checks(fitted, posteriors)
         warnings = [*result.warnings, *(w for w in data.warnings if w not in fitted.loaded.notices)]
         contents = {
@@ -74,13 +65,7 @@ def build_report(fitted: Fitted, name: str, selection: Selection | None, runner:
     title = model.replace("_", " ").capitalize()
     if blueprint.survival and blueprint.survival.censoring != "right":
         title += f" for {CENSORING[blueprint.survival.censoring]} data"
-    return Report(
-        title,
-        f"Report on {source}",
-        sections,
-        result.status,
-        warnings,
-    )
+    return Report(title, f"Report on {source}", sections, result.status, warnings)
 
 
 def _subjects(data: DataSummary, dataset: Dataset) -> Iterator[Block]:
