@@ -7,7 +7,7 @@ from semimix_cli.cli.options import FitArgument
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
 def classify(job: Job, fit: FitArgument = None) -> Delivery:
-    """Each subject's class probabilities, with and without their survival data."""
+    """Class probabilities per subject, with and without survival."""
     fitted = job.fitted(fit)
 
     from semimix_cli.workflow.classifying import memberships

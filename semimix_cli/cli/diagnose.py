@@ -37,7 +37,7 @@ def diagnose(
         ),
     ] = None,
 ) -> Delivery:
-    """Standard errors by every method, and checks of the conditions behind them."""
+    """Standard errors by every method, and checks of regularity."""
     from semimix_cli.output.csv_text import write_csv
     from semimix_cli.output.diagnostics import diagnosis_tables, errors_table
     from semimix_cli.output.fit_tables import brief_header

@@ -52,7 +52,7 @@ def predict(
     ] = None,
     level: Level = None,
 ) -> Delivery:
-    """Survival, cumulative incidence or response probabilities for new subjects."""
+    """Survival, cumulative incidence or response probabilities."""
     horizons = sorted({_time("--times", word) for text in times or () for word in text.split(",")})
     start = None if given is None else _time("--given", given)
     if [fit, str(data), str(visits)].count("-") > 1:

@@ -36,7 +36,7 @@ def profile(
         ),
     ] = None,
 ) -> Delivery:
-    """The profile likelihood of a parameter, or the joint confidence region of two."""
+    """The profile of a parameter, or the joint region of two."""
     from semimix_cli.output.estimate_tables import estimate_columns
     from semimix_cli.output.figures.base import format_of, save_figure
     from semimix_cli.output.figures.profile import profile_figure, region_figure

@@ -51,7 +51,7 @@ def simulate(
     n: Annotated[int | None, size_option("Subjects.")] = None,
     seed: Seed = None,
 ) -> Delivery:
-    """Draw one data set, and write it with a spec that fits it and the true values."""
+    """Draw one data set, with its spec and its true values."""
     opened = job.open_fit(source)
     if output == Path("-"):
         output, job.as_csv = None, not job.as_json

@@ -14,7 +14,8 @@ _NO = ("0", "false", "no")
 _YES = ("1", "true", "yes")
 # In columns named so, 1 often means that there was no event.
 _REVERSED_NAME = re.compile(
-    r"cnsr|(?<!li)cens|alive|living|surviv(ed|or)|event.?free|free$|ltfu|(?<![a-z])no[nt]?.?(event|dea[dt])"
+    r"cnsr|(?<!li)cens|alive|living|surviv(ed|or)|event.?free|free$|ltfu"
+    r"|(?<![a-z])no[nt]?.?(event|dea[dt])"
 )
 
 

@@ -11,6 +11,7 @@ from semimix_cli.data.identifiers import Identifiers
 from semimix_cli.data.labels import MISSING, Labels, in_order, read_labels
 from semimix_cli.data.log import Selection
 from semimix_cli.data.numerals import finite, read_numbers
+from semimix_cli.data.suspects import refuse_packed_dates, warn_of_codes, warn_of_words
 from semimix_cli.data.table import Table
 from semimix_cli.data.times import merge_close_times
 from semimix_cli.spec import limits
@@ -43,6 +44,7 @@ def read_follow_up(
         time = time_between(*dates, survival.time_unit)
     else:
         time = _read_times(table, str(survival.time))
+        refuse_packed_dates(table, str(survival.time), time)
         selection.drop(np.isnan(time), f"missing {survival.time}")
     event = _read_event(table, survival)
     selection.drop(event == MISSING, f"missing {survival.event}")
@@ -70,6 +72,7 @@ def _read_times(table: Table, column: str, infinite: bool = False) -> Floats:
 def _not_negative(table: Table, column: str, times: Floats) -> Floats:
     advice = "is a negative time. Correct it, or list it under `missing` if it is a code."
     table.refuse(column, times < 0, advice)
+    warn_of_codes(table, column, times)
     return times
 
 
@@ -164,6 +167,7 @@ def read_strata(
     parts = [read_labels(table, column) for column in columns]
     complete = np.ones(table.n_rows, bool)
     for column, part in zip(columns, parts, strict=True):
+        warn_of_words(table, column, part)
         selection.drop(part.codes == MISSING, f"missing {column}")
         complete &= part.codes != MISSING
     strata = parts[0]

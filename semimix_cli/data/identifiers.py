@@ -44,10 +44,15 @@ class Identifiers:
 
 def _index(names: arrow.Text, known: arrow.Text) -> Integers:
     found = arrow.to_numpy(pc.index_in(names, known), np.int32, null=-1)
-    # Letter case counts only where it tells two subjects apart.
-    if (found < 0).any() and len(pc.unique(lower := pc.utf8_lower(known))) == len(known):
-        return arrow.to_numpy(pc.index_in(pc.utf8_lower(names), lower), np.int32, null=-1)
+    # Spelling counts only where it tells two subjects apart.
+    if (found < 0).any() and len(pc.unique(plain := _plain(known))) == len(known):
+        return arrow.to_numpy(pc.index_in(_plain(names), plain), np.int32, null=-1)
     return found
+
+
+def _plain(ids: arrow.Text) -> arrow.Text:
+    """Without letter case, or the .0 of a whole number that was exported as a decimal."""
+    return pc.replace_substring_regex(pc.utf8_lower(ids), r"^([0-9]+)\.0$", r"\1")
 
 
 def read_identifiers(table: Table, column: str) -> Identifiers:

@@ -181,7 +181,7 @@ def _survival(draft: _Draft, subjects: Survey) -> None:
             draft.add("# censored_values", "[]", "and which mean none")
         elif event:
             draft.lines[-1] += "; 1, true or yes is read as an event"
-    draft.add("covariates", "[]", "choose from the columns below; a:b is an interaction")
+    draft.add("covariates", "[]", "any other columns; a:b is an interaction")
 
 
 def _items(draft: _Draft, visits: Survey, is_separate: bool, id_column: str | None) -> None:
@@ -210,9 +210,8 @@ def _items(draft: _Draft, visits: Survey, is_separate: bool, id_column: str | No
     if items and items[0].kind == "numbers":
         draft.add("levels", _flow(in_order(levels)), "lowest to highest")
     else:
-        draft.add(
-            "levels", "[]", f"TODO: the answers in order: {listed(in_order(levels)) or '...'}"
-        )
+        seen = f": {listed(in_order(levels))}" if levels else ""
+        draft.add("levels", "[]", f"TODO: the answers in order{seen}")
 
 
 def _response(draft: _Draft, subjects: Survey) -> None:

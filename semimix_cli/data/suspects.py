@@ -14,7 +14,9 @@ from semimix_cli.spec.words import columns_in, counted, fold, listed, quoted
 
 _LOOKS_MISSING = {"n/a", "#n/a", "n.a.", "<na>", "null", "missing", "?", "-", "--"}
 _MISSING_CODE = re.compile(r"-9+|9{2,}|-?9{2,}[78]|-?8{3,}")
+_PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 _RARE_ROWS = 2
+_MOST_COMPARED = 200  # strata can be far more, and every pair would be compared
 
 
 def looks_missing(word: str) -> bool:
@@ -27,7 +29,7 @@ def looks_misspelt(word: str, other: str) -> bool:
 
 
 def warn_of_codes(table: Table, column: str, values: Floats) -> None:
-    """Such as 999 or -99, when it is further from the other values than they are from another."""
+    """Such as 999 or -99, if further from the other values than they are from each other."""
     if not len(values):
         return
     for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
@@ -42,6 +44,17 @@ def warn_of_codes(table: Table, column: str, values: Floats) -> None:
             )
 
 
+def refuse_packed_dates(table: Table, column: str, times: Floats) -> None:
+    """Dates such as 20240131 would pass for follow-up times."""
+    first = [f"{time:.15g}" for time in times[:100] if not np.isnan(time)]
+    if first and all(map(_PACKED_DATE.fullmatch, first)):
+        table.refuse_column(
+            column,
+            f"values such as {first[0]} look like dates, not times of follow-up. Give "
+            "survival.start_date and end_date in place of survival.time.",
+        )
+
+
 def warn_of_words(table: Table, column: str, labels: Labels) -> None:
     """A category that may stand for no value, or be a misspelling of a common one."""
     names = labels.names
@@ -51,6 +64,8 @@ def warn_of_words(table: Table, column: str, labels: Labels) -> None:
             f"Column {quoted(column)}: {listed(suspects)} is read as a category. If it means no "
             "value, list it under `missing`.",
         )
+    if len(names) > _MOST_COMPARED:
+        return
     tally = np.bincount(labels.codes[labels.codes != MISSING], minlength=len(names))
     counts = dict(zip(names, tally.tolist(), strict=True))
     common = [name for name in names if counts[name] > 5 * _RARE_ROWS]

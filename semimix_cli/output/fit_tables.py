@@ -23,7 +23,9 @@ def fit_tables(result: FitResult, name: str) -> Iterator[Table]:
 def fit_title(result: FitResult, name: str) -> str:
     """Names the fit; the first line of every command that uses one."""
     classes = f" with {result.n_classes} classes" if result.n_classes > 1 else ""
-    return f"{name}: {result.model} model{classes}"
+    censoring = (result.spec.get("survival") or {}).get("censoring", "right")
+    data = "" if censoring == "right" else f" for {censoring.replace('_', '-')} data"
+    return f"{name}: {result.model} model{classes}{data}"
 
 
 def brief_header(result: FitResult, name: str) -> Table:
@@ -41,7 +43,9 @@ def header_table(result: FitResult, name: str) -> Table:
     if result.criteria is not None:
         size = f"{round(result.criteria.n_parameters, 1):g} df"
         criteria = f"AIC {result.criteria.aic:.1f}, BIC {result.criteria.bic:.1f}, on {size}"
-    fitting = f"{search.algorithm}, {counted(search.iterations, 'iterations')}"
+    fitting = search.algorithm
+    if search.iterations:  # none are left once a smooth term's penalty has been chosen
+        fitting += f", {counted(search.iterations, 'iterations')}"
     if search.starts_tried > 1:
         fitting += f"; {search.starts_at_best} of {search.starts_tried} starts reached the best"
     if search.screened_on:

@@ -18,7 +18,7 @@ from semimix_cli.records import Notice, Record
 
 FLAGS = ("undefined", "infinite_estimate", "zero_or_one", "after_last_event", "outside_range")
 _ABRIDGED_ROWS = 60
-_TITLES = {"id": "Subject", "quantity": ""}
+_TITLES = {"id": "Subject"}
 
 
 class PredictionRecord(Record):

@@ -44,3 +44,8 @@ def test_simulate_does_not_drop_the_visits_to_fit_one_table():
 
 def test_schema_takes_the_usual_options():
     assert printed_json("schema --quiet")["title"] == "Spec"
+
+
+def test_the_title_says_how_times_were_censored():
+    run = semimix("fit study.yaml --set survival.censoring=current_status")
+    assert run.stdout.startswith("study.yaml: cox model for current-status data")

@@ -57,3 +57,23 @@ def test_minus_infinity_is_an_open_left_end(folder):
     left = [0, 1, 0, 2, 1, 3]
     plain = folder.load(SUBJECTS | {"left": left}, keys)
     assert_same(plain, folder.load(SUBJECTS | {"left": [end or "-Inf" for end in left]}, keys))
+
+
+def test_ids_exported_as_decimals_find_their_subjects(folder):
+    subjects = SUBJECTS | {"id": range(1, 7)}
+    ids = [int(name[1]) for name in VISITS["id"]]
+    plain = folder.load(subjects, visits=VISITS | {"id": ids})
+    decimals = VISITS | {"id": list(map(float, ids))}
+    assert_same(plain, folder.load(subjects, visits=decimals))
+    twice = changed(changed(decimals, "id", 1, 1), "month", 1, 0)
+    assert "repeats the subject and visit" in folder.refusal(subjects, visits=twice)
+
+
+def test_slips_in_times_and_strata_are_pointed_out_too(folder):
+    assert "'time': 9999" in said(folder.load(changed(SUBJECTS, "time", 1, 9999)))
+    sites = SUBJECTS | {"site": ["Oslo", "N/A", "Oslo", "N/A", "N/A", "Oslo"]}
+    assert "'site': 'N/A'" in said(folder.load(sites, "survival.strata=site"))
+
+
+def test_dates_are_not_taken_for_times(folder):
+    assert "start_date" in folder.refusal(SUBJECTS | {"time": range(20240126, 20240132)})

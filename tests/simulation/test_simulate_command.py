@@ -57,7 +57,7 @@ def test_the_seed_settles_the_files():
 def test_nothing_is_overwritten():
     before = contents(".")
     assert "it is in use" in refusal("simulate study.yaml -o .")
-    assert "it is in use" in refusal("simulate study.yaml -o study.csv")
+    assert "it is an input" in refusal("simulate study.yaml -o study.csv")
     assert contents(".") == before
     Path("empty").mkdir()
     semimix("simulate study.yaml -o empty")
