@@ -82,7 +82,7 @@ def summarise(spec: Spec, origin: Origin, loaded: Loaded, fit: Fit, runner: Runn
     if fit.identification.status == "not_identified" and spec.classes > 1:
         supported = classes_supported(fit, runner)
     warnings = [*loaded.notices, *notices.blueprint_notices(model.structure.blueprint)]
-    warnings += notices.fit_notices(fit, classes, supported)
+    warnings += notices.fit_notices(fit, classes, supported, model.structure.blueprint.class_names)
     if variance is not None:
         warnings += notices.variance_notices(variance)
     baseline = best.evaluation.estimate(best.quadratic if usable else None)

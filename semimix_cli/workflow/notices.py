@@ -90,7 +90,10 @@ def _boundaries(fit: Fit) -> Iterator[Notice]:
 
 
 def fit_notices(
-    fit: Fit, classes: Classification | None, supported: int | None
+    fit: Fit,
+    classes: Classification | None,
+    supported: int | None,
+    class_names: tuple[str, ...] = (),
 ) -> Iterator[Notice]:
     if not fit.identification.is_usable:
         yield _failure(fit, supported)
@@ -112,9 +115,11 @@ def fit_notices(
     if classes is not None:
         expected = classes.shares * fit.likelihood.dataset.weights.sum()
         if expected.min() < _SMALL_CLASS:
+            smallest = int(expected.argmin())
+            which = f"The {class_names[smallest]} class" if class_names else f"Class {smallest + 1}"
             yield Notice(
                 code="small_class",
-                message=f"Class {expected.argmin() + 1} holds about {expected.min():.1f} "
+                message=f"{which} holds about {expected.min():.1f} "
                 "subjects, too few for its standard errors to be trusted.",
             )
     cluster = fit.likelihood.dataset.cluster

@@ -89,9 +89,10 @@ class _Files:
         self._taken = set(map(fold, [*draw.cohort.columns, *changing, *answers]))
         self.spec |= {"data": SUBJECTS_FILE, "id": self._add(spec.id or "id", _ids(dataset))}
         self.subjects |= _cells(draw.cohort.columns)
-        categorical = stated.get("categorical", {})
-        for name, levels in sampler.scheme.coding.categories.items():
-            categorical[name] = categorical.get(name, {}) | {"reference": levels[0]}
+        categorical = {
+            name: stated.get("categorical", {}).get(name, {}) | {"reference": levels[0]}
+            for name, levels in sampler.scheme.coding.categories.items()
+        }
         if categorical:
             self.spec["categorical"] = categorical
         for section in (section for section in _KEPT if section in stated):
