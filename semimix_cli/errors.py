@@ -1,4 +1,8 @@
-"""The one exception that stands for a mistake the user can mend."""
+"""The exit codes, and the one exception that stands for a mistake the user can mend."""
+
+EXIT_BAD_INPUT = 2
+EXIT_FAILED_FIT = 3
+EXIT_INTERRUPTED = 130
 
 
 class InputError(Exception):

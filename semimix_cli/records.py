@@ -1,6 +1,13 @@
-"""The base of everything that is saved as JSON, and the warning that any layer may raise."""
+"""The base of everything that is saved as JSON, and the verdicts that several layers share."""
+
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
+
+Status = Literal["converged", "boundary", "not_converged", "not_identified"]
+# An end is where the statistic meets the cut-off, never meets it, or meets the edge of the
+# parameter's range first. `failed` means that the profile could not be followed that far.
+LimitKind = Literal["crossing", "open", "boundary", "failed"]
 
 
 class Record(BaseModel):

@@ -69,6 +69,8 @@ ROWS = [
         for spec, (parameters, variances) in _MODELS.items()
         for n in (SMALL, MODERATE)
     ),
+    # The miss at n = 1,000 comes from a bias that fades slowly; this row shows it fading.
+    Row("models", "status_odds", (_X,), 5000, _INSPECTED),
     *(Row("extensions", spec, parameters) for spec, parameters in _EXTENSIONS.items()),
     *(
         replace(_RESAMPLED, spec=spec, methods=("profile", "calibrated"))

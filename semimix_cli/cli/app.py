@@ -1,9 +1,5 @@
 """The `semimix` command. Nothing here may import numpy, scipy or pandas at the top."""
 
-import gc
-import io
-import os
-import sys
 from typing import Annotated
 
 import typer
@@ -23,7 +19,6 @@ from semimix_cli.cli.select import select
 from semimix_cli.cli.simulate import simulate
 from semimix_cli.cli.study import study
 from semimix_cli.cli.test import test
-from semimix_cli.parallel.threads import ONE_THREAD
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -67,19 +62,3 @@ def semimix(
 
     To begin: semimix init --example
     """
-
-
-def main() -> None:
-    os.environ.update(ONE_THREAD)  # read by the BLAS library as numpy loads it
-    gc.set_threshold(100_000)  # the imports make many objects and no garbage
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # closed by the caller, as some job schedulers do
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Files and pipes get UTF-8 whatever the locale, so that a piped fit can be read back.
-        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
-        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-    try:
-        app(prog_name="semimix")
-    finally:
-        gc.freeze()  # spares the last collection as Python exits

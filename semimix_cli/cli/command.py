@@ -11,12 +11,8 @@ import typer
 from semimix_cli.cli import options
 from semimix_cli.cli.console import say
 from semimix_cli.cli.job import Delivery, Job
-from semimix_cli.errors import InputError
+from semimix_cli.errors import EXIT_BAD_INPUT, EXIT_FAILED_FIT, EXIT_INTERRUPTED, InputError
 from semimix_cli.output.status import FAILED_STATUSES
-
-EXIT_BAD_INPUT = 2
-EXIT_FAILED_FIT = 3
-EXIT_INTERRUPTED = 130
 
 # Options by the field of `Job` that takes them.
 SPEC_OPTIONS = {"overrides": options.Overrides, "quiet": options.Quiet}

@@ -138,10 +138,14 @@ class Dataset:
     subject: Integers | None = None  # codes from 0, only when an `id` has several rows
 
     @cached_property
+    def copies(self) -> Floats:
+        """How many subjects each row stands for."""
+        return np.ones(self.n_rows) if self.frequency is None else self.frequency
+
+    @cached_property
     def weights(self) -> Floats:
         """What each row's log-likelihood is multiplied by."""
-        weights = np.ones(self.n_rows) if self.frequency is None else self.frequency
-        return weights if self.sampling_weights is None else weights * self.sampling_weights
+        return self.copies if self.sampling_weights is None else self.copies * self.sampling_weights
 
     @property
     def unit(self) -> Integers | None:

@@ -1,5 +1,7 @@
 """Numbers from text, with either decimal mark. 1.234 and 1,234 are never guessed."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -73,16 +75,20 @@ def _plain_numbers(table: Table, column: str) -> Floats | None:
     if (~arrow.is_among(first_cells, table.missing) & arrow.matches(first_cells, _WORD)).any():
         return None  # a cast that fails on every cell is slow
     values = np.empty(table.n_rows)
-    for rows, chunk in arrow.chunks(text):
+
+    def fill(rows: slice, chunk: arrow.Text) -> bool:
         plain = _with_points(chunk, shown)
         if plain is None:
-            return None
+            return False
         if _has_gaps(plain) or (numbers := _cast(plain)) is None:
             missing = arrow.to_flags(pc.is_in(chunk, arrow.from_strings(table.missing)))
             if (numbers := _cast(arrow.where(~missing, plain))) is None:
-                return None
+                return False
         values[rows] = numbers
-    return values
+        return True
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow casts without the interpreter's lock
+        return values if all(pool.map(lambda part: fill(*part), arrow.chunks(text))) else None
 
 
 def _with_points(chunk: arrow.Text, marks: set[str]) -> arrow.Text | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, cast
+from typing import cast
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from semimix_cli.engine.newton import Ascent
 from semimix_cli.engine.space import Hold, Quantity
 from semimix_cli.engine.step import InfeasibleError, free_directions
 from semimix_cli.inference.path import follow
-
-Status = Literal["converged", "boundary", "not_converged", "not_identified"]
+from semimix_cli.records import Status
 
 # Curvatures in internal coordinates, where 1 spans a covariate's range.
 _NULL, _WEAK = 1e-6, 1e-3

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from semimix_cli.engine.likelihood import Point, UndefinedError
 from semimix_cli.engine.newton import Ascent
@@ -14,8 +13,7 @@ from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.path import follow
 from semimix_cli.parallel.runner import Runner
-
-LimitKind = Literal["crossing", "open", "boundary", "failed"]
+from semimix_cli.records import LimitKind
 
 BETTER = 1e-3  # a profile point this far above the fit shows that the fit was not the maximum
 MOST_REFITS = 20  # from such points, before the search is given up

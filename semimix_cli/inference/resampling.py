@@ -34,7 +34,7 @@ def _drawn(copies: Floats, random: np.random.Generator) -> Integers:
 
 def resample(dataset: Dataset, random: np.random.Generator) -> Dataset:
     """Draw with replacement. A row that is drawn several times gets a frequency weight."""
-    copies = np.ones(dataset.n_rows) if dataset.frequency is None else dataset.frequency
+    copies = dataset.copies
     unit = dataset.unit
     if unit is None:
         counts = _drawn(copies, random)

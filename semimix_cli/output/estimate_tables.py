@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from semimix_cli.output.result import FitResult, Interval, LimitKind, Parameter
+from semimix_cli.output.result import FitResult, Interval, Parameter
 from semimix_cli.output.table import (
     BOUNDARY_MARK,
     FAILED_MARK,
@@ -15,6 +15,7 @@ from semimix_cli.output.table import (
     Table,
     decimals_for,
 )
+from semimix_cli.records import LimitKind
 
 INTERVAL_NAMES = {
     "wald_ci": "Wald",

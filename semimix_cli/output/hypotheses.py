@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from semimix_cli.output.result import SCHEMA_VERSION, Status
+from semimix_cli.output.result import SCHEMA_VERSION
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, decimals_for
-from semimix_cli.records import Notice, Record
+from semimix_cli.records import Notice, Record, Status
 
 Kind = Literal["likelihood_ratio", "wald", "robust_wald"]
 

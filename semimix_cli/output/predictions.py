@@ -12,9 +12,9 @@ from semimix_cli.arrays import Floats, Integers
 from semimix_cli.output.csv_text import Columns
 from semimix_cli.output.fit_tables import brief_header
 from semimix_cli.output.listing import as_rows
-from semimix_cli.output.result import SCHEMA_VERSION, FitResult, Status
+from semimix_cli.output.result import SCHEMA_VERSION, FitResult
 from semimix_cli.output.table import Cell, Column, Rounded, Span, Table
-from semimix_cli.records import Notice, Record
+from semimix_cli.records import Notice, Record, Status
 
 FLAGS = ("undefined", "infinite_estimate", "zero_or_one", "after_last_event", "outside_range")
 _ABRIDGED_ROWS = 60

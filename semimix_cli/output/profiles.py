@@ -6,8 +6,8 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.output.csv_text import Columns
-from semimix_cli.output.result import SCHEMA_VERSION, Interval, LimitKind, Status
-from semimix_cli.records import Notice, Record
+from semimix_cli.output.result import SCHEMA_VERSION, Interval
+from semimix_cli.records import LimitKind, Notice, Record, Status
 
 HEADROOM = 2.0  # the top of a curve's picture, in cut-offs
 

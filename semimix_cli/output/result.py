@@ -3,15 +3,11 @@
 from typing import Any, Literal
 
 from semimix_cli.data.provenance import Provenance
-from semimix_cli.records import Notice, Record
+from semimix_cli.records import LimitKind, Notice, Record, Status
 
 SCHEMA_VERSION = 1
 
-Status = Literal["converged", "boundary", "not_converged", "not_identified"]
 Interval = tuple[float | None, float | None]
-# An end is where the statistic meets the cut-off, never meets it, or meets the edge of the
-# parameter's range first. `failed` means that the profile could not be followed that far.
-LimitKind = Literal["crossing", "open", "boundary", "failed"]
 
 
 class Parameter(Record):

@@ -1,9 +1,9 @@
 """The result of `select`, and its tables."""
 
 from semimix_cli.data.provenance import Provenance
-from semimix_cli.output.result import SCHEMA_VERSION, Status
+from semimix_cli.output.result import SCHEMA_VERSION
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, facts
-from semimix_cli.records import Notice, Record
+from semimix_cli.records import Notice, Record, Status
 from semimix_cli.spec.words import counted
 
 CRITERIA = {"aic": "AIC", "bic": "BIC", "sabic": "SABIC", "icl": "ICL"}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from semimix_cli.output.result import LimitKind
+from semimix_cli.records import LimitKind
 
 USUAL_DECIMALS = 3
 MOST_DECIMALS = 6  # beyond this a number is easier to read with an exponent

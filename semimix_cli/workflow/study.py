@@ -94,10 +94,10 @@ def questions_for(
             raise InputError(f"--se {error.problems[0].partition('inference.se ')[2]}") from None
     specimen, _ = draw_for(sampler, 2, [0])
     robust = is_robust(specimen)
-    if robust and {"profile", "calibrated"} & set(methods):
+    if robust and "profile" in methods:
         raise InputError(
             "Likelihood-ratio intervals are not valid with clusters or sampling weights. Use "
-            "--method bootstrap, or leave --method out."
+            "--method bootstrap or calibrated, or leave --method out."
         )
     usual = default_method(model_type(sampler.population.structure.blueprint), specimen)
     methods = methods or ["wald" if robust else "profile"]
@@ -110,9 +110,9 @@ def questions_for(
     )
     if resamples and not _resamples(questions):
         raise InputError("--resamples needs --se bootstrap, or --method bootstrap or calibrated.")
-    needed = (
-        fewest_for_percentiles(questions.level) if "bootstrap" in methods else FEWEST_FOR_A_MEAN
-    )
+    needed = FEWEST_FOR_A_MEAN
+    if "bootstrap" in methods:
+        needed = max(fewest_for_percentiles(questions.level), needed)
     if _resamples(questions) and questions.resamples < needed:
         raise InputError(f"{questions.resamples} resamples are too few. Ask for at least {needed}.")
     return questions

@@ -117,7 +117,7 @@ class PeriodResiduals:
     def is_informed(self, term: Floats) -> bool:
         """Whether more than a few events carry the term's variation among the events."""
         values = term if term.ndim == 1 else (self._posteriors * term).sum(axis=0)
-        copies = 1.0 if self._dataset.frequency is None else self._dataset.frequency
+        copies = self._dataset.copies
         weights = self._failed * copies
         squares = (values - np.average(values, weights=weights)) ** 2
         spread = float(weights @ squares)

@@ -48,7 +48,7 @@ class ResampledScheme(Scheme):
         self, spec: Spec, dataset: Dataset, coding: Coding, columns: Columns, of_visits: Columns
     ) -> None:
         self.spec, self.dataset, self.coding = spec, dataset, coding
-        self.copies = np.ones(dataset.n_rows) if dataset.frequency is None else dataset.frequency
+        self.copies = dataset.copies
         self.censoring = Censoring(dataset.survival, self.copies) if dataset.survival else None
         self.columns, self.changing = dict(columns), {}
         if dataset.items and spec.items:

@@ -145,7 +145,7 @@ def compare_survival(
             observed[0, index] = _turnbull(plan, dataset.take(np.flatnonzero(members)), times)
     ticks, at_risk = time_ticks(times), None
     if is_exact:
-        copies = groups.members * (1.0 if dataset.frequency is None else dataset.frequency)
+        copies = groups.members * dataset.copies
         at_risk = np.array([curves.at_risk(survival, row, ticks, after=True) for row in copies])
     return curves.SurvivalComparison(
         groups.names,
