@@ -17,6 +17,7 @@ from semimix_cli.engine.step import Step, best_step
 TOLERANCE = 1e-9
 MAX_ITERATIONS = 300
 RADIUS = 4.0
+_FAR_OUT = 150.0
 # On a curved ridge to infinity the steps shrink for ever. A rough climb stops once this many
 # have together gained less than this for each iteration spent so far.
 _CRAWL, _CRAWL_GAIN = 10, 0.001
@@ -51,6 +52,11 @@ class Ascent:
         """The gradients of the held values and of the bounds that stop the step."""
         region, active = self.region, list(self.step.active)
         return np.concatenate([region.hold_rows(self.point.values), region.rows[active]])
+
+    @property
+    def has_run_off(self) -> bool:
+        """Whether it is far out with next to nothing left to gain, as on a ridge to infinity."""
+        return self.decrement < 1e-3 and np.abs(self.point.values).max(initial=0) > _FAR_OUT
 
     def stopped(self, iterations: int, converged: bool) -> Ascent:
         return replace(self, iterations=iterations, converged=converged)
@@ -132,18 +138,18 @@ def maximise(
     evaluation = start if isinstance(start, Evaluation) else likelihood.evaluate(start)
     radius, borrowed = RADIUS, like is not None
     ascent = survey(evaluation, region, radius, like, last)
-    logliks = []
+    history = []
     for iteration in range(max_iterations):
         # Near a saddle the decrement is small too, so a loose tolerance does not apply there.
         if ascent.decrement <= (tolerance if ascent.step.is_newton else min(tolerance, 1e-6)):
             return ascent.stopped(iteration, True)
-        logliks.append(evaluation.loglik)
-        if (
-            not exact
-            and iteration >= _CRAWL
-            and logliks[-1] - logliks[-1 - _CRAWL] < _CRAWL_GAIN * iteration
-        ):
-            return ascent.stopped(iteration, True)
+        history.append((evaluation.loglik, ascent.decrement))
+        if iteration >= _CRAWL:
+            loglik, decrement = history[-1 - _CRAWL]
+            if not exact and evaluation.loglik - loglik < _CRAWL_GAIN * iteration:
+                return ascent.stopped(iteration, True)
+            if not borrowed and ascent.has_run_off and ascent.decrement > decrement / 10:
+                return ascent.stopped(iteration, False)
         found = line_search(likelihood, ascent, tries=1 if borrowed else 12)
         if found is not None:
             evaluation, fraction = found

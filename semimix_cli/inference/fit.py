@@ -14,6 +14,7 @@ from semimix_cli.engine.climb import Plan, finish, has_classes, impose
 from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, Point, UndefinedError
 from semimix_cli.engine.newton import Ascent, survey
 from semimix_cli.engine.search import SAME_MAXIMUM, Search, search_maximum, summit_of
+from semimix_cli.engine.space import Hold
 from semimix_cli.engine.step import InfeasibleError, free_directions
 from semimix_cli.inference.identification import Identification, identify
 from semimix_cli.inference.path import follow
@@ -21,6 +22,7 @@ from semimix_cli.parallel.runner import Runner
 
 # A local maximum further below the best than this cannot enter a 99.9% interval.
 _RIVAL_RANGE = 5.5
+_FOOT = 6.0  # in internal coordinates
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,11 @@ class Fit:
     @property
     def loglik(self) -> float:
         return self.best.evaluation.loglik
+
+    @property
+    def ceiling(self) -> float:
+        """A profile point above this shows that the fit was not the maximum."""
+        return self.loglik + 1e-3 + 20 * self.best.decrement  # a ridge still has a little to give
 
     @cached_property
     def held(self) -> frozenset[str]:
@@ -76,10 +83,23 @@ class Fit:
         return [r.point for r in rivals if self.loglik - r.loglik < _RIVAL_RANGE]
 
     def rivals(self, within: float) -> list[Ascent]:
-        """The other local maxima that are at most this far below the best."""
-        if not any(self.loglik - rival.loglik < within + 0.1 for rival in self.search.rivals):
+        """The other places, at most this far below the best, from which to follow a profile."""
+        is_near = any(self.loglik - rival.loglik < within + 0.1 for rival in self.search.rivals)
+        found = [*(self._rivals if is_near else ()), *self._foot_of_ridge]
+        return [rival for rival in found if self.loglik - rival.peak < within]
+
+    @cached_property
+    def _foot_of_ridge(self) -> list[Ascent]:
+        """Far out on a curved ridge a step in one factor of a product is a leap in the product."""
+        infinite, best = self.identification.infinite, self.best
+        if not (infinite and best.has_run_off and has_classes(self.likelihood)):
             return []
-        return [rival for rival in self._rivals if self.loglik - rival.peak < within]
+        name, sign = next(iter(infinite.items()))
+        quantity = self.likelihood.space.quantities[name]
+        hold = Hold(quantity, sign * _FOOT * float(np.linalg.norm(quantity.gradient(self.values))))
+        with suppress(InfeasibleError, UndefinedError):
+            return [follow(self.likelihood, best, best.region, [hold])]
+        return []
 
     @cached_property
     def _rivals(self) -> list[Ascent]:
@@ -96,7 +116,7 @@ def _revive(
     likelihood: Likelihood, plan: Plan, point: Point, search: Search, identification: Identification
 ) -> Fit:
     return Fit(
-        likelihood, plan, replace(search, best=_settled(likelihood, point, plan)), identification
+        likelihood, plan, replace(search, best=settled(likelihood, point, plan)), identification
     )
 
 
@@ -140,7 +160,7 @@ def improved(fit: Fit, point: Point) -> Fit:
     return fit_of(fit.likelihood, fit.plan, search)
 
 
-def _settled(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
+def settled(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
     """The ascent at a point that is known to be the maximum."""
     evaluation, region = likelihood.evaluate(point), likelihood.space.region(plan.fixed)
     ascent = survey(evaluation, region)

@@ -15,7 +15,7 @@ from semimix_cli.engine.search import SAME_MAXIMUM
 from semimix_cli.engine.space import Bound, Region
 from semimix_cli.engine.step import InfeasibleError, free_directions, project
 from semimix_cli.inference.fit import Fit, find_fit, refit
-from semimix_cli.inference.limits import BETTER, HigherPointError
+from semimix_cli.inference.limits import HigherPointError
 from semimix_cli.inference.path import follow
 from semimix_cli.inference.variance import Variance
 from semimix_cli.parallel.runner import Runner
@@ -100,10 +100,10 @@ def null_fit(fit: Fit, null: Mapping[str, float], runner: Runner) -> tuple[Fit, 
         with suppress(InfeasibleError, UndefinedError):
             found.append(find_fit(likelihood, plan, runner))
     highest = max(found, key=lambda candidate: candidate.loglik, default=None)
-    if highest is not None and highest.loglik > fit.loglik + BETTER:
+    if highest is not None and highest.loglik > fit.ceiling:
         raise HigherPointError(highest.best.point)
     # A climb that stopped short would overstate the evidence against the null.
-    if highest is None or not (highest.best.converged or highest.best.decrement < BETTER):
+    if highest is None or not (highest.best.converged or highest.best.decrement < 1e-3):
         raise UndefinedError
     return highest, highest.loglik > found[0].loglik + SAME_MAXIMUM
 

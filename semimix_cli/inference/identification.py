@@ -126,7 +126,11 @@ def identify(likelihood: Likelihood, best: Ascent) -> Identification:
     axes = free @ axes
     collapsed = _has_collapsed(likelihood, best)
     flat, run = curvatures < _NULL, None
-    if best.converged and not collapsed and curvatures.min(initial=0) > -_WEAK:
+    if (
+        (best.converged or best.has_run_off)
+        and not collapsed
+        and curvatures.min(initial=0) > -_WEAK
+    ):
         # In large data, rounding can lift the curvature towards infinity above zero.
         candidates = flat if flat.any() else curvatures < _WEAK
         if candidates.any() and (run := _escape(likelihood, best, axes[:, candidates])) is not None:
@@ -153,7 +157,7 @@ def identify(likelihood: Likelihood, best: Ascent) -> Identification:
     status: Status = "boundary" if constrained or infinite or undetermined else "converged"
     if collapsed:
         status = "not_identified"
-    elif not best.converged or not best.quadratic.definite:
+    elif not (best.converged or run is not None) or not best.quadratic.definite:
         status = "not_converged"
     elif flat.any() and run is None:
         status = "not_identified"

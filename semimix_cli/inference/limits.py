@@ -15,7 +15,6 @@ from semimix_cli.inference.path import follow
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import LimitKind
 
-BETTER = 1e-3  # a profile point this far above the fit shows that the fit was not the maximum
 MOST_REFITS = 20  # from such points, before the search is given up
 _NEAR = 0.01  # in signed root deviance; the last Newton step then errs by about its square
 _MOST_POINTS, _MOST_FAILURES = 100, 6
@@ -39,7 +38,7 @@ class HigherPointError(Exception):
 def profile_point(fit: Fit, origin: Ascent, holds: Sequence[Hold]) -> Ascent:
     """`follow` within the fit's region. Raises HigherPointError if that leads above the fit."""
     found = follow(fit.likelihood, origin, fit.best.region, holds)
-    if found.evaluation.loglik > fit.loglik + BETTER:
+    if found.evaluation.loglik > fit.ceiling:
         raise HigherPointError(found.point)
     return found
 
@@ -150,8 +149,10 @@ def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
         return _endless(quantity, side)
     summits = [fit.best, *fit.rivals(within=z * z / 2)]
     for rival in summits[1:]:
-        if rival.peak > fit.loglik + BETTER:
+        if rival.peak > fit.ceiling:
             return rival.point
+    if len(summits) > 1 and fit.best.has_run_off and name in fit.identification.undetermined:
+        del summits[0]
     try:
         own, *others = (_Walk(fit, summit, quantity, side, z).limit() for summit in summits)
     except HigherPointError as higher:

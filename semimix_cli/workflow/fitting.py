@@ -9,10 +9,10 @@ import numpy as np
 
 from semimix_cli.engine.climb import Plan
 from semimix_cli.engine.likelihood import UndefinedError
-from semimix_cli.engine.search import Summit
+from semimix_cli.engine.search import Search, Summit
 from semimix_cli.engine.space import Space
 from semimix_cli.errors import InputError
-from semimix_cli.inference.fit import Fit, find_fit, refit
+from semimix_cli.inference.fit import Fit, find_fit, fit_of, refit, settled
 from semimix_cli.inference.variance import Variance
 from semimix_cli.models.build import bind, build
 from semimix_cli.models.saved import SavedModel
@@ -80,7 +80,10 @@ def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None 
     failed = result.status in FAILED_STATUSES
     plan = plan_of(spec, model.space)
     point = model.adopt(saved.values, saved.baseline)
-    found = refit(model, replace(plan, max_iterations=1 if failed else None), point)
+    if failed or (ascent := settled(model, point, plan)).decrement > 1e-3:
+        found = refit(model, replace(plan, max_iterations=1 if failed else None), point)
+    else:  # climbing on would move an infinite estimate, and with it the log-likelihood
+        found = fit_of(model, plan, Search(ascent))
     if failed:
         found = replace(found, identification=replace(found.identification, status=result.status))
         return Fitted(spec, loaded, found, None, result)
