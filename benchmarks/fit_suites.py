@@ -31,6 +31,8 @@ REGRESSIONS: dict[str, list[tuple[str, str, float | None]]] = {
     "cure": [("coxph", "cox", 0.5)],
     "logistic": [("bam", "logistic", 2), ("gam", "logistic", None)],
 }
+# These are so quick that the rest of the result is a large part of their time.
+BARE = ("cox", "proportional_odds")
 
 
 def joint(bench: Bench) -> Iterator[Figure]:
@@ -66,6 +68,10 @@ def regressions(bench: Bench) -> Iterator[Figure]:
                     yield time_ratio(work, runs[size], theirs, at_most=1 / wanted)
                 else:
                     yield speed_up(work, runs[size], theirs, at_least=wanted)
+        for peer, peer_problem, _ in REGRESSIONS[problem] if problem in BARE else ():
+            work = f"{problem}, n = {n:,}, estimates and standard errors alone, against {peer}"
+            bare = bench.in_process("estimates", problem, n)
+            yield speed_up(work, bare, bench.peer_fit(peer, peer_problem, n))
         work = f"{problem}, n = {tenfold:,} against {n:,}"
         yield figures.tenfold_time(work, runs[n], runs[tenfold])
         yield figures.tenfold_memory(work, runs[n], runs[tenfold])

@@ -9,7 +9,11 @@ import sys
 import pandas as pd
 
 from benchmarks.timing import best_time
+from semimix_cli.__main__ import prepare_process
 from semimix_cli.data.loading import load_data
+from semimix_cli.inference.fit import find_fit
+from semimix_cli.inference.variance import estimate_variance
+from semimix_cli.models.build import build
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.workflow import fitting
 from semimix_cli.workflow.inputs import SpecInput, open_spec
@@ -36,6 +40,18 @@ def fit(opened: SpecInput) -> dict:
     return {"seconds": seconds, "loglik": result.loglik}
 
 
+def estimates(opened: SpecInput) -> dict:
+    """Estimates and their covariance, without the checks and the baseline that a result holds."""
+    dataset = load_data(opened.spec, opened.base).dataset
+
+    def work() -> None:
+        model = build(opened.spec, dataset)
+        found = find_fit(model, fitting.plan_of(opened.spec, model.space), Runner())
+        estimate_variance(found, model.default_variance, Runner(), 0)
+
+    return {"seconds": best_time(work)[0]}
+
+
 def lr_interval(opened: SpecInput) -> dict:
     return {"seconds": _interval_seconds(opened, "profile", None, "lr_ci")}
 
@@ -56,8 +72,11 @@ def _interval_seconds(opened: SpecInput, method: str, resamples: int | None, fie
     return seconds
 
 
-TASKS = {task.__name__: task for task in (read, read_csv, fit, lr_interval, bootstrap_refit)}
+TASKS = {
+    task.__name__: task for task in (read, read_csv, fit, estimates, lr_interval, bootstrap_refit)
+}
 
 if __name__ == "__main__":
+    prepare_process()  # as the command does
     task, spec, *overrides = sys.argv[1:]
     print(json.dumps(TASKS[task](open_spec(spec, overrides))))

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-REPEATS = 3
+REPEATS = 5
 REPEAT_BUDGET_SECONDS = 3.0  # no further run starts once this much has been spent
 
 

@@ -6,12 +6,18 @@ import os
 import sys
 
 from semimix_cli.errors import EXIT_INTERRUPTED
+from semimix_cli.parallel.memory import keep_freed_memory
 from semimix_cli.parallel.threads import ONE_THREAD
 
 
-def main() -> None:
+def prepare_process() -> None:
     os.environ.update(ONE_THREAD)  # read by the BLAS library as numpy loads it
     gc.set_threshold(100_000)  # the imports make many objects and no garbage
+    keep_freed_memory()
+
+
+def main() -> None:
+    prepare_process()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller, as some job schedulers do
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Floats, Integers
 from semimix_cli.data.dataset import Design
 from semimix_cli.records import Record
 
@@ -24,12 +24,15 @@ class Covariate(Record):
     wild_value: float | None = None  # one so far from the rest that it may be a code or a slip
 
 
-def standardised(covariates: list[Covariate], design: Design) -> Floats:
+def standardised(
+    covariates: list[Covariate], design: Design, rows: Integers | None = None
+) -> Floats:
     """The named columns of the design as the model sees them: (n_covariates, n_rows)."""
-    columns = np.empty((len(covariates), design.values.shape[1]))
+    columns = np.empty((len(covariates), design.values.shape[1] if rows is None else len(rows)))
     for column, covariate in zip(columns, covariates, strict=True):
-        np.subtract(design.values[design.names.index(covariate.name)], covariate.centre, out=column)
-        column /= covariate.spread
+        values = design.values[design.names.index(covariate.name)]
+        np.subtract(values if rows is None else values.take(rows), covariate.centre, out=column)
+        column *= 1 / covariate.spread
     return columns
 
 

@@ -44,9 +44,10 @@ class ProportionalOdds:
         return failure, failure * survival
 
     def exposure(self, z: Floats, risk: Floats, event: Floats) -> tuple[Floats, Floats, Floats]:
-        survival, power = 1 / (1 + z), 1 + event
+        inverse, power = 1 + z, 1 + event
+        survival = 1 / inverse
         rate = power * risk * survival
-        return power * np.log1p(z), rate, rate * survival
+        return power * np.log(inverse), rate, rate * survival
 
 
 Link = ProportionalHazards | ProportionalOdds

@@ -63,8 +63,8 @@ class Mixture(Model, LatentLikelihood):
         segments, hazard = self.grid.segments, self._nelson_aalen
         if not self.exchangeable:
             # Those who are left after the last event are mostly the cured.
-            ends = hazard[segments.stops - 1]
-            cured = 0.95 * np.exp(-np.repeat(ends, segments.stops - segments.starts))
+            ends = (hazard + segments.increments(hazard))[segments.stops - 1]
+            cured = np.exp(-np.repeat(ends, segments.stops - segments.starts))
             hazard = -np.log1p(np.expm1(-hazard) / (1 - cured))
             values = values.copy()
             values[self.space.keys.index("incidence.intercept")] = np.log(1 / cured.mean() - 1)

@@ -43,6 +43,11 @@ class Couplings:
         )
 
 
+def _is_small(size: int, entries: Couplings) -> bool:
+    """Whether a dense matrix is cheap, or at least no larger than the list of its entries."""
+    return size <= _DENSE or size * size <= 3 * len(entries.values)
+
+
 @dataclass(frozen=True, eq=False)
 class ChainSystem:
     diagonal: Floats
@@ -64,7 +69,7 @@ class ChainSystem:
     def of_entries(diagonal: Floats, entries: Couplings) -> ChainSystem:
         """From entries on or above the diagonal, each of which also stands mirrored."""
         size, distance = len(diagonal), entries.columns - entries.rows
-        if size <= _DENSE and len(distance):
+        if len(distance) and _is_small(size, entries):
             return ChainSystem(diagonal, np.zeros(size), entries)
         on, beside = (sums_by(entries.rows, entries.values * (distance == d), size) for d in (0, 1))
         far = np.flatnonzero(distance > 1)
@@ -74,7 +79,7 @@ class ChainSystem:
     def solver(self) -> Solver:
         if self.couplings is None:
             return self._banded()
-        if len(self.diagonal) <= _DENSE:
+        if _is_small(len(self.diagonal), self.couplings):
             return self._dense(self.couplings)
         return _ConjugateGradients(self, self.couplings).solve
 

@@ -33,7 +33,7 @@ class PartialLikelihood(Model):
         assert plan is not None and dataset.survival is not None
         self.sets = RiskSets(dataset)
         self.ties = Ties(self.sets, efron=plan.ties == "efron")
-        self.columns = standardised(plan.covariates, dataset.survival.design.take(self.sets.order))
+        self.columns = standardised(plan.covariates, dataset.survival.design, self.sets.order)
         self.event_weights = self.sets.weights * self.sets.event
         self.event_totals = self.columns @ self.event_weights
 

@@ -44,7 +44,7 @@ class IntervalLikelihood(Model):
                 "happen or to whom. Check the time and event columns."
             )
         self.weights = dataset.weights[rows]
-        self.columns = standardised(plan.covariates, dataset.survival.design.take(rows))
+        self.columns = standardised(plan.covariates, dataset.survival.design, rows)
 
     def initial(self) -> Point:
         hazard = self.turnbull.rough_hazard(self.dataset.weights)

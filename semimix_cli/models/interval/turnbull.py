@@ -35,8 +35,8 @@ class Turnbull:
         strata = None if survival.strata is None else survival.strata.astype(np.intp)
         chain = np.zeros(len(left), dtype=np.intp) if strata is None else strata
         first, last = np.empty((2, len(left)), dtype=np.intp)
-        order = time_order(right, strata)
-        ends, last[order] = Grid.of_sorted(chain[order], right[order])
+        by_right = time_order(right, strata)
+        ends, last[by_right] = Grid.of_sorted(chain[by_right], right[by_right])
         order = time_order(left, strata)
         first[order] = search(
             ends.chain, ends.time, 0 if strata is None else chain[order], left[order]
@@ -54,7 +54,11 @@ class Turnbull:
         self.levels = Grid(self.grid.chain[self.has_level], self.grid.time[self.has_level])
         has_lower, has_upper = ~is_start[self._first], self.has_level[self._last]
         groups = [has_upper & ~has_lower, has_upper & has_lower, has_lower & ~has_upper]
-        self.rows = np.concatenate([np.flatnonzero(group) for group in groups])
+        # In order of time within each group, so that the levels are read in order.
+        orders = (by_right, order, order)
+        self.rows = np.concatenate(
+            [rows[group[rows]] for rows, group in zip(orders, groups, strict=True)]
+        )
         self.lower_start = int(groups[0].sum())
         self.upper_stop = self.lower_start + int(groups[1].sum())
         level = np.cumsum(self.has_level) - 1
