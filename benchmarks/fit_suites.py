@@ -97,11 +97,8 @@ def extensions(bench: Bench) -> Iterator[Figure]:
         run = bench.in_process("fit", problem, n)
         at_most = 10 if problem == "continuous_time" else 3
         yield time_ratio(f"{problem}, n = {n:,}, against plain", run, plain, at_most)
-        yield figures.tenfold_time(
-            f"{problem}, one start, n = {tenfold:,} against {n:,}",
-            bench.in_process("fit", problem, n, *ONE_START),
-            bench.in_process("fit", problem, tenfold, *ONE_START),
-        )
+        large = bench.in_process("fit", problem, tenfold)
+        yield figures.tenfold_time(f"{problem}, n = {tenfold:,} against {n:,}", run, large)
 
 
 def reading(bench: Bench) -> Iterator[Figure]:

@@ -45,6 +45,10 @@ class PatternCounts:
         flat = by_class.reshape(-1, len(self._flat)) @ self._flat
         return flat.reshape(*by_class.shape[:-2], self._shape[2])
 
+    def log_totals(self, table: Floats) -> Floats:
+        """The totals of the table's logarithm."""
+        return self.totals(np.log(table))
+
     def featured(self, table: Floats, features: Floats) -> Floats:
         """The totals of the table times each feature (F, G) of the patterns: (F, K, n)."""
         return self.totals(table * features[:, None, None])
@@ -85,6 +89,15 @@ class VisitCounts:
 
     def totals(self, table: Floats) -> Floats:
         return self._by_subject(self._by_visit(table))
+
+    def log_totals(self, table: Floats) -> Floats:
+        """For counts of 0 or 1. One logarithm a visit will do, unless the product is extreme."""
+        factors = table * self._counts[:, None]
+        factors += 1 - self._counts[:, None]
+        product = factors.prod(axis=0)
+        if product.min() > 1e-100 and product.max() < 1e100:
+            return self._by_subject(np.log(product))
+        return self.totals(np.log(table))
 
     def featured(self, table: Floats, features: Floats) -> Floats:
         return self._by_subject(self._by_visit(table) * features[:, None])

@@ -82,7 +82,7 @@ class StereotypeDensity(Density):
         normaliser = self._over_levels(1.0)
         self.inverse = 1 / normaliser  # (J, K, G)
         self.log_density = part.chosen.totals(trait_logits)
-        self.log_density -= part.asked.totals(np.log(normaliser))
+        self.log_density -= part.asked.log_totals(normaliser)
         self.common_loglik = float((part.totals * item_logits).sum())
 
     def _over_levels(self, factors: Floats | float) -> Floats:
