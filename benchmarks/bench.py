@@ -67,6 +67,7 @@ class Bench:
             "visits": visits and path.with_name(visits),
             "times": "6,12" if "survival" in spec else None,
             "classes": spec.get("classes"),
+            "null": 1 if fit.answer.get("param") == "theta.2" else 0,  # a theta of 0 is refused
             "draws": draws,
             "jobs": jobs,
             **fit.answer,

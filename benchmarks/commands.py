@@ -1,7 +1,7 @@
 """The command lines that are timed.
 
 `{spec}`, `{subjects}` and `{visits}` are a problem's files, `{fit}` its saved fit and `{param}` one
-of its effects. Every run starts in an empty folder.
+of its effects, tested against `{null}`. Every run starts in an empty folder.
 """
 
 COMMANDS = {
@@ -9,7 +9,7 @@ COMMANDS = {
     "check": "check {spec}",
     "fit": "fit {spec} -o fit.json",
     "ci": "ci {fit} --param {param} --level 0.9",
-    "test": "test {fit} --null {param}=0",
+    "test": "test {fit} --null {param}={null}",
     "profile": "profile {fit} --param {param}",
     "select": "select {spec} --classes 1-{classes}",
     "classify": "classify {fit} -o classes.csv",

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.space import Region
@@ -41,9 +41,11 @@ def _ascend(information: Floats, gradient: Floats, radius: float) -> tuple[Float
     """Newton's step, or a damped one no longer than `radius` that still climbs."""
     if not len(gradient):
         return gradient, True
-    _, change, failed = lapack.dposv(information, gradient)
-    if not failed and np.abs(change).max() <= radius:
-        return change, True
+    with suppress(np.linalg.LinAlgError):
+        np.linalg.cholesky(information)  # fails unless positive definite
+        change = np.linalg.solve(information, gradient)
+        if np.abs(change).max() <= radius:
+            return change, True
     curvatures, axes = np.linalg.eigh(information)
     slopes = gradient @ axes
     # Along an axis that curves the wrong way, climb as far as if it curved the right way.

@@ -44,6 +44,7 @@ def holds(token: str) -> bool:
 
 
 def unpack(parcel: Parcel) -> None:
+    import scipy.linalg  # noqa: F401 - loaded now, so that the limit below covers its BLAS too
     from threadpoolctl import threadpool_limits
 
     if parcel.version != __version__:
@@ -53,7 +54,7 @@ def unpack(parcel: Parcel) -> None:
         )
     _held.function, _held.shared = pickle.loads(parcel.content)
     _held.token = parcel.token
-    threadpool_limits(1)  # only now, since unpickling is what loads the BLAS libraries
+    threadpool_limits(1)
 
 
 def run_batch(batch: Numbered) -> Finished:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.engine.likelihood import UndefinedError
@@ -84,6 +83,8 @@ class ChainSystem:
         return _ConjugateGradients(self, self.couplings).solve
 
     def _banded(self) -> Solver:
+        from scipy.linalg import lapack  # a third of the start-up, which some models never need
+
         if len(self.diagonal) <= 1:  # LAPACK's wrapper wants an off-diagonal
             if not (self.diagonal > 0).all():
                 raise NotDefiniteError
@@ -94,6 +95,8 @@ class ChainSystem:
         return lambda rhs: lapack.dpttrs(pivots, multipliers, rhs.T)[0].T if rhs.size else rhs
 
     def _dense(self, couplings: Couplings) -> Solver:
+        from scipy.linalg import lapack
+
         size = len(self.diagonal)
         half = sums_by(couplings.rows * size + couplings.columns, couplings.values, size * size)
         half[:: size + 1] += self.diagonal / 2
