@@ -6,8 +6,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from semimix_cli.engine.climb import SCREENING_TOLERANCE, impose
 from semimix_cli.engine.likelihood import Point, UndefinedError
-from semimix_cli.engine.newton import Ascent
+from semimix_cli.engine.newton import Ascent, maximise
 from semimix_cli.engine.space import Hold, Quantity
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.fit import Fit
@@ -86,6 +87,13 @@ class _Walk:
         zero, run = -self.side * self.centre, self.safe.point.values - self.summit.point.values
         return 0.8 * zero < self.inside < zero and abs(run).max() > _FAR + zero / self.unit
 
+    def _across_the_ridge(self) -> Ascent:
+        """A start with the quantity at zero. Along the ridge, zero would never be reached."""
+        likelihood = self.fit.likelihood
+        region = self.fit.best.region.holding([Hold(self.quantity, 0.0)])
+        start = impose(likelihood, self.summit.point, region)
+        return maximise(likelihood, start, region, tolerance=SCREENING_TOLERANCE, exact=False)
+
     def _try(self, distance: float) -> Limit | float:
         """The limit, or else Newton's guess at it, which is NaN where the profile does not fall."""
         point, root = self._visit(self.origin, distance)
@@ -106,7 +114,7 @@ class _Walk:
             return _endless(self.quantity, self.side)
         if self._nears_zero_on_a_ridge():
             zero = -self.side * self.centre
-            point, root = self._visit(self.summit, zero)
+            point, root = self._visit(self._across_the_ridge(), zero)
             if root >= self.z:
                 return self._at(zero)
             self.inside, self.outside, self.origin, self.safe = zero, math.inf, point, point
