@@ -69,7 +69,7 @@ ROWS = [
         for spec, (parameters, variances) in _MODELS.items()
         for n in (SMALL, MODERATE)
     ),
-    # The miss at n = 1,000 comes from a bias that fades slowly; this row shows it fading.
+    # The bias with current-status data fades slowly; this row shows how.
     Row("models", "status_odds", (_X,), 5000, _INSPECTED),
     *(Row("extensions", spec, parameters) for spec, parameters in _EXTENSIONS.items()),
     *(
