@@ -74,7 +74,7 @@ ROWS = [
     *(Row("extensions", spec, parameters) for spec, parameters in _EXTENSIONS.items()),
     *(
         replace(_RESAMPLED, spec=spec, methods=("profile", "calibrated"))
-        for spec in ("status_cox", "status_odds")
+        for spec in ("status_cox", "status_odds", "interval_cox")
     ),
     *(
         replace(_RESAMPLED, table="bootstrap", spec=spec, variances=("observed", "bootstrap"))
