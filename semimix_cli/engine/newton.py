@@ -15,6 +15,7 @@ from semimix_cli.engine.step import Step, best_step
 
 # The Newton decrement is the squared distance to the maximum in standard errors.
 TOLERANCE = 1e-9
+NEGLIGIBLE = 1e-3  # a gain that is left, but changes no conclusion
 MAX_ITERATIONS = 300
 RADIUS = 4.0
 _FAR_OUT = 150.0
@@ -56,14 +57,14 @@ class Ascent:
     @property
     def has_run_off(self) -> bool:
         """Whether it is far out with next to nothing left to gain, as on a ridge to infinity."""
-        return self.decrement < 1e-3 and np.abs(self.point.values).max(initial=0) > _FAR_OUT
+        return self.decrement < NEGLIGIBLE and np.abs(self.point.values).max(initial=0) > _FAR_OUT
 
     def stopped(self, iterations: int, converged: bool) -> Ascent:
         return replace(self, iterations=iterations, converged=converged)
 
     def advanced(self, step: Step, region: Region, fraction: float = 1.0) -> Point:
         change = fraction * step.change
-        values = region.restore(self.point.values + change)
+        values = region.moved(self.point.values, change)
         return Point(values, self.quadratic.follow(change, fraction))
 
 
@@ -138,18 +139,20 @@ def maximise(
     evaluation = start if isinstance(start, Evaluation) else likelihood.evaluate(start)
     radius, borrowed = RADIUS, like is not None
     ascent = survey(evaluation, region, radius, like, last)
-    history = []
+    logliks: list[float] = []
+    last_decrement = math.inf
     for iteration in range(max_iterations):
         # Near a saddle the decrement is small too, so a loose tolerance does not apply there.
         if ascent.decrement <= (tolerance if ascent.step.is_newton else min(tolerance, 1e-6)):
             return ascent.stopped(iteration, True)
-        history.append((evaluation.loglik, ascent.decrement))
-        if iteration >= _CRAWL:
-            loglik, decrement = history[-1 - _CRAWL]
-            if not exact and evaluation.loglik - loglik < _CRAWL_GAIN * iteration:
+        if not exact and iteration >= _CRAWL:
+            if evaluation.loglik - logliks[-_CRAWL] < _CRAWL_GAIN * iteration:
                 return ascent.stopped(iteration, True)
-            if not borrowed and ascent.has_run_off and ascent.decrement > decrement / 10:
-                return ascent.stopped(iteration, False)
+        # Towards a finite maximum, or along a straight ridge, the decrement falls faster.
+        if not borrowed and ascent.has_run_off and ascent.decrement > last_decrement / 2:
+            return ascent.stopped(iteration, not exact)
+        logliks.append(evaluation.loglik)
+        last_decrement = ascent.decrement
         found = line_search(likelihood, ascent, tries=1 if borrowed else 12)
         if found is not None:
             evaluation, fraction = found

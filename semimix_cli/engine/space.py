@@ -154,6 +154,8 @@ class Region:
     bounds: tuple[Bound, ...]
     rows: Floats  # (n_bounds, n_parameters)
     floors: Floats
+    multipliers: tuple[int, ...] = ()
+    multiplied: tuple[int, ...] = ()
 
     def holding(self, holds: Iterable[Hold]) -> Region:
         return replace(self, holds=(*self.holds, *holds))
@@ -165,6 +167,24 @@ class Region:
     def hold_rows(self, values: Floats) -> Floats:
         rows = [hold.quantity.gradient(values) for hold in self.holds]
         return np.array(rows).reshape(len(rows), len(values))
+
+    def moved(self, values: Floats, change: Floats) -> Floats:
+        """The end of a step along which the products, not their multipliers, change evenly.
+
+        A straight step would soon leave a ridge on which one factor grows as the other shrinks.
+        """
+        end, multiplied = values + change, list(self.multiplied)
+        if self.multipliers and multiplied:
+            before, after = values[multiplied], end[multiplied]
+            overshoot = after @ (after - before) / (1 + after @ after)
+            slack = self.rows @ end - self.floors
+            is_tied = self.rows[slack < 1e-9].any(axis=0)
+            bent = end.copy()
+            free = [index for index in self.multipliers if not is_tied[index]]
+            bent[free] -= overshoot * change[free]
+            if np.all(self.rows @ bent - self.floors >= np.minimum(slack, 0)):
+                end = bent
+        return self.restore(end)
 
     def restore(self, values: Floats) -> Floats:
         """Put back the held values that a straight step has missed because they are curved."""
@@ -190,6 +210,7 @@ class Space:
     bounds: tuple[Bound, ...] = ()
     # Coordinates that multiply others, and so say nothing until those have left zero.
     multipliers: tuple[int, ...] = ()
+    multiplied: tuple[int, ...] = ()
 
     @property
     def size(self) -> int:
@@ -203,7 +224,8 @@ class Space:
         """The region with these reported values held, and the classes kept in order or not."""
         bounds = tuple(bound for bound in self.bounds if ordered or not bound.orders_classes)
         rows = np.array([bound.row for bound in bounds]).reshape(len(bounds), self.size)
-        return Region(self.holds(fixed), bounds, rows, np.array([b.floor for b in bounds]))
+        floors = np.array([bound.floor for bound in bounds])
+        return Region(self.holds(fixed), bounds, rows, floors, self.multipliers, self.multiplied)
 
     def holds(self, shown: Mapping[str, float]) -> tuple[Hold, ...]:
         """When every share is given and they add up to one, the last follows from the others."""

@@ -10,11 +10,10 @@ from typing import cast
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats
-from semimix_cli.engine.climb import Plan, finish, has_classes, impose
+from semimix_cli.engine.climb import Plan, finish, has_classes, has_exchangeable_classes, impose
 from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, Point, UndefinedError
-from semimix_cli.engine.newton import Ascent, survey
+from semimix_cli.engine.newton import NEGLIGIBLE, Ascent, survey
 from semimix_cli.engine.search import SAME_MAXIMUM, Search, search_maximum, summit_of
-from semimix_cli.engine.space import Hold
 from semimix_cli.engine.step import InfeasibleError, free_directions
 from semimix_cli.inference.identification import Identification, identify
 from semimix_cli.inference.path import follow
@@ -22,7 +21,8 @@ from semimix_cli.parallel.runner import Runner
 
 # A local maximum further below the best than this cannot enter a 99.9% interval.
 _RIVAL_RANGE = 5.5
-_FOOT = 6.0  # in internal coordinates
+# What not knowing the classes adds to a variance, in internal coordinates, where they are weak.
+_WEAK_VARIANCE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,9 @@ class Fit:
     @property
     def ceiling(self) -> float:
         """A profile point above this shows that the fit was not the maximum."""
-        return self.loglik + 1e-3 + 20 * self.best.decrement  # a ridge still has a little to give
+        # A ridge still has a little to give.
+        left = SAME_MAXIMUM if self.best.has_run_off else NEGLIGIBLE
+        return self.loglik + left + 20 * self.best.decrement
 
     @cached_property
     def held(self) -> frozenset[str]:
@@ -83,23 +85,24 @@ class Fit:
         return [r.point for r in rivals if self.loglik - r.loglik < _RIVAL_RANGE]
 
     def rivals(self, within: float) -> list[Ascent]:
-        """The other places, at most this far below the best, from which to follow a profile."""
+        """The other maxima, at most this far below the best, from which to follow a profile."""
         is_near = any(self.loglik - rival.loglik < within + 0.1 for rival in self.search.rivals)
-        found = [*(self._rivals if is_near else ()), *self._foot_of_ridge]
-        return [rival for rival in found if self.loglik - rival.peak < within]
+        return [r for r in self._rivals if self.loglik - r.peak < within] if is_near else []
 
     @cached_property
-    def _foot_of_ridge(self) -> list[Ascent]:
-        """Far out on a curved ridge a step in one factor of a product is a leap in the product."""
-        infinite, best = self.identification.infinite, self.best
-        if not (infinite and best.has_run_off and has_classes(self.likelihood)):
-            return []
-        name, sign = next(iter(infinite.items()))
-        quantity = self.likelihood.space.quantities[name]
-        hold = Hold(quantity, sign * _FOOT * float(np.linalg.norm(quantity.gradient(self.values))))
-        with suppress(InfeasibleError, UndefinedError):
-            return [follow(self.likelihood, best, best.region, [hold])]
-        return []
+    def has_weak_classes(self) -> bool:
+        """Whether the classes are so unsure that a held value may favour quite different ones."""
+        found = self.identification
+        if not has_exchangeable_classes(self.likelihood):
+            return False
+        if found.lost:
+            return True
+        if (1 / found.curvatures).max(initial=0) < _WEAK_VARIANCE:
+            return False
+        known = cast(LatentEvaluation, self.best.evaluation).expected().quadratic().information
+        if_known = np.linalg.pinv(found.axes.T @ known @ found.axes, hermitian=True)
+        added = np.diag(1 / found.curvatures) - if_known
+        return bool(np.linalg.eigvalsh(added)[-1] > _WEAK_VARIANCE)
 
     @cached_property
     def _rivals(self) -> list[Ascent]:

@@ -11,6 +11,7 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import has_classes
 from semimix_cli.engine.likelihood import UndefinedError
+from semimix_cli.engine.newton import NEGLIGIBLE
 from semimix_cli.engine.search import SAME_MAXIMUM
 from semimix_cli.engine.space import Bound, Region
 from semimix_cli.engine.step import InfeasibleError, free_directions, project
@@ -103,7 +104,7 @@ def null_fit(fit: Fit, null: Mapping[str, float], runner: Runner) -> tuple[Fit, 
     if highest is not None and highest.loglik > fit.ceiling:
         raise HigherPointError(highest.best.point)
     # A climb that stopped short would overstate the evidence against the null.
-    if highest is None or not (highest.best.converged or highest.best.decrement < 1e-3):
+    if highest is None or not (highest.best.converged or highest.best.decrement < NEGLIGIBLE):
         raise UndefinedError
     return highest, highest.loglik > found[0].loglik + SAME_MAXIMUM
 

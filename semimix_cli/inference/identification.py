@@ -102,9 +102,9 @@ def _escape(likelihood: Likelihood, best: Ascent, flat_axes: Floats) -> Floats |
     ahead = _fall(likelihood, best, along, here + max(distance / 2, 5.0))
     if np.isinf(ahead):  # that far on, the arithmetic may have overflowed
         ahead = _fall(likelihood, best, along, here + max(distance / 20, 5.0))
-    if ahead > 1e-5:
+    if ahead > 1e-5 + best.decrement / 2:
         return None
-    return run if _fall(likelihood, best, along, here - distance) > _FALL else None
+    return run if abs(_fall(likelihood, best, along, here - distance)) > _FALL else None
 
 
 def _sign_of_infinity(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +17,7 @@ from semimix_cli.engine.step import best_step
 # The predicted peak corrects for what is left, so the error is well below half of this.
 TOLERANCE = 1e-4
 _STRIDE = 3.0  # in internal coordinates: how far the tangent is trusted at first
+_FIRST_FALL = 3.5  # in the log-likelihood: likewise. A 99% limit is one stride away
 _MOST_STRIDES = 80
 
 
@@ -37,6 +39,10 @@ def follow(
         goal = region.holding(holds)
         step = best_step(quadratic.information, quadratic.gradient, values, goal, 2 * stride)
         fraction = min(stride / max(np.abs(step.change).max(), 1e-300), 1.0)
+        if has_classes(likelihood):
+            # A leap far down can land where a class has emptied, and no climb comes back.
+            allowed = _FIRST_FALL + 3 * max(origin.peak - here.peak, 0)
+            fraction = min(fraction, math.sqrt(allowed / max(-step.gain, allowed)))
         if fraction < 1:
             gaps = ((hold, hold.value - hold.quantity.value(values)) for hold in holds)
             goal = region.holding(
@@ -48,7 +54,7 @@ def follow(
         expected_fall = fraction**2 * max(-step.gain, 0) + fraction * abs(
             float(quadratic.gradient @ step.change)
         )
-        trusted = start.loglik > here.evaluation.loglik - 3 * expected_fall - 10
+        trusted = start.loglik > here.evaluation.loglik - 3 * expected_fall - _FIRST_FALL
         if not trusted:
             stride = min(stride, fraction * np.abs(step.change).max()) / 2
             continue
@@ -64,7 +70,7 @@ def follow(
             rescue=em.em_step if has_classes(likelihood) else None,
         )
         if fraction == 1:
-            if not here.converged and here.decrement > 1e-3:
+            if not here.converged and here.decrement > newton.NEGLIGIBLE:
                 break
             return here
         stride *= 2

@@ -55,6 +55,7 @@ def _items(ledger: Ledger, plan: ItemsPlan, n_classes: int) -> list[int]:
     own, shared = ledger.coefficients(
         "effect", plan.covariates, thetas, part="items", is_effect=True
     )
+    ledger.multiplied += [index for row in (*own, shared) for index in row if index != ZERO]
     trait_varies = n_classes > 1 or bool(plan.covariates)
     for index, scale in enumerate(plan.scales):
         loading = ONE

@@ -25,6 +25,7 @@ class Ledger:
     def __init__(self) -> None:
         self.keys: list[str] = []
         self.multipliers: list[int] = []
+        self.multiplied: list[int] = []
         self.blocks: list[Block] = []
         self.factors: list[tuple[int, int]] = []
         self._initial: list[float] = []
@@ -141,4 +142,5 @@ class Ledger:
             contrasts,
             tuple(bounds),
             tuple(self.multipliers),
+            tuple(self.multiplied),
         )

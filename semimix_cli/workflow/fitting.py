@@ -9,6 +9,7 @@ import numpy as np
 
 from semimix_cli.engine.climb import Plan
 from semimix_cli.engine.likelihood import UndefinedError
+from semimix_cli.engine.newton import NEGLIGIBLE
 from semimix_cli.engine.search import Search, Summit
 from semimix_cli.engine.space import Space
 from semimix_cli.errors import InputError
@@ -80,7 +81,7 @@ def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None 
     failed = result.status in FAILED_STATUSES
     plan = plan_of(spec, model.space)
     point = model.adopt(saved.values, saved.baseline)
-    if failed or (ascent := settled(model, point, plan)).decrement > 1e-3:
+    if failed or (ascent := settled(model, point, plan)).decrement > NEGLIGIBLE:
         found = refit(model, replace(plan, max_iterations=1 if failed else None), point)
     else:  # climbing on would move an infinite estimate, and with it the log-likelihood
         found = fit_of(model, plan, Search(ascent))

@@ -72,9 +72,10 @@ class StereotypeDensity(Density):
         self.part, self.predictor = part, part.visits.predictor
         a, self.phi, self.b, coefficients = unpack(local, part.n_levels, part.n_items)
         self.trait = self.predictor.value(coefficients, n_classes)  # (K, G)
-        item_logits = a[:, None] + self.phi[:, None] * self.b
+        item_logits = self.phi[:, None] * self.b
         item_logits -= item_logits.max(axis=0)
-        trait_logits = self.phi[:, None, None] * self.trait
+        # A huge trait is offset by a, so the two are added before either is exponentiated.
+        trait_logits = a[:, None, None] + self.phi[:, None, None] * self.trait
         trait_logits -= trait_logits.max(axis=0)
         # The odds factorise, so the normaliser is a matrix product and needs few exponentials.
         self.item_odds = np.exp(item_logits)  # (L, J)
