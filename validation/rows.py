@@ -73,8 +73,10 @@ ROWS = [
     Row("models", "status_odds", (_X,), 5000, _INSPECTED),
     *(Row("extensions", spec, parameters) for spec, parameters in _EXTENSIONS.items()),
     *(
-        replace(_RESAMPLED, spec=spec, methods=("profile", "calibrated"))
-        for spec in ("status_cox", "status_odds", "interval_cox")
+        replace(
+            _RESAMPLED, spec=spec, parameters=_MODELS[spec][0], methods=("profile", "calibrated")
+        )
+        for spec in ("status_cox", "status_odds", "interval_cox", "joint_overlapping")
     ),
     *(
         replace(_RESAMPLED, table="bootstrap", spec=spec, variances=("observed", "bootstrap"))

@@ -55,6 +55,11 @@ class Ascent:
         return np.concatenate([region.hold_rows(self.point.values), region.rows[active]])
 
     @property
+    def has_arrived(self) -> bool:
+        """Whether its height can be taken for the maximum's."""
+        return self.converged or self.decrement < NEGLIGIBLE
+
+    @property
     def has_run_off(self) -> bool:
         """Whether it is far out with next to nothing left to gain, as on a ridge to infinity."""
         return self.decrement < NEGLIGIBLE and np.abs(self.point.values).max(initial=0) > _FAR_OUT
@@ -145,11 +150,12 @@ def maximise(
         # Near a saddle the decrement is small too, so a loose tolerance does not apply there.
         if ascent.decrement <= (tolerance if ascent.step.is_newton else min(tolerance, 1e-6)):
             return ascent.stopped(iteration, True)
-        if not exact and iteration >= _CRAWL:
-            if evaluation.loglik - logliks[-_CRAWL] < _CRAWL_GAIN * iteration:
-                return ascent.stopped(iteration, True)
+        gained = evaluation.loglik - logliks[-_CRAWL] if iteration >= _CRAWL else math.inf
+        if not exact and gained < _CRAWL_GAIN * iteration:
+            return ascent.stopped(iteration, True)
         # Towards a finite maximum, or along a straight ridge, the decrement falls faster.
-        if not borrowed and ascent.has_run_off and ascent.decrement > last_decrement / 2:
+        is_slow = not borrowed and ascent.decrement > last_decrement / 2
+        if is_slow and ascent.has_run_off and ascent.step.change @ ascent.point.values > 0:
             return ascent.stopped(iteration, not exact)
         logliks.append(evaluation.loglik)
         last_decrement = ascent.decrement

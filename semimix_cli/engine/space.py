@@ -178,9 +178,9 @@ class Region:
             before, after = values[multiplied], end[multiplied]
             overshoot = after @ (after - before) / (1 + after @ after)
             slack = self.rows @ end - self.floors
-            is_tied = self.rows[slack < 1e-9].any(axis=0)
+            tied = np.nonzero(self.rows[slack < 1e-9])[1]
             bent = end.copy()
-            free = [index for index in self.multipliers if not is_tied[index]]
+            free = [index for index in self.multipliers if index not in tied]
             bent[free] -= overshoot * change[free]
             if np.all(self.rows @ bent - self.floors >= np.minimum(slack, 0)):
                 end = bent

@@ -14,14 +14,16 @@ from semimix_cli.engine.likelihood import Point, UndefinedError
 from semimix_cli.engine.newton import Ascent
 from semimix_cli.engine.step import InfeasibleError, project
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.limits import HigherPointError, Limit, profile_point
+from semimix_cli.inference.points import HigherPointError, profile_point, searched_point
+from semimix_cli.inference.walk import Limit
 from semimix_cli.parallel.runner import Runner
 
 _MARGIN = 0.3  # how far a grid runs past a limit, as a share of the limit's distance
 _OPEN_REACH = 5.0  # in internal coordinates: how much of an endless side is shown
 
 # The local maximum that a walk starts from, the values that it holds throughout, and its side.
-Walk = tuple[int, Mapping[str, float], int]
+# Without a maximum, it crosses the whole grid from the best that fresh starts find at one end.
+Walk = tuple[int | None, Mapping[str, float], int]
 
 
 def grid(fit: Fit, name: str, limits: tuple[Limit, Limit], count: int) -> Floats:
@@ -65,13 +67,19 @@ def _reach(fit: Fit, origin: Ascent, held: Mapping[str, float]) -> Ascent:
 def _walk(shared: tuple[Fit, str, Floats, float], walk: Walk) -> Floats | Point:
     """The statistics on one side of a row's ridge, from there outwards; or a higher point."""
     (fit, name, values, cutoff), (summit, row, side) = shared, walk
-    here, quantity = _summits(fit, cutoff)[summit], fit.likelihood.space.quantities[name]
-    statistics = np.full(len(values), np.nan)
+    quantity, statistics = fit.likelihood.space.quantities[name], np.full(len(values), np.nan)
     try:
-        with suppress(InfeasibleError, UndefinedError):
-            here = _reach(fit, here, row) if row else here
-        beyond = values >= quantity.shown(quantity.value(here.point.values))
-        for index in np.flatnonzero(beyond == (side > 0))[::side]:
+        if summit is None:
+            found = searched_point(fit, {**row, name: float(values[::side][0])})
+            if found is None:
+                return statistics
+            here, ahead = found, np.ones(len(values), bool)
+        else:
+            here = _summits(fit, cutoff)[summit]
+            with suppress(InfeasibleError, UndefinedError):
+                here = _reach(fit, here, row) if row else here
+            ahead = (values >= quantity.shown(quantity.value(here.point.values))) == (side > 0)
+        for index in np.flatnonzero(ahead)[::side]:
             try:
                 here = _reach(fit, here, {**row, name: float(values[index])})
             except InfeasibleError:
@@ -98,7 +106,8 @@ def profile_statistics(
     The shape is (n_rows, n_values). Each is the lowest over the local maxima: infinite where the
     values are impossible together, and NaN where the profile could not be followed.
     """
-    walks = list(product(range(len(_summits(fit, cutoff))), rows, (-1, 1)))
+    summits = [*range(len(_summits(fit, cutoff))), *([None] if fit.has_weak_classes else [])]
+    walks: list[Walk] = list(product(summits, rows, (-1, 1)))
     outcomes = runner.map(_walk, (fit, name, values, cutoff), walks, "Profile")
     for outcome in outcomes:
         if isinstance(outcome, Point):

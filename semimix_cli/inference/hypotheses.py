@@ -11,13 +11,12 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import has_classes
 from semimix_cli.engine.likelihood import UndefinedError
-from semimix_cli.engine.newton import NEGLIGIBLE
 from semimix_cli.engine.search import SAME_MAXIMUM
 from semimix_cli.engine.space import Bound, Region
 from semimix_cli.engine.step import InfeasibleError, free_directions, project
 from semimix_cli.inference.fit import Fit, find_fit, refit
-from semimix_cli.inference.limits import HigherPointError
 from semimix_cli.inference.path import follow
+from semimix_cli.inference.points import HigherPointError
 from semimix_cli.inference.variance import Variance
 from semimix_cli.parallel.runner import Runner
 
@@ -104,7 +103,7 @@ def null_fit(fit: Fit, null: Mapping[str, float], runner: Runner) -> tuple[Fit, 
     if highest is not None and highest.loglik > fit.ceiling:
         raise HigherPointError(highest.best.point)
     # A climb that stopped short would overstate the evidence against the null.
-    if highest is None or not (highest.best.converged or highest.best.decrement < NEGLIGIBLE):
+    if highest is None or not highest.best.has_arrived:
         raise UndefinedError
     return highest, highest.loglik > found[0].loglik + SAME_MAXIMUM
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Identification:
 
     @property
     def irregular(self) -> set[str]:
-        """The parameters for which neither a Wald nor a calibrated interval holds."""
+        """The parameters for which neither a Wald interval nor a calibration holds."""
         return {*self.lost, *self.constrained}
 
     @cached_property
@@ -71,12 +71,17 @@ def _has_collapsed(likelihood: Likelihood, best: Ascent) -> bool:
     return bool(np.triu(cosines, 1).max() > 1 - 1e-8)
 
 
+def _held(likelihood: Likelihood, best: Ascent, quantity: Quantity, value: float) -> Ascent | None:
+    try:
+        return follow(likelihood, best, best.region, [Hold(quantity, value)], 1e-7)
+    except (InfeasibleError, UndefinedError):
+        return None
+
+
 def _fall(likelihood: Likelihood, best: Ascent, quantity: Quantity, value: float) -> float:
     """How far the profile likelihood has fallen where the quantity has this value."""
-    try:
-        return best.peak - follow(likelihood, best, best.region, [Hold(quantity, value)], 1e-7).peak
-    except (InfeasibleError, UndefinedError):
-        return np.inf
+    held = _held(likelihood, best, quantity, value)
+    return np.inf if held is None else best.peak - held.peak
 
 
 def close_classes(best: Ascent, covariance: Floats) -> list[tuple[str, ...]]:
@@ -91,20 +96,43 @@ def close_classes(best: Ascent, covariance: Floats) -> list[tuple[str, ...]]:
     ]
 
 
-def _escape(likelihood: Likelihood, best: Ascent, flat_axes: Floats) -> Floats | None:
+class _Run(NamedTuple):
+    way: Floats  # from the initial point
+    ahead: Ascent  # a profile point further on
+
+
+def _escape(likelihood: Likelihood, best: Ascent, flat_axes: Floats) -> _Run | None:
     """The way the estimate has run, if the likelihood never falls ahead but does behind."""
-    run = flat_axes @ ((best.point.values - likelihood.space.initial) @ flat_axes)
-    distance = float(np.linalg.norm(run))
+    way = flat_axes @ ((best.point.values - likelihood.space.initial) @ flat_axes)
+    distance = float(np.linalg.norm(way))
     if distance < 3:
         return None
-    along = Quantity("", run / distance)
+    along = Quantity("", way / distance)
     here = along.value(best.point.values)
-    ahead = _fall(likelihood, best, along, here + max(distance / 2, 5.0))
-    if np.isinf(ahead):  # that far on, the arithmetic may have overflowed
-        ahead = _fall(likelihood, best, along, here + max(distance / 20, 5.0))
-    if ahead > 1e-5 + best.decrement / 2:
+    ahead = _held(likelihood, best, along, here + max(distance / 2, 5.0))
+    # That far on, the arithmetic may have overflowed.
+    ahead = ahead or _held(likelihood, best, along, here + max(distance / 20, 5.0))
+    if ahead is None or best.peak - ahead.peak > 1e-5 + best.decrement / 2:
         return None
-    return run if abs(_fall(likelihood, best, along, here - distance)) > _FALL else None
+    is_flat_behind = abs(_fall(likelihood, best, along, here - distance)) <= _FALL
+    return None if is_flat_behind else _Run(way, ahead)
+
+
+def _squeezed(likelihood: Likelihood, best: Ascent, run: _Run) -> set[str]:
+    """The multipliers that look the more precise, the further their other factor has run."""
+    space = likelihood.space
+    if not space.multipliers:
+        return set()
+    with np.errstate(all="ignore"):
+        further = np.diag(run.ahead.evaluation.quadratic().information)
+    # For one that is squeezed, the information grows as the square of this.
+    growth = 1 + np.linalg.norm(run.ahead.point.values - best.point.values) / np.linalg.norm(
+        run.way
+    )
+    here = np.diag(best.quadratic.information)
+    return {
+        space.keys[index] for index in space.multipliers if further[index] > growth * here[index]
+    }
 
 
 def _sign_of_infinity(
@@ -142,11 +170,12 @@ def identify(likelihood: Likelihood, best: Ascent) -> Identification:
     )
 
     infinite, undetermined = {}, []
+    squeezed = _squeezed(likelihood, best, run) if run else set()
     for name, quantity in likelihood.space.quantities.items() if flat.any() else ():
-        if not found.is_lost(quantity.gradient(values)):
+        if not (found.is_lost(quantity.gradient(values)) or name in squeezed):
             continue
         if run is not None and (
-            sign := _sign_of_infinity(likelihood, best, quantity, run, flat.sum())
+            sign := _sign_of_infinity(likelihood, best, quantity, run.way, flat.sum())
         ):
             infinite[name] = sign
         else:

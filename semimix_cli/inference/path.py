@@ -9,16 +9,51 @@ import numpy as np
 
 from semimix_cli.engine import em, newton
 from semimix_cli.engine.climb import has_classes
-from semimix_cli.engine.likelihood import Likelihood, UndefinedError
+from semimix_cli.engine.likelihood import Evaluation, Likelihood, Quadratic, UndefinedError
 from semimix_cli.engine.newton import Ascent
 from semimix_cli.engine.space import Hold, Region
-from semimix_cli.engine.step import best_step
+from semimix_cli.engine.step import Step, best_step
 
 # The predicted peak corrects for what is left, so the error is well below half of this.
 TOLERANCE = 1e-4
 _STRIDE = 3.0  # in internal coordinates: how far the tangent is trusted at first
 _FIRST_FALL = 3.5  # in the log-likelihood: likewise. A 99% limit is one stride away
 _MOST_STRIDES = 80
+
+
+def _climb(
+    likelihood: Likelihood,
+    start: Evaluation,
+    region: Region,
+    tolerance: float,
+    like: Quadratic | None,
+    last: Step | None = None,
+) -> Ascent:
+    return newton.maximise(
+        likelihood,
+        start,
+        region,
+        tolerance=tolerance,
+        max_iterations=100,
+        like=like,
+        last=last,
+        exact=False,
+        rescue=em.em_step if has_classes(likelihood) else None,
+    )
+
+
+def rough_maximum(
+    likelihood: Likelihood,
+    start: Evaluation,
+    region: Region,
+    tolerance: float,
+    like: Quadratic | None = None,
+) -> Ascent:
+    """A climb whose height matters, not its place. Raises UndefinedError if it stops short."""
+    found = _climb(likelihood, start, region, tolerance, like)
+    if not found.has_arrived:
+        raise UndefinedError
+    return found
 
 
 def follow(
@@ -58,19 +93,10 @@ def follow(
         if not trusted:
             stride = min(stride, fraction * np.abs(step.change).max()) / 2
             continue
-        here = newton.maximise(
-            likelihood,
-            start,
-            goal,
-            tolerance=tolerance if fraction == 1 else 1e-2,
-            max_iterations=100,
-            like=quadratic,
-            last=step,
-            exact=False,
-            rescue=em.em_step if has_classes(likelihood) else None,
-        )
+        wanted = tolerance if fraction == 1 else 1e-2
+        here = _climb(likelihood, start, goal, wanted, quadratic, step)
         if fraction == 1:
-            if not here.converged and here.decrement > newton.NEGLIGIBLE:
+            if not here.has_arrived:
                 break
             return here
         stride *= 2

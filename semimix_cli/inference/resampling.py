@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,15 +12,16 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.engine.likelihood import UndefinedError
-from semimix_cli.engine.space import Hold
+from semimix_cli.engine.likelihood import Likelihood, Point, UndefinedError
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit, refit
-from semimix_cli.inference.path import follow
 from semimix_cli.parallel.runner import Runner
 
 FEWEST_FOR_A_MEAN = 20  # resamples behind a calibration or a standard error
+
+# Numbers about these names, from the fit, a resample's likelihood and the fit's point in it.
+Measure = Callable[[Fit, Likelihood, Point, Sequence[str]], list[float]]
 
 
 def fewest_for_percentiles(level: float) -> int:
@@ -57,12 +58,7 @@ class Resamples:
 
     values: Floats  # internal coordinates
     shown: Floats  # each reported parameter: infinite where so, NaN where undetermined
-    statistics: Floats  # the LR statistic at the original estimate, for the names asked for
     n_failed: int
-
-    @property
-    def mostly_failed(self) -> bool:
-        return self.n_failed > len(self.shown)
 
     def interval(self, column: int, level: float) -> tuple[float, float]:
         """The percentile interval. An undetermined estimate counts against both ends."""
@@ -71,54 +67,58 @@ class Resamples:
         upper = np.quantile(np.where(np.isnan(draws), np.inf, draws), 1 - tail, method="higher")
         return float(lower), float(upper)
 
-    def calibration(self) -> Floats:
-        """What each signed root's cut-off is multiplied by: a chi-square's mean would be 1."""
-        return np.sqrt(self.statistics.mean(axis=0))
+
+def mostly_failed(n_failed: int, count: int) -> bool:
+    return 2 * n_failed > count
 
 
-def _refit(shared: tuple[Fit, Any, Sequence[str], int], number: int) -> list[str] | None:
+def _measured(shared: tuple[Fit, Any, Measure, Sequence[str]], number: int) -> list[str] | None:
     """The draw as text, since a journal holds only JSON and some of these are infinite."""
-    fit, estimate, tested, seed = shared
-    space = fit.likelihood.space
-    dataset = resample(fit.likelihood.dataset, np.random.default_rng([seed, number]))
+    fit, estimate, measure, names = shared
+    dataset = resample(fit.likelihood.dataset, np.random.default_rng([fit.plan.seed, number]))
     try:
         likelihood = fit.likelihood.on(dataset)
-        again = refit(likelihood, fit.plan, likelihood.adopt(fit.values, estimate))
-        if not again.identification.is_usable:
-            return None
-        statistics = []
-        for quantity in (space.quantities[name] for name in tested):
-            hold = Hold(quantity, quantity.value(fit.values))
-            null = follow(likelihood, again.best, again.best.region, [hold], 1e-3)
-            statistics.append(max(2 * (again.best.peak - null.peak), 0.0))
+        numbers = measure(fit, likelihood, likelihood.adopt(fit.values, estimate), names)
     except (InfeasibleError, InputError, UndefinedError):
         return None
-    shown = space.shown(again.values) | dict.fromkeys(again.identification.undetermined, math.nan)
-    for name, sign in again.identification.infinite.items():
-        shown[name] = space.quantities[name].shown(sign * math.inf)
-    return [repr(float(number)) for number in (*again.values, *shown.values(), *statistics)]
+    return [repr(float(number)) for number in numbers]
 
 
-def bootstrap(fit: Fit, count: int, runner: Runner, tested: Sequence[str] = ()) -> Resamples:
-    """Refit `count` resamples, each from the fit itself."""
-    seed, space = fit.plan.seed, fit.likelihood.space
+def over_resamples(
+    fit: Fit, measure: Measure, names: Sequence[str], count: int, runner: Runner
+) -> Floats:
+    """A row for each resample on which `measure` raised no error."""
     # The estimates and the likelihood, to the last bit, stand for the data and the model.
     identity = (
-        space.keys,
+        fit.likelihood.space.keys,
         fit.values.tolist(),
         fit.loglik,
         fit.plan,
         _units(fit.likelihood.dataset),
-        tuple(tested),
+        measure.__name__,
+        tuple(names),
     )
     key = hashlib.sha256(repr(identity).encode()).hexdigest()
-    shared = (fit, fit.best.evaluation.estimate(), tested, seed)
-    draws = runner.map(_refit, shared, range(count), "Resamples", resume_key=key)
-    kept = [draw for draw in draws if draw is not None]
-    ends = np.cumsum([space.size, len(space.quantities), len(tested)])
-    table = np.array(kept, dtype=float).reshape(len(kept), ends[-1])
-    values, shown, statistics = np.split(table, ends[:-1], axis=1)
-    return Resamples(values, shown, statistics, count - len(kept))
+    shared = (fit, fit.best.evaluation.estimate(), measure, names)
+    draws = runner.map(_measured, shared, range(count), "Resamples", resume_key=key)
+    return np.array([draw for draw in draws if draw is not None], dtype=float)
+
+
+def _estimates(fit: Fit, likelihood: Likelihood, start: Point, names: Sequence[str]) -> list[float]:
+    space, again = likelihood.space, refit(likelihood, fit.plan, start)
+    if not again.identification.is_usable:
+        raise UndefinedError
+    shown = space.shown(again.values) | dict.fromkeys(again.identification.undetermined, math.nan)
+    for name, sign in again.identification.infinite.items():
+        shown[name] = space.quantities[name].shown(sign * math.inf)
+    return [*again.values, *(shown[name] for name in names)]
+
+
+def bootstrap(fit: Fit, count: int, runner: Runner) -> Resamples:
+    """Refit `count` resamples, each from the fit itself."""
+    names, size = list(fit.likelihood.space.quantities), fit.likelihood.space.size
+    table = over_resamples(fit, _estimates, names, count, runner).reshape(-1, size + len(names))
+    return Resamples(table[:, :size], table[:, size:], count - len(table))
 
 
 def _units(dataset: Dataset) -> list[str]:

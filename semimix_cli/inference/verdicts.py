@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,9 +12,12 @@ from semimix_cli.chi_square import normal_limit
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.space import Hold, Quantity
 from semimix_cli.engine.step import InfeasibleError
+from semimix_cli.inference.calibration import calibrate
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.limits import lr_limits, profile_point
-from semimix_cli.inference.resampling import bootstrap
+from semimix_cli.inference.hypotheses import null_fit
+from semimix_cli.inference.limits import lr_limits
+from semimix_cli.inference.points import profile_point
+from semimix_cli.inference.resampling import bootstrap, mostly_failed
 from semimix_cli.inference.variance import estimate_variance
 from semimix_cli.parallel.runner import Runner
 
@@ -38,50 +42,51 @@ class Verdict(NamedTuple):
     rejects: bool | None = None  # whether the LR test rejects the true value
 
 
+Interval = tuple[float, float]
 Verdicts = dict[str, dict[str, Verdict]]  # by name and interval; absent where there was none
 
 
-def _root(fit: Fit, quantity: Quantity, value: float, z: float) -> tuple[float, bool]:
-    """The root of the LR statistic at a value, and whether that lies between maxima that are all
-    above the cut-off: an interval spans them even where the profile dips."""
-    hold, peaks = Hold(quantity, quantity.working(value)), []
-    summits = [fit.best, *fit.rivals(within=z * z / 2)]
-    for summit in summits:
-        try:
-            peaks.append(profile_point(fit, summit, [hold]).peak)
-        except (InfeasibleError, UndefinedError):
-            if summit is fit.best:
-                raise
-    centres = [quantity.value(summit.point.values) for summit in summits]
-    root = math.sqrt(max(2 * (fit.best.peak - max(peaks)), 0.0))
-    return root, min(centres) <= hold.value <= max(centres)
-
-
-def _judge(fit: Fit, quantity: Quantity, value: float, z: float) -> tuple[bool, bool] | None:
-    """Whether the LR interval holds a value, and whether the test rejects it. None if unknown."""
+def _rejects(fit: Fit, quantity: Quantity, value: float, z: float) -> bool | None:
+    """What `test` would say. Its fresh starts can only lower the statistic, so few need them."""
+    with suppress(InfeasibleError, UndefinedError):
+        near = profile_point(fit, fit.best, [Hold(quantity, quantity.working(value))])
+        if 2 * (fit.best.peak - near.peak) <= z * z:
+            return False
     try:
-        root, spanned = _root(fit, quantity, value, z)
-        return root <= z or spanned, root > z
-    except (InfeasibleError, UndefinedError):
-        # The value is out of the profile's reach, but the limit on its side may come first.
-        side = 1 if quantity.working(value) > quantity.value(fit.values) else -1
-        limit = lr_limits(fit, {quantity.name: z}, Runner())[quantity.name][side > 0]
-    if limit.kind == "failed":
+        held, _ = null_fit(fit, {quantity.name: value}, Runner())
+    except UndefinedError:
         return None
-    inside = limit.value is None or side * (limit.value - value) >= 0
-    return inside, not inside
+    return 2 * (fit.best.peak - held.best.peak) > z * z
 
 
-def _ratio_verdict(fit: Fit, name: str, true: float, z: float) -> Verdict | None:
-    """One profile point at each value stands for the whole interval."""
-    quantity = fit.likelihood.space.quantities[name]
-    if (at_truth := _judge(fit, quantity, true, z)) is None:
-        return None
-    excludes_zero = None
-    if quantity.testable:
-        at_zero = _judge(fit, quantity, 0.0, z) if true else at_truth
-        excludes_zero = at_zero is not None and not at_zero[0]
-    return Verdict(at_truth[0], excludes_zero, rejects=at_truth[1])
+def _ratio_intervals(fit: Fit, widths: Mapping[str, float]) -> Iterator[tuple[str, Interval]]:
+    for name, (lower, upper) in lr_limits(fit, widths, Runner()).items():
+        if "failed" not in (lower.kind, upper.kind):
+            yield (
+                name,
+                (
+                    -math.inf if lower.value is None else lower.value,
+                    math.inf if upper.value is None else upper.value,
+                ),
+            )
+
+
+def _intervals(fit: Fit, method: str, questions: Questions) -> Iterable[tuple[str, Interval]]:
+    """The intervals of `ci`, which refuses when most resamples fail."""
+    names, count = list(questions.true_values), questions.resamples
+    z = normal_limit(questions.level)
+    if method == "profile":
+        return _ratio_intervals(fit, dict.fromkeys(names, z))
+    if method == "calibrated":
+        calibration = calibrate(fit, names, count, Runner())
+        if mostly_failed(calibration.n_failed, count):
+            return []
+        return _ratio_intervals(fit, {n: z * scale for n, scale in calibration.scales.items()})
+    resamples = bootstrap(fit, count, Runner())
+    if mostly_failed(resamples.n_failed, count):
+        return []
+    position = list(fit.likelihood.space.quantities).index
+    return [(name, resamples.interval(position(name), questions.level)) for name in names]
 
 
 def verdicts(fit: Fit, questions: Questions) -> Verdicts:
@@ -91,34 +96,23 @@ def verdicts(fit: Fit, questions: Questions) -> Verdicts:
     position, estimates = list(space.quantities).index, space.shown(fit.values)
     found: Verdicts = {name: {} for name in names}
 
-    def between(name: str, lower: float, upper: float, se: float | None = None) -> Verdict:
-        excludes_zero = not lower <= 0 <= upper if space.quantities[name].testable else None
-        return Verdict(lower <= true_values[name] <= upper, excludes_zero, se)
+    def between(name: str, lower: float, upper: float) -> Verdict:
+        # A limit of exactly zero is one that a ridge nears but never reaches.
+        excludes_zero = not lower < 0 < upper if space.quantities[name].testable else None
+        return Verdict(lower <= true_values[name] <= upper, excludes_zero)
 
-    def by_ratio(interval: str, scales: Mapping[str, float]) -> None:
-        for name, scale in scales.items():
-            if verdict := _ratio_verdict(fit, name, true_values[name], z * scale):
-                found[name][interval] = verdict
-
-    if "profile" in questions.methods:
-        by_ratio("profile", dict.fromkeys(names, 1.0))
-    # As `ci` does, leave out what cannot be calibrated, and refuse when most resamples fail.
-    irregular = fit.identification.irregular
-    regular = [name for name in names if name not in irregular]
-    for method in set(questions.methods) - {"profile"}:
-        tested = regular if method == "calibrated" else []
-        resamples = bootstrap(fit, questions.resamples, Runner(), tested)
-        if resamples.mostly_failed:
-            continue
-        by_ratio(method, dict(zip(tested, resamples.calibration().tolist(), strict=True)))
-        for name in names if method == "bootstrap" else ():
-            found[name][method] = between(
-                name, *resamples.interval(position(name), questions.level)
-            )
+    for method in questions.methods:
+        for name, interval in _intervals(fit, method, questions):
+            verdict = between(name, *interval)
+            if method == "profile":
+                rejects = _rejects(fit, space.quantities[name], true_values[name], z)
+                verdict = verdict._replace(rejects=rejects)
+            found[name][method] = verdict
     for method in questions.variances:
         errors = estimate_variance(fit, method, Runner(), questions.resamples, names).errors
         for name in names:
             se, centre = float(errors[position(name)]), estimates[name]
-            if math.isfinite(se) and name not in irregular:
-                found[name][f"wald_{method}"] = between(name, centre - z * se, centre + z * se, se)
+            if math.isfinite(se) and name not in fit.identification.irregular:
+                verdict = between(name, centre - z * se, centre + z * se)
+                found[name][f"wald_{method}"] = verdict._replace(se=se)
     return found

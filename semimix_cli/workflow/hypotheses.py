@@ -95,7 +95,7 @@ def _likelihood_ratio(fitted: Fitted, null: Mapping[str, float], runner: Runner)
     if is_elsewhere and upper_tail(statistic, len(null)) > _DECISIVE:
         message = (
             "The best fit under the null arranges the classes otherwise than the estimate does. "
-            "Intervals follow the estimate's arrangement, and may disagree with this test."
+            "An interval that has missed this arrangement may disagree with the test."
         )
         warnings.append(Notice(code="other_maximum", message=message))
     return {"statistic": statistic, "null_loglik": held.loglik, "warnings": warnings}

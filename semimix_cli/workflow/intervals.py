@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.errors import InputError
+from semimix_cli.inference.calibration import calibrate
 from semimix_cli.inference.fit import improved
-from semimix_cli.inference.limits import MOST_REFITS, HigherPointError, lr_limits
+from semimix_cli.inference.limits import lr_limits
+from semimix_cli.inference.points import MOST_REFITS, HigherPointError
 from semimix_cli.inference.resampling import (
     FEWEST_FOR_A_MEAN,
-    Resamples,
     bootstrap,
     fewest_for_percentiles,
+    mostly_failed,
 )
 from semimix_cli.inference.variance import is_robust
 from semimix_cli.output.result import FitResult, Smooth
@@ -84,20 +86,19 @@ def _limits(
     return updates, warnings
 
 
-def _resampled(
-    fitted: Fitted, count: int, needed: int, tested: Sequence[str], runner: Runner
-) -> Resamples:
+def _check_enough(count: int, needed: int) -> None:
     if count < needed:
         raise InputError(
             f"{count} resamples are too few for this interval. Ask for at least {needed}."
         )
-    resamples = bootstrap(fitted.fit, count, runner, tested)
-    if resamples.mostly_failed:
+
+
+def _check_failures(n_failed: int, count: int) -> None:
+    if mostly_failed(n_failed, count):
         raise InputError(
-            f"Only {len(resamples.shown)} of {count} resamples gave a fit, so the bootstrap cannot "
+            f"Only {count - n_failed} of {count} resamples gave a fit, so the bootstrap cannot "
             "be trusted for this model. Use --method profile, or a simpler model."
         )
-    return resamples
 
 
 def _filled(
@@ -113,19 +114,20 @@ def _filled(
         missing = [name for name in names if result.parameters[name].lr_ci is None]
         updates, warnings = _limits(fitted, dict.fromkeys(missing, z), "lr", runner)
     elif method == "bootstrap":
-        resamples = _resampled(fitted, count, fewest_for_percentiles(level), (), runner)
+        _check_enough(count, fewest_for_percentiles(level))
+        resamples = bootstrap(fitted.fit, count, runner)
+        _check_failures(resamples.n_failed, count)
         for name in names:
             ends = resamples.interval(list(result.parameters).index(name), level)
             updates[name] = {"bootstrap_ci": tuple(map(estimates.finite, ends))}
         warnings = list(notices.resample_notices(resamples))
     elif method == "calibrated":
-        irregular = [name for name in names if name in fitted.fit.identification.irregular]
-        names = [name for name in names if name not in irregular]
-        resamples = _resampled(fitted, count, FEWEST_FOR_A_MEAN, names, runner)
-        widths = dict(zip(names, (z * resamples.calibration()).tolist(), strict=True))
+        _check_enough(count, FEWEST_FOR_A_MEAN)
+        calibration = calibrate(fitted.fit, names, count, runner)
+        _check_failures(calibration.n_failed, count)
+        widths = {name: z * scale for name, scale in calibration.scales.items()}
         updates, warnings = _limits(fitted, widths, "calibrated", runner)
-        warnings += notices.resample_notices(resamples)
-        warnings += [notices.not_calibrated(irregular)] if irregular else []
+        warnings += notices.calibration_notices(calibration, count)
     listed = {n: p.model_copy(update=updates.get(n)) for n, p in result.parameters.items()}
     ratios = estimates.ratios(fitted.fit, fitted.variance, listed, level)
     return _warned(result.model_copy(update={"parameters": listed, "ratios": ratios}), warnings)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from semimix_cli.inference.calibration import Calibration
 from semimix_cli.inference.classes import Classification
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.identification import close_classes
@@ -150,12 +151,21 @@ def blueprint_notices(blueprint: Blueprint) -> Iterator[Notice]:
                 )
 
 
-def not_calibrated(names: list[str]) -> Notice:
-    return Notice(
-        code="not_calibrated",
-        message=f"No calibrated interval for {', '.join(names)}: the bootstrap does not hold for "
-        "an estimate that is infinite or on a constraint. Use --method profile.",
-    )
+def calibration_notices(calibration: Calibration, count: int) -> Iterator[Notice]:
+    if calibration.n_failed:
+        yield Notice(
+            code="failed_resamples",
+            message=f"Of {count} resamples, {calibration.n_failed} gave no fit and are left out.",
+        )
+    if names := calibration.irregular:
+        outcome = "There is no calibrated interval; use --method bootstrap."
+        if names[0] in calibration.scales:
+            outcome = "The interval keeps the usual chi-square cut-off."
+        yield Notice(
+            code="not_calibrated",
+            message=f"The bootstrap cannot calibrate {', '.join(names)}: the estimate is "
+            f"infinite, undetermined or on a constraint. {outcome}",
+        )
 
 
 def resample_notices(resamples: Resamples) -> Iterator[Notice]:

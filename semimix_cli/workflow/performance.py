@@ -52,7 +52,7 @@ def _performance(usable: list[Outcome], name: str, questions: Questions, draws: 
     errors = [draw["estimates"][name] - true for draw in usable if name in draw["estimates"]]
     answers = [draw["verdicts"][name] for draw in usable]
     given = {i: [Verdict(*a[i]) for a in answers if i in a] for i in questions.intervals}
-    rejections = [bool(verdict.rejects) for verdict in given.get("profile", [])]
+    rejections = [v.rejects for v in given.get("profile", []) if v.rejects is not None]
     return Performance(
         true_value=true,
         n_finite=len(errors),

@@ -11,7 +11,7 @@ from semimix_cli.data.checks import obstacles
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit, find_fit, improved
-from semimix_cli.inference.limits import MOST_REFITS, HigherPointError
+from semimix_cli.inference.points import MOST_REFITS, HigherPointError
 from semimix_cli.inference.resampling import FEWEST_FOR_A_MEAN, fewest_for_percentiles
 from semimix_cli.inference.variance import default_method, is_robust
 from semimix_cli.inference.verdicts import Questions, verdicts

@@ -7,6 +7,7 @@ from drawn_trials import CUTOFF, joint, no_treated_events, survival, twins
 
 from semimix_cli.data.dataset import Dataset, Design
 from semimix_cli.inference import resampling
+from semimix_cli.inference.calibration import calibrate
 from semimix_cli.inference.resampling import bootstrap, resample
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.workflow.intervals import add_intervals
@@ -52,17 +53,56 @@ def test_twins_add_no_precision(method):
     assert width(getattr(found, f"{method}_ci")) == pytest.approx(width(found.wald_ci), rel=0.12)
 
 
+def mean_statistic(trial, name, count):
+    """From fits to the resamples' rows written out, with and without the estimate held."""
+    n, held = len(trial.subjects), {name: trial.fitted.result.parameters[name].estimate}
+    statistics = []
+    for number in range(count):
+        counts = np.random.default_rng([1, number]).multinomial(n, np.full(n, 1 / n))
+        rows = trial.subjects.iloc[np.repeat(np.arange(n), counts)].assign(id=range(n))
+        statistics.append(trial.having(rows).statistic(held))
+    return np.mean(statistics)
+
+
 def test_calibrated_limits_meet_the_rescaled_cutoff():
-    trial = survival("cox", "current_status")
-    mean = bootstrap(trial.fitted.fit, 40, Runner(), ["beta.arm"]).statistics.mean()
-    assert abs(mean - 1) > 0.02
-    for end in interval(trial, "beta.arm", "calibrated", 40).calibrated_ci:
+    trial = survival("cox", "current_status", 60)
+    mean = mean_statistic(trial, "beta.arm", 20)
+    assert mean > 1.02
+    for end in interval(trial, "beta.arm", "calibrated", 20).calibrated_ci:
         assert trial.statistic({"beta.arm": end}) == pytest.approx(mean * CUTOFF, abs=0.005)
 
 
-def test_an_infinite_estimate_is_not_calibrated():
+def test_calibration_never_shortens_a_valid_interval():
+    trial = survival()
+    assert mean_statistic(trial, "beta.arm", 20) < 0.98
+    plain = interval(trial, "beta.arm", "profile", None).lr_ci
+    assert interval(trial, "beta.arm", "calibrated", 20).calibrated_ci == pytest.approx(plain)
+
+
+def test_calibration_shortens_an_interval_that_sampling_weights_have_stretched():
+    trial = survival()
+    trial = trial.having(trial.subjects.assign(weight=0.25))
+    trial = trial.setting(survival={"sampling_weights": "weight"})
+    found = interval(trial, "beta.arm", "calibrated", 300)
+    assert width(found.calibrated_ci) == pytest.approx(width(found.wald_ci), rel=0.12)
+
+
+def test_an_infinite_estimate_keeps_the_usual_cutoff():
     # Every resample is infinite too, which would shrink the cut-off to nothing.
-    assert interval(no_treated_events(), "beta.arm", "calibrated", 40).calibrated_ci is None
+    trial = no_treated_events()
+    result, _ = add_intervals(trial.fitted, ["beta.arm"], 0.95, "calibrated", 40, Runner())
+    lower, upper = result.parameters["beta.arm"].calibrated_ci
+    assert lower is None
+    assert trial.statistic({"beta.arm": upper}) == pytest.approx(CUTOFF, abs=0.005)
+    assert "not_calibrated" in [notice.code for notice in result.warnings]
+
+
+def test_resamples_that_miss_a_rare_group_are_left_out_of_the_calibration():
+    trial = survival()
+    middling = trial.subjects.query("event == 1").sort_values("time").id.iloc[40]
+    trial = trial.having(trial.subjects.assign(arm=lambda table: 1 * (table.id == middling)))
+    failed = calibrate(trial.fitted.fit, ["beta.arm"], 100, Runner()).n_failed
+    assert failed == pytest.approx(100 / np.e, abs=12)
 
 
 @pytest.fixture

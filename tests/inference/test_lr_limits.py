@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import numpy as np
 import pytest
 from drawn_trials import CUTOFF, cox_mixture, joint, no_treated_events, ordinal, survival
 
@@ -74,3 +75,11 @@ def test_a_fixed_neighbour_ends_the_range_early():
     ceiling = joint().fitted.result.parameters["phi.2"].estimate + 0.02
     found = interval(joint().setting(fit={"fixed": {"phi.3": ceiling}}), "phi.2", 0.9999)
     assert (found.lr_limits[1], found.lr_ci[1]) == ("boundary", pytest.approx(ceiling, abs=1e-5))
+
+
+def test_nearly_collinear_covariates_have_far_limits_not_open_ones():
+    trial = survival()
+    noise = np.random.default_rng(1).standard_normal(200)
+    trial = trial.having(trial.subjects.assign(age=lambda table: table.arm + 2e-4 * noise))
+    found = interval(trial, "beta.arm")
+    assert found.lr_ci == pytest.approx(found.wald_ci, abs=0.05 * found.se)

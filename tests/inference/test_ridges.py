@@ -1,13 +1,18 @@
 """Weak classes in a small sample, whose likelihood rises for ever along theta * delta0."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 from as_a_user import printed_json, semimix
+from drawn_trials import joint
 
+from semimix_cli.inference.curves import profile_statistics
 from semimix_cli.inference.fit import find_fit
 from semimix_cli.inference.limits import lr_limits
+from semimix_cli.inference.resampling import bootstrap
 from semimix_cli.models.build import build
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.workflow.fitting import plan_of
@@ -18,18 +23,76 @@ from semimix_cli.workflow.truth import truth_of
 SPEC = Path(__file__).parents[2] / "validation/specs/joint_overlapping.yaml"
 
 
-def test_the_limit_of_the_vanishing_factor_is_found_from_the_foot_of_the_ridge():
+@cache
+def fitted(number):
     truth = truth_of(open_fit(str(SPEC), []), Runner())
-    dataset, seed = draw_for(truth.sampler, 200, (1, 200, 0))
+    dataset, seed = draw_for(truth.sampler, 200, (1, 200, number))
     model = build(truth.spec, dataset)
-    plan = replace(plan_of(truth.spec, model.space), seed=seed)
-    fit = find_fit(model, plan, Runner())
+    return find_fit(model, replace(plan_of(truth.spec, model.space), seed=seed, starts=3), Runner())
+
+
+def limits(fit, name):
+    return lr_limits(fit, {name: 1.96}, Runner())[name]
+
+
+def statistic(fit, name, value):
+    """From a thorough search that owes nothing to the free fit."""
+    plan = replace(fit.plan, starts=10, fixed={name: value})
+    return 2 * (fit.loglik - find_fit(fit.likelihood, plan, Runner()).loglik)
+
+
+@pytest.mark.parametrize("number", [0, 150, 196, 275])
+def test_a_ridge_is_climbed_in_few_steps_and_called_infinite(number):
+    fit = fitted(number)
     assert fit.identification.status == "boundary"
     assert fit.identification.infinite["theta.2"] == 1
-    lower, upper = lr_limits(fit, {"delta0": 1.96}, Runner())["delta0"]
-    assert upper.value == 0
-    held = find_fit(model, replace(plan, fixed={"delta0": lower.value}), Runner())
-    assert 2 * (fit.loglik - held.loglik) == pytest.approx(1.96**2, abs=0.01)
+    assert "delta0" in fit.identification.undetermined
+    assert fit.best.iterations < 50
+
+
+@pytest.mark.parametrize(
+    ("number", "name", "side"),
+    [
+        # On the way lies a plateau where one class is empty.
+        (0, "delta0", 0),
+        (113, "delta0", 0),
+        (237, "delta0", 0),
+        (294, "delta0", 0),
+        (199, "theta.2", 0),
+        # The highest point at the limit is on a branch that no path from the estimate meets.
+        (27, "delta0", 0),
+        (44, "pi.1", 1),
+    ],
+)
+def test_no_search_gets_above_the_cutoff_at_a_limit(number, name, side):
+    limit = limits(fitted(number), name)[side]
+    assert limit.kind == "crossing"
+    assert statistic(fitted(number), name, limit.value) == pytest.approx(1.96**2, abs=0.03)
+
+
+@pytest.mark.parametrize("number", [0, 101])
+def test_a_vanishing_factor_nears_zero_where_zero_itself_is_rejected(number):
+    assert limits(fitted(number), "delta0")[1].value == 0
+    assert statistic(fitted(number), "delta0", 0.0) > 1.96**2
+
+
+def test_the_curve_meets_the_cutoff_at_a_limit_on_another_branch():
+    fit = fitted(27)
+    lower = limits(fit, "delta0")[0].value
+    values = np.linspace(lower, -0.3, 6)
+    curve = profile_statistics(fit, "delta0", values, [{}], 1.96**2, Runner())
+    assert curve[0, 0] == pytest.approx(1.96**2, abs=0.01)
+
+
+def test_only_weak_classes_pay_for_fresh_starts():
+    assert fitted(27).has_weak_classes
+    assert not joint().fitted.fit.has_weak_classes
+
+
+def test_resamples_of_a_fit_on_a_ridge_can_come_back_from_it():
+    resamples = bootstrap(fitted(2), 20, Runner())
+    assert resamples.n_failed <= 2
+    assert 3 <= np.isfinite(resamples.shown[:, 0]).sum() <= 17
 
 
 def test_a_fit_on_a_ridge_resumes(tmp_path, monkeypatch):

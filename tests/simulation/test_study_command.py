@@ -10,8 +10,8 @@ from as_a_user import enter_study, printed_json, refusal, semimix
 from plans import drawn, fit_to, plan, truth_in
 
 from semimix_cli.chi_square import normal_limit
+from semimix_cli.inference.calibration import calibrate
 from semimix_cli.inference.limits import lr_limits
-from semimix_cli.inference.resampling import bootstrap
 from semimix_cli.inference.verdicts import Questions, verdicts
 from semimix_cli.parallel.runner import Runner
 
@@ -31,11 +31,11 @@ def home(tmp_path, monkeypatch):
         ("cox", "beta.x", "calibrated"),
     ],
 )
-def test_one_profile_point_agrees_with_the_interval(name, parameter, method):
+def test_a_draw_is_judged_by_the_interval_that_ci_gives(name, parameter, method):
     truth = truth_in(plan(name))
     fit, z = fit_to(truth.spec, drawn(truth, 300).dataset), normal_limit(0.9)
     if method == "calibrated":
-        z *= bootstrap(fit, 20, Runner(), [parameter]).calibration()[0]
+        z *= calibrate(fit, [parameter], 20, Runner()).scales[parameter]
     lower, upper = (end.value for end in lr_limits(fit, {parameter: z}, Runner())[parameter])
     questions, step = Questions({}, 0.9, (), (method,), 20), 0.005 * (upper - lower)
     covered = [

@@ -1,0 +1,65 @@
+"""A Bartlett correction by the bootstrap: scale the cut-off by the LR statistic's mean."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from semimix_cli.engine.likelihood import Likelihood, Point, UndefinedError
+from semimix_cli.engine.space import Hold
+from semimix_cli.inference.fit import Fit
+from semimix_cli.inference.path import rough_maximum
+from semimix_cli.inference.resampling import over_resamples
+from semimix_cli.inference.variance import is_robust
+from semimix_cli.parallel.runner import Runner
+
+_TOLERANCE = 3e-3  # a mean of chi-squares needs no more
+_NO_CURVATURE = 1e-11
+
+
+@dataclass(frozen=True)
+class Calibration:
+    scales: dict[str, float]  # what each signed root's cut-off is multiplied by
+    irregular: list[str]  # the bootstrap does not hold for these
+    n_failed: int
+
+
+def _statistics(
+    fit: Fit, likelihood: Likelihood, start: Point, names: Sequence[str]
+) -> list[float]:
+    """The LR statistics at the original estimates. The start already meets every null."""
+    region, first = fit.plan.region(likelihood.space), likelihood.evaluate(start)
+    quantities = [likelihood.space.quantities[name] for name in names]
+    free = rough_maximum(likelihood, first, region, _TOLERANCE)
+    curvatures, axes = np.linalg.eigh(free.information)
+    flat = axes[:, np.abs(curvatures) < _NO_CURVATURE]
+    gradients = (quantity.gradient(free.point.values) for quantity in quantities)
+    if any(np.linalg.norm(g @ flat) > 0.01 * np.linalg.norm(g) for g in gradients):
+        raise UndefinedError  # as when no subject of some group was drawn
+    regions = (region.holding([Hold(q, q.value(fit.values))]) for q in quantities)
+    nulls = [rough_maximum(likelihood, first, held, _TOLERANCE, free.quadratic) for held in regions]
+    highest = max(nulls, key=lambda null: null.peak)
+    if highest.evaluation.loglik > free.peak:
+        free = rough_maximum(likelihood, highest.evaluation, region, _TOLERANCE)
+    return [max(2 * (free.peak - null.peak), 0.0) for null in nulls]
+
+
+def calibrate(fit: Fit, names: Sequence[str], count: int, runner: Runner) -> Calibration:
+    """Where the plain LR interval is valid, every name gets a scale, and none is below 1.
+
+    Near a boundary or a ridge the statistic is smaller at the estimate than at the limits, so a
+    mean below 1 would shorten just the intervals that need their length.
+    """
+    irregular = [name for name in names if name in fit.identification.irregular]
+    regular = [name for name in names if name not in irregular]
+    scales, n_failed = {}, 0
+    if regular:
+        statistics = over_resamples(fit, _statistics, regular, count, runner)
+        n_failed = count - len(statistics)
+        if len(statistics):
+            scales = dict(zip(regular, np.sqrt(statistics.mean(axis=0)).tolist(), strict=True))
+    if not is_robust(fit.likelihood.dataset):
+        scales = {name: max(scales.get(name, 1.0), 1.0) for name in names}
+    return Calibration(scales, irregular, n_failed)
