@@ -79,7 +79,13 @@ ROWS = [
         for spec in ("status_cox", "status_odds", "interval_cox", "joint_overlapping")
     ),
     *(
-        replace(_RESAMPLED, table="bootstrap", spec=spec, variances=("observed", "bootstrap"))
-        for spec in ("cox", "odds")
+        replace(
+            _RESAMPLED,
+            table="bootstrap",
+            spec=spec,
+            parameters=parameters,
+            variances=(variances[0], "bootstrap"),
+        )
+        for spec, (parameters, variances) in _MODELS.items()
     ),
 ]

@@ -31,11 +31,11 @@ def grid(fit: Fit, name: str, limits: tuple[Limit, Limit], count: int) -> Floats
     quantity, found = fit.likelihood.space.quantities[name], fit.identification
     centre, gradient = quantity.value(fit.values), quantity.gradient(fit.values)
     reach = _OPEN_REACH * float(np.linalg.norm(gradient))
-    crossings = [end.value for end in limits if end.kind == "crossing" and end.value is not None]
     if name in found.lost:
-        # The estimate stopped at an arbitrary place, so the limit anchors the grid.
-        inwards = 1 if limits[0].kind == "crossing" else -1
-        centre = quantity.working(crossings[0]) + inwards * reach / 2 if crossings else 0.0
+        # The estimate stopped at an arbitrary place, so the limits anchor the grid.
+        known = [math.nan if end.value is None else quantity.working(end.value) for end in limits]
+        anchors = np.where(np.isnan(known), known[::-1] + np.array([-reach, reach]), known)
+        centre = float(np.nan_to_num(anchors.mean()))
     else:
         reach = max(reach, 3 * math.sqrt(max(float(gradient @ found.covariance @ gradient), 0)))
     middle, ends = quantity.shown(centre), []

@@ -92,17 +92,21 @@ class Fit:
     @cached_property
     def has_weak_classes(self) -> bool:
         """Whether the classes are so unsure that a held value may favour quite different ones."""
-        found = self.identification
+        found, space = self.identification, self.likelihood.space
         if not has_exchangeable_classes(self.likelihood):
             return False
-        if found.lost:
+        names = {name for name, quantity in space.quantities.items() if quantity.labelled}
+        names |= {space.keys[index] for index in space.multipliers}
+        if names & found.lost:
             return True
-        if (1 / found.curvatures).max(initial=0) < _WEAK_VARIANCE:
+        gradients = np.array([space.quantities[name].gradient(self.values) for name in names])
+        axes = found.axes[gradients.reshape(-1, space.size).any(axis=0)]
+        covariance = (axes / found.curvatures) @ axes.T
+        if np.linalg.eigvalsh(covariance).max(initial=0) < _WEAK_VARIANCE:
             return False
         known = cast(LatentEvaluation, self.best.evaluation).expected().quadratic().information
-        if_known = np.linalg.pinv(found.axes.T @ known @ found.axes, hermitian=True)
-        added = np.diag(1 / found.curvatures) - if_known
-        return bool(np.linalg.eigvalsh(added)[-1] > _WEAK_VARIANCE)
+        if_known = axes @ np.linalg.pinv(found.axes.T @ known @ found.axes, hermitian=True) @ axes.T
+        return bool(np.linalg.eigvalsh(covariance - if_known).max() > _WEAK_VARIANCE)
 
     @cached_property
     def _rivals(self) -> list[Ascent]:

@@ -44,7 +44,7 @@ def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
             return rival.point
     try:
         own, *others = (Walk(fit, summit, quantity, side, z).limit() for summit in summits)
-        limits = [own, *(limit for limit in others if limit.kind != "failed")]
+        limits = [*(limit for limit in others if limit.kind != "failed"), own]  # open beats failed
         limit = max(limits, key=lambda end: math.inf if end.value is None else side * end.value)
         if fit.has_weak_classes:
             return _beyond_other_branches(fit, quantity, side, z, limit)

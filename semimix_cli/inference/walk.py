@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import SCREENING_TOLERANCE, impose
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.newton import NEGLIGIBLE, Ascent, maximise
@@ -69,18 +70,20 @@ class Walk:
         point = profile_point(self.fit, origin, [hold])
         return point, math.sqrt(max(2 * (self.fit.best.peak - point.peak), 1e-12))
 
+    def _multiplied(self, point: Ascent) -> Floats:
+        """The sizes of what the quantity multiplies, if anything."""
+        space = self.fit.likelihood.space
+        is_multiplier = self.quantity.row[list(space.multipliers)].any()
+        return abs(point.point.values[list(space.multiplied) if is_multiplier else []])
+
     def _nears_zero_on_a_ridge(self) -> bool:
         """One factor of a product can near zero at no cost while the other grows."""
-        space, gap = self.fit.likelihood.space, self.zero - self.inside
-        if gap <= 0 or not self.quantity.row[list(space.multipliers)].any():
-            return False
-        multiplied = list(space.multiplied)
-        sizes = abs(self.safe.point.values[multiplied])
+        gap, sizes = self.zero - self.inside, self._multiplied(self.safe)
         is_loose = self.is_lost or self.z * self.se > 2 * self.zero
-        if is_loose and sizes.max(initial=0) > _FAR and gap < 0.05 * self.unit:
+        if is_loose and sizes.max(initial=0) > _FAR and 0 < gap < 0.05 * self.unit:
             return True
-        growth = sizes - abs(self.summit.point.values[multiplied])
-        return growth.max(initial=0) > _FAR and gap < 0.2 * self.zero
+        growth = sizes - self._multiplied(self.summit)
+        return growth.max(initial=0) > _FAR and 0 < gap < 0.2 * self.zero
 
     def _cross_the_ridge(self) -> Limit | float:
         """Go to zero in one step. Along the ridge, zero would never be reached."""
@@ -99,7 +102,9 @@ class Walk:
         far = (self.inside - max(self.zero, 0)) / self.unit
         if far > _FAR + 4 * self.se / self.unit and not guess < 20 * self.inside:
             return True
-        return far > (_FAR if is_on_a_plateau else _ENDLESS)
+        if is_on_a_plateau:
+            return far * self._multiplied(self.safe).max(initial=1) > _FAR
+        return far > _ENDLESS
 
     def _try(self, distance: float) -> Limit | float:
         """The limit, or else Newton's guess at it, which is NaN where the profile does not fall."""

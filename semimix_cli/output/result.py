@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from semimix_cli import __version__
 from semimix_cli.data.provenance import Provenance
 from semimix_cli.records import LimitKind, Notice, Record, Status
 
@@ -136,3 +137,10 @@ class FitResult(Record):
     versions: dict[str, str]
     baseline: list[Baseline] = []
     state: dict[str, Any]  # what later commands resume from; not for other programs
+
+    def reusable_limits(self, name: str) -> tuple[Interval, tuple[LimitKind, LimitKind]] | None:
+        """A saved LR interval, unless another version found it, whose search may have differed."""
+        saved = self.parameters[name]
+        if self.versions["semimix"] == __version__ and saved.lr_ci and saved.lr_limits:
+            return saved.lr_ci, saved.lr_limits
+        return None

@@ -81,8 +81,7 @@ def _limits(
             f"{kind}_limits": (lower.kind, upper.kind),
         }
         if "failed" in (lower.kind, upper.kind):
-            message = f"A limit is missing: the profile of {name} could not be followed that far."
-            warnings.append(Notice(code="limit_failed", message=message))
+            warnings.append(notices.limit_failed(name))
     return updates, warnings
 
 
@@ -111,8 +110,11 @@ def _filled(
     if method == "profile" and names and is_robust(fitted.model.dataset):
         warnings = [notices.NO_LR]
     elif method == "profile":
-        missing = [name for name in names if result.parameters[name].lr_ci is None]
+        missing = [name for name in names if not result.reusable_limits(name)]
         updates, warnings = _limits(fitted, dict.fromkeys(missing, z), "lr", runner)
+        outdated = [notices.limit_failed(name) for name in missing]
+        kept = [notice for notice in result.warnings if notice not in outdated]
+        result = result.model_copy(update={"warnings": kept})
     elif method == "bootstrap":
         _check_enough(count, fewest_for_percentiles(level))
         resamples = bootstrap(fitted.fit, count, runner)

@@ -72,8 +72,9 @@ def _boundaries(fit: Fit) -> Iterator[Notice]:
         yield Notice(
             code="infinite_estimate",
             message=f"The estimate of {name} is {'plus' if sign > 0 else 'minus'} infinity: the "
-            "likelihood keeps rising that way, as when a group has no events or only events. It "
-            "has no standard error; use its one-sided likelihood-ratio interval.",
+            "likelihood keeps rising that way, as when a group has no events or only events, or "
+            "never gives some answer. It has no standard error; use its one-sided "
+            "likelihood-ratio interval.",
         )
     if found.undetermined:
         yield Notice(
@@ -149,6 +150,11 @@ def blueprint_notices(blueprint: Blueprint) -> Iterator[Notice]:
                     f"only {scale.counts[end]} times. The end levels set the scale of every item "
                     "parameter, so these are poorly determined. Merge it with its neighbour.",
                 )
+
+
+def limit_failed(name: str) -> Notice:
+    message = f"A limit is missing: the profile of {name} could not be followed that far."
+    return Notice(code="limit_failed", message=message)
 
 
 def calibration_notices(calibration: Calibration, count: int) -> Iterator[Notice]:

@@ -41,9 +41,9 @@ def _check(fitted: Fitted, names: Sequence[str]) -> None:
 
 
 def _limits(fitted: Fitted, name: str, level: float, runner: Runner) -> tuple[Limit, Limit]:
-    known = fitted.result.parameters[name]
-    if level == fitted.result.level and known.lr_ci and known.lr_limits:
-        return Limit(known.lr_ci[0], known.lr_limits[0]), Limit(known.lr_ci[1], known.lr_limits[1])
+    if level == fitted.result.level and (known := fitted.result.reusable_limits(name)):
+        lower, upper = map(Limit, *known)
+        return lower, upper
     return lr_limits(fitted.fit, {name: normal_limit(level)}, runner)[name]
 
 

@@ -1,11 +1,13 @@
 """Likelihood-ratio limits, each checked by a new fit with the parameter fixed there."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 from drawn_trials import CUTOFF, cox_mixture, joint, no_treated_events, ordinal, survival
 
+from semimix_cli import __version__
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.workflow.intervals import add_intervals
 
@@ -83,3 +85,18 @@ def test_nearly_collinear_covariates_have_far_limits_not_open_ones():
     trial = trial.having(trial.subjects.assign(age=lambda table: table.arm + 2e-4 * noise))
     found = interval(trial, "beta.arm")
     assert found.lr_ci == pytest.approx(found.wald_ci, abs=0.05 * found.se)
+
+
+@pytest.mark.parametrize(("version", "is_kept"), [(__version__, True), ("0.0.1", False)])
+def test_only_this_version_s_saved_limits_are_reused(version, is_kept):
+    fitted = survival().fitted
+    stale = {"lr_ci": (-9.0, 9.0), "lr_limits": ("crossing", "crossing")}
+    listed = {n: p.model_copy(update=stale) for n, p in fitted.result.parameters.items()}
+    saved = fitted.result.model_copy(
+        update={"parameters": listed, "versions": {"semimix": version}}
+    )
+    result, _ = add_intervals(
+        replace(fitted, result=saved), ["beta.arm"], None, "profile", None, Runner()
+    )
+    expected = stale["lr_ci"] if is_kept else interval(survival(), "beta.arm").lr_ci
+    assert result.parameters["beta.arm"].lr_ci == expected

@@ -87,6 +87,9 @@ def test_the_curve_meets_the_cutoff_at_a_limit_on_another_branch():
 def test_only_weak_classes_pay_for_fresh_starts():
     assert fitted(27).has_weak_classes
     assert not joint().fitted.fit.has_weak_classes
+    no_treated_events = joint().subjects.assign(event=lambda table: table.event * (1 - table.arm))
+    fit = joint().having(no_treated_events).fitted.fit
+    assert fit.identification.infinite and not fit.has_weak_classes
 
 
 def test_resamples_of_a_fit_on_a_ridge_can_come_back_from_it():
@@ -101,3 +104,12 @@ def test_a_fit_on_a_ridge_resumes(tmp_path, monkeypatch):
     semimix("fit drawn/spec.yaml --set inference.profile=none -o fit.json")
     theta = printed_json("ci fit.json --param theta.2")["parameters"]["theta.2"]
     assert (theta["infinite"], theta["lr_limits"]) == ("+", ["crossing", "open"])
+    curve = printed_json("profile fit.json --param delta0 --points 9")
+    assert curve["value"][0] < curve["lr_ci"][0] < curve["lr_ci"][1] < curve["value"][-1]
+
+
+def test_a_limit_is_open_once_the_product_is_infinite(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    semimix(f"simulate {SPEC} --n 150 --seed 26 -o drawn")
+    delta0 = printed_json("fit drawn/spec.yaml")["parameters"]["delta0"]
+    assert delta0["lr_limits"][0] == "open"
