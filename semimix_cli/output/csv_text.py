@@ -6,14 +6,20 @@ As `null` does in the JSON, an empty cell stands for an infinite or undefined nu
 import math
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Any, TextIO
 
+import numpy as np
+import pyarrow.compute as pc
+
+from semimix_cli.data import arrow
 from semimix_cli.output.table import PValue, Rounded, Span, Table
 
 # Lists or numpy arrays of one length, by header: the form for a table with a row per subject.
 Columns = Mapping[str, Any]
 
-CHUNK_ROWS = 50_000
+CHUNK_ROWS, _THREADS = 50_000, 2
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 _NEEDS_QUOTES = re.compile(r'[",\n]')
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -23,10 +29,23 @@ def write_csv(table: Table | Columns, stream: TextIO) -> None:
     named = _columns_of(table) if isinstance(table, Table) else list(table.items())
     stream.write(",".join(_field(header) for header, _ in named) + "\n")
     n_rows = max((len(values) for _, values in named), default=0)
-    for start in range(0, n_rows, CHUNK_ROWS):
-        chunk = [_fields(values[start : start + CHUNK_ROWS]) for _, values in named]
-        # A row of one empty cell would be a blank line, which readers skip.
-        stream.writelines((",".join(row) or '""') + "\n" for row in zip(*chunk, strict=True))
+    chunks = (
+        [values[start : start + CHUNK_ROWS] for _, values in named]
+        for start in range(0, n_rows, CHUNK_ROWS)
+    )
+    with ThreadPoolExecutor(_THREADS) as pool:  # Arrow works without the interpreter's lock
+        while batch := list(islice(chunks, _THREADS)):
+            stream.writelines(pool.map(_lines, batch))
+
+
+def _lines(columns: list[Any]) -> str:
+    comma, line_end, nothing = arrow.from_strings([",", "\n", ""])
+    *fields, last = map(_fields, columns)
+    if not fields:  # a row of one empty cell would be a blank line, which readers skip
+        last = pc.replace_substring_regex(last, "^$", '""')
+    last = pc.binary_join_element_wise(last, nothing, line_end)
+    offsets, content = arrow.string_buffers(pc.binary_join_element_wise(*fields, last, comma))
+    return str(content[offsets[0] : offsets[-1]].data, "utf-8")
 
 
 def _columns_of(table: Table) -> list[tuple[str, Any]]:
@@ -46,21 +65,17 @@ def _field(cell: Any) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _fields(values: Any) -> list[str]:
+def _fields(values: Any) -> arrow.Text:
     if isinstance(values, list | tuple) or values.dtype.kind not in "iuf":
         cells = values if isinstance(values, list | tuple) else values.tolist()
-        texts = {cell: _field(cell) for cell in set(cells)}  # in a long table they repeat
-        return list(map(texts.__getitem__, cells))
-
-    import numpy as np
-
-    from semimix_cli.data import arrow
-
+        codes = {cell: code for code, cell in enumerate(set(cells))}  # in a long table they repeat
+        rows = np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
+        return arrow.take(arrow.from_strings(list(map(_field, codes))), rows)
     # Arrow gives the shortest exact digits, as `repr` does, several times faster.
-    digits: list[str] = arrow.from_numpy(values).cast("string").to_pylist()
-    for row in np.flatnonzero(~np.isfinite(values)).tolist():
-        digits[row] = ""
-    return digits
+    digits, is_finite = arrow.from_numpy(values).cast("string"), np.isfinite(values)
+    if is_finite.all():
+        return digits
+    return pc.if_else(arrow.from_flags(is_finite), digits, arrow.from_strings([""])[0])
 
 
 def defused(cell: Any) -> Any:
