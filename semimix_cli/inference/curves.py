@@ -23,7 +23,7 @@ _OPEN_REACH = 5.0  # in internal coordinates: how much of an endless side is sho
 
 # The local maximum that a walk starts from, the values that it holds throughout, and its side.
 # Without a maximum, it crosses the whole grid from the best that fresh starts find at one end.
-Walk = tuple[int | None, Mapping[str, float], int]
+Sweep = tuple[int | None, Mapping[str, float], int]
 
 
 def grid(fit: Fit, name: str, limits: tuple[Limit, Limit], count: int) -> Floats:
@@ -64,7 +64,7 @@ def _reach(fit: Fit, origin: Ascent, held: Mapping[str, float]) -> Ascent:
     return profile_point(fit, origin, holds)
 
 
-def _walk(shared: tuple[Fit, str, Floats, float], walk: Walk) -> Floats | Point:
+def _walk(shared: tuple[Fit, str, Floats, float], walk: Sweep) -> Floats | Point:
     """The statistics on one side of a row's ridge, from there outwards; or a higher point."""
     (fit, name, values, cutoff), (summit, row, side) = shared, walk
     quantity, statistics = fit.likelihood.space.quantities[name], np.full(len(values), np.nan)
@@ -107,7 +107,7 @@ def profile_statistics(
     values are impossible together, and NaN where the profile could not be followed.
     """
     summits = [*range(len(_summits(fit, cutoff))), *([None] if fit.has_weak_classes else [])]
-    walks: list[Walk] = list(product(summits, rows, (-1, 1)))
+    walks: list[Sweep] = list(product(summits, rows, (-1, 1)))
     outcomes = runner.map(_walk, (fit, name, values, cutoff), walks, "Profile")
     for outcome in outcomes:
         if isinstance(outcome, Point):

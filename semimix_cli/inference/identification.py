@@ -125,10 +125,9 @@ def _squeezed(likelihood: Likelihood, best: Ascent, run: _Run) -> set[str]:
         return set()
     with np.errstate(all="ignore"):
         further = np.diag(run.ahead.evaluation.quadratic().information)
+    onwards = run.ahead.point.values - best.point.values
     # For one that is squeezed, the information grows as the square of this.
-    growth = 1 + np.linalg.norm(run.ahead.point.values - best.point.values) / np.linalg.norm(
-        run.way
-    )
+    growth = 1 + np.linalg.norm(onwards) / np.linalg.norm(run.way)
     here = np.diag(best.quadratic.information)
     return {
         space.keys[index] for index in space.multipliers if further[index] > growth * here[index]

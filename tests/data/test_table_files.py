@@ -71,6 +71,7 @@ WRITERS = {
     "parquet": lambda frame, path: frame.astype({"arm": "category"}).to_parquet(path),
     "xpt": pyreadstat.write_xport,
     "sav": pyreadstat.write_sav,
+    "zsav": lambda frame, path: pyreadstat.write_sav(frame, path, compress=True),
     "dta": pyreadstat.write_dta,
 }
 
