@@ -85,6 +85,8 @@ ROWS = [
             spec=spec,
             parameters=parameters,
             variances=(variances[0], "bootstrap"),
+            # Many of its resamples run to infinity, which takes ten times as long.
+            draws=200 if spec == "joint_overlapping" else _RESAMPLED.draws,
         )
         for spec, (parameters, variances) in _MODELS.items()
     ),
