@@ -39,6 +39,10 @@ class Plan:
         }
         return replace(self, fixed=fixed, start={})
 
+    def holding(self, values: Mapping[str, float]) -> Plan:
+        """The plan for a profile point, which the user's start and algorithm are not meant for."""
+        return replace(self, algorithm="newton", fixed={**self.fixed, **values}, start={})
+
     def names_classes(self, space: Space) -> bool:
         return any(space.quantities[name].labelled for name in self.fixed)
 

@@ -100,8 +100,8 @@ class Fit:
         if names & found.lost:
             return True
         gradients = np.array([space.quantities[name].gradient(self.values) for name in names])
-        axes = found.axes[gradients.reshape(-1, space.size).any(axis=0)]
-        covariance = (axes / found.curvatures) @ axes.T
+        used = gradients.reshape(-1, space.size).any(axis=0)
+        axes, covariance = found.axes[used], found.covariance[np.ix_(used, used)]
         if np.linalg.eigvalsh(covariance).max(initial=0) < _WEAK_VARIANCE:
             return False
         known = cast(LatentEvaluation, self.best.evaluation).expected().quadratic().information

@@ -16,7 +16,7 @@ from semimix_cli.engine.space import Bound, Region
 from semimix_cli.engine.step import InfeasibleError, free_directions, project
 from semimix_cli.inference.fit import Fit, find_fit, refit
 from semimix_cli.inference.path import follow
-from semimix_cli.inference.points import HigherPointError
+from semimix_cli.inference.points import check_not_higher
 from semimix_cli.inference.variance import Variance
 from semimix_cli.parallel.runner import Runner
 
@@ -91,7 +91,7 @@ def null_fit(fit: Fit, null: Mapping[str, float], runner: Runner) -> tuple[Fit, 
     Raises UndefinedError when no maximum is reached.
     """
     likelihood, found = fit.likelihood, []
-    plan = replace(fit.plan, algorithm="newton", fixed={**fit.plan.fixed, **null}, start={})
+    plan = fit.plan.holding(null)
     with suppress(InfeasibleError, UndefinedError), runner.stage("Fitting the null"):
         near = follow(likelihood, fit.best, fit.best.region, likelihood.space.holds(null))
         found.append(refit(likelihood, plan, near.point))
@@ -99,11 +99,12 @@ def null_fit(fit: Fit, null: Mapping[str, float], runner: Runner) -> tuple[Fit, 
         # Far from the estimate, the best arrangement of the classes may be another one.
         with suppress(InfeasibleError, UndefinedError):
             found.append(find_fit(likelihood, plan, runner))
-    highest = max(found, key=lambda candidate: candidate.loglik, default=None)
-    if highest is not None and highest.loglik > fit.ceiling:
-        raise HigherPointError(highest.best.point)
+    if not found:
+        raise UndefinedError
+    highest = max(found, key=lambda candidate: candidate.loglik)
+    check_not_higher(fit, highest.best)
     # A climb that stopped short would overstate the evidence against the null.
-    if highest is None or not highest.best.has_arrived:
+    if not highest.best.has_arrived:
         raise UndefinedError
     return highest, highest.loglik > found[0].loglik + SAME_MAXIMUM
 

@@ -26,11 +26,15 @@ class HigherPointError(Exception):
         self.point = point
 
 
+def check_not_higher(fit: Fit, found: Ascent) -> None:
+    if found.evaluation.loglik > fit.ceiling:
+        raise HigherPointError(found.point)
+
+
 def profile_point(fit: Fit, origin: Ascent, holds: Sequence[Hold]) -> Ascent:
     """`follow` within the fit's region. Raises HigherPointError if that leads above the fit."""
     found = follow(fit.likelihood, origin, fit.best.region, holds)
-    if found.evaluation.loglik > fit.ceiling:
-        raise HigherPointError(found.point)
+    check_not_higher(fit, found)
     return found
 
 
@@ -39,17 +43,10 @@ def searched_point(fit: Fit, held: Mapping[str, float]) -> Ascent | None:
 
     None when no start gives one. Raises HigherPointError if it lies above the fit.
     """
-    plan = replace(
-        fit.plan,
-        algorithm="newton",
-        starts=min(fit.plan.starts, _MOST_STARTS),
-        fixed={**fit.plan.fixed, **held},
-        start={},
-    )
+    plan = replace(fit.plan.holding(held), starts=min(fit.plan.starts, _MOST_STARTS))
     try:
         found = search_maximum(fit.likelihood, plan, Runner()).best
     except (InfeasibleError, UndefinedError):
         return None
-    if found.evaluation.loglik > fit.ceiling:
-        raise HigherPointError(found.point)
+    check_not_higher(fit, found)
     return found if found.has_arrived else None
