@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
+from semimix_cli.data.clocks import visit_origins
 from semimix_cli.data.dataset import Dataset, Items
 from semimix_cli.records import Record
+from semimix_cli.spec.schema import ItemsSpec
 
 _MOST_WINDOWS = 12
 _MOST_PLANNED_VISITS = 60
@@ -51,8 +53,7 @@ def group_visits(items: Items) -> VisitGroups:
     return VisitGroups(names, centres, codes)
 
 
-def completion_by_visit(dataset: Dataset, time_factor: float = 1.0) -> list[VisitCompletion]:
-    """`time_factor` turns visit time into follow-up time."""
+def completion_by_visit(dataset: Dataset, stated: ItemsSpec) -> list[VisitCompletion]:
     items, survival = dataset.items, dataset.survival
     if items is None or not len(items.subject):
         return []
@@ -68,7 +69,8 @@ def completion_by_visit(dataset: Dataset, time_factor: float = 1.0) -> list[Visi
         if survival is None or items.time is None:
             n_after_event, n_not_followed, n_expected = 0, 0, dataset.n_rows
         elif groups.times is not None:
-            due = groups.times[group] * time_factor
+            origins = visit_origins(stated, survival.entry, dataset.n_rows)
+            due = origins + groups.times[group] * stated.time_factor
             had_event = absent & (survival.event > 0) & (survival.time <= due)
             unseen = (survival.time < due) | (survival.entry is not None and survival.entry > due)
             n_after_event = int(had_event.sum())

@@ -7,7 +7,7 @@ from semimix_cli.data import arrow
 from semimix_cli.data.labels import MISSING, Labels, read_labels, read_levels
 from semimix_cli.data.numerals import NOT_A_NUMBER, finite, parse_numbers, read_numbers
 from semimix_cli.data.provenance import Coding
-from semimix_cli.data.suspects import warn_of_codes, warn_of_words
+from semimix_cli.data.suspects import doubt_codes, warn_of_words
 from semimix_cli.data.table import Table
 from semimix_cli.spec import limits
 from semimix_cli.spec.schema import Spec
@@ -28,7 +28,7 @@ def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None)
     if coding is not None and column in coding.categories:
         return read_levels(table, column, coding.categories[column], "The fit saw no other.")
     if coding is not None or (spec.response and column in spec.response.smooth):
-        return _measured(table, column, read_numbers(table, column, infinite=True))
+        return _measured(table, column, spec, read_numbers(table, column, infinite=True))
     if options := spec.categorical.get(column):
         if options.levels is None:
             return _read_categories(table, column)
@@ -36,7 +36,7 @@ def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None)
         return read_levels(table, column, list(map(tidy, options.levels)), advice)
     values, words = parse_numbers(table, column)
     if not words.any():
-        return _worded(table, column, values) or _measured(table, column, values)
+        return _worded(table, column, values) or _measured(table, column, spec, values)
     numbers = ~np.isnan(values)
     if not numbers.any():
         return _checked_words(table, column, _read_categories(table, column))
@@ -48,8 +48,10 @@ def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None)
     return values
 
 
-def _measured(table: Table, column: str, values: Floats) -> Floats:
-    warn_of_codes(table, column, values)
+def _measured(table: Table, column: str, spec: Spec, values: Floats) -> Floats:
+    # A late visit, as in week 99, is no code.
+    if column not in (*spec.numeric, spec.items and spec.items.time_name):
+        doubt_codes(table, column, values)
     return finite(table, column, values)
 
 

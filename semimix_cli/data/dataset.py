@@ -5,6 +5,7 @@ A row is a subject, except that Cox (start, stop] data have several rows a subje
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeVar
@@ -58,6 +59,13 @@ class Survival:
     strata_names: tuple[str, ...] = ()
     causes: tuple[str, ...] = ()  # empty unless causes compete
 
+    @property
+    def stratum_numbers(self) -> Integers:
+        """All zero when there are no strata."""
+        if self.strata is None:
+            return np.zeros(len(self.time), np.intp)
+        return self.strata.astype(np.intp, copy=False)
+
     def take(self, rows: Rows) -> Survival:
         return replace(
             self,
@@ -78,6 +86,15 @@ class Scale:
     items: tuple[str, ...]
     levels: tuple[str, ...]
     answers: Integers  # (n_items, n_visits) int8: the level from 0, or -1 when missing
+
+    def turned(self, items: Collection[str]) -> Scale:
+        """With these items' levels in the opposite order. Turning twice changes nothing."""
+        rows = [row for row, item in enumerate(self.items) if item in items]
+        if not rows:
+            return self
+        answers = self.answers.copy()
+        answers[rows] = np.where(answers[rows] < 0, -1, len(self.levels) - 1 - answers[rows])
+        return replace(self, answers=answers)
 
 
 @dataclass(frozen=True)

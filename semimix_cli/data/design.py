@@ -16,6 +16,8 @@ from semimix_cli.spec.schema import CategoricalSpec
 from semimix_cli.spec.words import listed, quoted, tidy
 
 Columns = Mapping[str, np.ndarray | Labels]
+# By term, each of its columns with the levels that get an indicator. None stands for a number.
+_Levels = dict[str, list[tuple[str, Sequence[int | None]]]]
 
 
 def _as_labels(column: np.ndarray | Labels) -> Labels:
@@ -62,28 +64,53 @@ def choose_categories(
     return categories
 
 
+def _levels_in_terms(terms: Sequence[str], coding: Coding, strata: Sequence[str]) -> _Levels:
+    """A factor leaves its reference out only where the rest of its term is already in the model.
+
+    Otherwise `[sex, arm:sex]` would force the arm's effect to zero in the first sex.
+    """
+    earlier, levels = [set(), set(strata)], {}
+    factors = {*coding.categories, *strata}
+    for term in sorted(terms, key=lambda term: term.count(":")):
+        names = term.split(":")
+        own: dict[str, Sequence[int | None]] = {name: [None] for name in names}
+        for name in set(names) & set(coding.categories):
+            rest = set(names) - {name}
+            is_covered = any(rest <= other and other - rest <= factors for other in earlier)
+            first = int(is_covered or coding.interactions == "contrasts")
+            own[name] = range(first, len(coding.categories[name]))
+        earlier.append(set(names))
+        levels[term] = [(name, own[name]) for name in names]
+    return {term: levels[term] for term in terms}
+
+
 def code_design(
     columns: Columns,
     terms: Sequence[str],
     coding: Coding,
     n_rows: int,
     by_class: Sequence[str] = (),
+    strata: Sequence[str] = (),
 ) -> Design:
-    """Code the terms: a categorical column gives an indicator for each level but the first."""
-    _check_size(terms, coding, n_rows)
+    """Code the terms: a categorical column gives an indicator for each of its levels in use."""
+    levels = _levels_in_terms(terms, coding, strata)
+    _check_size(levels, n_rows)
     codes = {
         name: _level_codes(name, columns[name], coding.categories[name])
         for name in {name for term in terms for name in term.split(":")} & set(coding.categories)
     }
 
-    def factors(name: str) -> list[tuple[str, str, int]]:
-        if name not in codes:
-            return [(name, name, 0)]
-        levels = enumerate(coding.categories[name])
-        return [(f"{name}.{level}", name, position) for position, level in levels if position]
+    coded = []
+    for term, factors in levels.items():
+        rows = list(product(*([(name, level) for level in own] for name, own in factors)))
+        # Every cell of a table would add up to the intercept. R too drops the last.
+        is_table = all(own[0] == 0 for _, own in factors)
+        coded += [(term, row) for row in (rows[:-1] if is_table else rows)]
 
-    coded = [(term, row) for term in terms for row in product(*map(factors, term.split(":")))]
-    names = tuple(":".join(label for label, _, _ in row) for _, row in coded)
+    def label(name: str, level: int | None) -> str:
+        return name if level is None else f"{name}.{coding.categories[name][level]}"
+
+    names = tuple(":".join(label(*factor) for factor in row) for _, row in coded)
     if clashes := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(
             f"Two covariates would both give the name {listed(clashes)}. Rename one column."
@@ -91,7 +118,8 @@ def code_design(
     values = np.empty((len(coded), n_rows))
     for target, (_, row) in zip(values, coded, strict=True):
         first, *rest = (
-            codes[name] == level if level else np.asarray(columns[name]) for _, name, level in row
+            np.asarray(columns[name]) if level is None else codes[name] == level
+            for name, level in row
         )
         target[:] = first
         for factor in rest:
@@ -111,9 +139,8 @@ def _level_codes(name: str, column: np.ndarray | Labels, levels: list[str]) -> n
     return codes
 
 
-def _check_size(terms: Sequence[str], coding: Coding, n_rows: int) -> None:
-    sizes = {name: len(levels) - 1 for name, levels in coding.categories.items()}
-    widths = {term: prod(sizes.get(name, 1) for name in term.split(":")) for term in terms}
+def _check_size(levels: _Levels, n_rows: int) -> None:
+    widths = {term: prod(len(own) for _, own in factors) for term, factors in levels.items()}
     total = sum(widths.values())
     if total > limits.COEFFICIENTS or total * n_rows > limits.DESIGN_CELLS:
         widest = max(widths, key=widths.__getitem__)

@@ -51,18 +51,33 @@ def read_follow_up(
     if survival.entry is None:
         _merge(table, [time])
         return FollowUp(time, event)
-    entry = _read_times(table, survival.entry)
-    selection.drop(np.isnan(entry), f"missing {survival.entry}")
+    return FollowUp(time, event, entry=_read_entry(table, survival.entry, time, selection))
+
+
+def read_entries(
+    table: Table, survival: SurvivalSpec, selection: Selection, with_ends: bool
+) -> FollowUp:
+    """For new subjects, who have had no event. A row's end is NaN where it is not given."""
+    time = np.full(table.n_rows, np.nan)
+    if with_ends and survival.time in table.columns:
+        time = _read_times(table, survival.time)
+    entry = _read_entry(table, str(survival.entry), time, selection)
+    return FollowUp(time, np.zeros(table.n_rows, np.int8), entry=entry)
+
+
+def _read_entry(table: Table, column: str, time: Floats, selection: Selection) -> Floats:
+    entry = _read_times(table, column)
+    selection.drop(np.isnan(entry), f"missing {column}")
     _merge(table, [time, entry])
     table.refuse(
-        survival.entry,
+        column,
         entry >= time,
         lambda row: (
             f"is not before the end of follow-up, {time[row]:g}. The entry must come first: "
             "correct the row or remove it."
         ),
     )
-    return FollowUp(time, event, entry=entry)
+    return entry
 
 
 def _read_times(table: Table, column: str, infinite: bool = False) -> Floats:
@@ -202,7 +217,8 @@ def check_episodes(table: Table, column: str, ids: Identifiers, follow_up: Follo
     earlier, later = order[:-1], order[1:]
     overlaps = np.zeros(table.n_rows, bool)
     overlaps[later] = (ids.codes[earlier] == ids.codes[later]) & (
-        follow_up.entry[later] < follow_up.time[earlier]
+        (follow_up.entry[later] < follow_up.time[earlier])
+        | (follow_up.entry[later] == follow_up.entry[earlier])
     )
     table.refuse(
         column,

@@ -11,6 +11,7 @@ import pyarrow as pa
 from semimix_cli.arrays import Integers
 from semimix_cli.data import arrow
 from semimix_cli.data.checks import obstacles
+from semimix_cli.data.clocks import two_clocks, unit_warnings
 from semimix_cli.data.dataset import Dataset, Design, Items, Response, Survival
 from semimix_cli.data.design import Columns, choose_categories, code_design
 from semimix_cli.data.follow_up import FollowUp
@@ -19,9 +20,10 @@ from semimix_cli.data.labels import in_order
 from semimix_cli.data.log import Log
 from semimix_cli.data.provenance import Coding, Provenance
 from semimix_cli.data.request import Request
+from semimix_cli.data.reversal import reversed_items
 from semimix_cli.data.subject_values import SubjectValues, read_subject_values
 from semimix_cli.data.subjects import find_subjects
-from semimix_cli.data.suspects import check_unused_categorical
+from semimix_cli.data.suspects import check_lone_levels, check_unused_categorical
 from semimix_cli.data.visits import Visits, read_visits
 from semimix_cli.errors import InputError
 from semimix_cli.records import Notice
@@ -47,13 +49,18 @@ class Loaded:
         return list(arrow.take(self.identifiers.names, self.identifiers.codes).to_pylist())
 
 
-def load_data(spec: Spec, base: Path) -> Loaded:
-    """Read and check the spec's tables, whose paths are relative to `base`."""
+def load_data(spec: Spec, base: Path, fitted: Coding | None = None) -> Loaded:
+    """Read and check the spec's tables, whose paths are relative to `base`.
+
+    `fitted` is the coding of a saved fit of these very data, which are then not doubted again.
+    """
     visits = spec.items.data if spec.items else None
-    loaded = _load(Request(spec, base, spec.data, visits))
+    loaded = _load(Request(spec, base, spec.data, visits), fitted)
     pa.default_memory_pool().release_unused()  # the text of the tables, before the fit needs room
-    problems = []
-    for key, fault in obstacles(spec, loaded.dataset):
+    faults, problems = list(obstacles(spec, loaded.dataset)), []
+    if not faults and fitted is None:
+        faults += [*reversed_items(spec, loaded.dataset), *two_clocks(spec, loaded.dataset)]
+    for key, fault in faults:
         path = (visits if key.startswith("items") else None) or spec.data
         problems.append(f"{'standard input' if path == '-' else path}, {key}: {fault}")
     if problems:  # the rows that were left out may be the cause
@@ -76,8 +83,9 @@ def load_new_data(
     return _load(Request(spec, Path(), str(data), visits_path, coding, outcomes))
 
 
-def _load(request: Request) -> Loaded:
-    spec, log = request.spec, Log()
+def _load(request: Request, fitted: Coding | None = None) -> Loaded:
+    spec, coding = request.spec, request.coding or fitted
+    log = Log(refuses_doubts=coding is None)
     tables, sources = request.read(log)
     if not request.is_new:
         check_unused_categorical(spec, tables, log)
@@ -100,8 +108,14 @@ def _load(request: Request) -> Loaded:
     lines, ids = subjects.table.lines[rows], subjects.ids
     ids = ids and Identifiers(ids.codes[rows], ids.names)
     values = values.take(rows)
-    coding = request.coding or _choose_coding(spec, values, visits)
+    if coding is None:
+        coding = _choose_coding(spec, values, visits)
+        of_subjects, of_visits = values.covariates, visits.covariates if visits else {}
+        check_lone_levels(spec, of_visits | of_subjects, coding, values.frequency, log)
+        log.stop_if_problems()
     dataset = _assemble(spec, len(lines), values, visits, coding)
+    if log.refuses_doubts:
+        log.notices += unit_warnings(spec, dataset)
     n_subjects = len(lines)
     if ids and subjects.ids and subjects.ids.repeat:
         subject = renumbered(ids.codes)
@@ -131,14 +145,15 @@ def _count_events(dataset: Dataset) -> int | None:
 def _choose_coding(spec: Spec, values: SubjectValues, visits: Visits | None) -> Coding:
     columns = (visits.covariates if visits and len(visits.subject) else {}) | values.covariates
     strata = in_order(values.strata.used()) if values.strata else []
-    return Coding(categories=choose_categories(columns, spec.categorical), strata=strata)
+    categories = choose_categories(columns, spec.categorical)
+    return Coding(categories=categories, strata=strata, interactions="margins")
 
 
 def _assemble(
     spec: Spec, n_rows: int, values: SubjectValues, visits: Visits | None, coding: Coding
 ) -> Dataset:
-    def coded(terms: list[str], by_class: Sequence[str] = ()) -> Design:
-        return code_design(values.covariates, terms, coding, n_rows, by_class)
+    def coded(terms: list[str], by_class: Sequence[str] = (), strata: Sequence[str] = ()) -> Design:
+        return code_design(values.covariates, terms, coding, n_rows, by_class, strata)
 
     survival = items = response = None
     if spec.survival:
@@ -150,7 +165,7 @@ def _assemble(
             censoring=spec.survival.censoring,
             time=follow_up.time,
             event=follow_up.event.astype(np.int64),
-            design=coded(spec.survival.covariates, spec.survival.by_class),
+            design=coded(spec.survival.covariates, spec.survival.by_class, spec.survival.strata),
             right=right,
             entry=follow_up.entry,
             strata=values.strata.recoded(coding.strata).astype(np.int64) if values.strata else None,

@@ -18,6 +18,15 @@ class Log:
     notices: list[Notice] = field(default_factory=list)
     left_out: list[Exclusion] = field(default_factory=list)
 
+    refuses_doubts: bool = False  # true for data that are about to be fitted
+
+    def doubt(self, code: str, message: str) -> None:
+        """Something that would most likely give a wrong fit."""
+        if self.refuses_doubts:
+            self.problems.append(message)
+        else:
+            self.warn(code, message)
+
     def warn(self, code: str, message: str) -> None:
         if (notice := Notice(code=code, message=message)) not in self.notices:
             self.notices.append(notice)

@@ -1,5 +1,7 @@
 """What a fit records about its data: the files, who was left out, and how columns were coded."""
 
+from typing import Literal
+
 from semimix_cli.records import Record
 from semimix_cli.spec.words import counted
 
@@ -31,6 +33,8 @@ class Coding(Record):
 
     categories: dict[str, list[str]] = {}  # each categorical column's levels, reference first
     strata: list[str] = []
+    # `margins` is R's rule. With `contrasts` a factor always leaves its reference out.
+    interactions: Literal["margins", "contrasts"] = "contrasts"
 
 
 class Provenance(Record):

@@ -35,6 +35,8 @@ class Request:
         names: list[str | None] = []
         if survival and self.outcomes:
             names += follow_up_columns(survival)
+        if survival and self.spec.items and self.spec.items.time_origin == "entry":
+            names.append(survival.entry)
         if survival and self.spec.items and self.spec.items.date:
             names.append(survival.start_date)
         if response and self.outcomes:
@@ -62,6 +64,8 @@ class Request:
             of_visits = [*time, *answer_columns(items), *items.where]
         if self.visits is None:
             of_subjects += ids + of_visits
+        if self.is_new and spec.survival and spec.takes_episodes:
+            of_subjects += filter(None, [spec.survival.entry, spec.survival.time])
         requests = [("data", self.data, spec.sheet, self.subject_columns, of_subjects)]
         if self.visits and items:
             requests.append(("items.data", self.visits, items.sheet, [], of_visits))

@@ -14,6 +14,7 @@ from semimix_cli.data.events import read_declared_events, read_plain_events
 from semimix_cli.data.follow_up import (
     FollowUp,
     check_episodes,
+    read_entries,
     read_follow_up,
     read_strata,
     read_weights,
@@ -57,7 +58,13 @@ def read_subject_values(request: Request, subjects: Subjects) -> tuple[SubjectVa
     values, survival = SubjectValues(), spec.survival
     if survival and request.outcomes:
         values.follow_up = read_follow_up(table, survival, spec.date_order, selection)
-        if spec.id and ids and ids.repeat and survival.entry and spec.has_partial_likelihood:
+        if spec.id and ids and ids.repeat and spec.takes_episodes:
+            check_episodes(table, spec.id, ids, values.follow_up)
+    elif survival and survival.entry and survival.entry in table.columns:
+        is_path = ids is not None and ids.repeat and spec.takes_episodes
+        if is_path or survival.entry in request.subject_columns:
+            values.follow_up = read_entries(table, survival, selection, with_ends=is_path)
+        if is_path and spec.id and ids and values.follow_up:
             check_episodes(table, spec.id, ids, values.follow_up)
     if spec.response and request.outcomes:
         values.outcome = _read_outcome(table, spec.response)

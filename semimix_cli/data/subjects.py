@@ -68,7 +68,7 @@ def _may_repeat(request: Request) -> bool:
     spec = request.spec
     if request.is_new and not request.outcomes:
         return spec.items is None
-    return bool(spec.has_partial_likelihood and spec.survival and spec.survival.entry)
+    return spec.takes_episodes
 
 
 def _refuse_repeats(request: Request, table: Table, column: str, ids: Identifiers) -> None:

@@ -71,7 +71,7 @@ def describe(spec: Spec, loaded: Loaded) -> DataSummary:
         follow_up = Spread(minimum=low, median=middle, maximum=high)
         by_cause = enumerate(survival.causes, start=1)
         events = {name: int((survival.event == code).sum()) for code, name in by_cause} or events
-    time_factor = spec.items.time_factor if spec.items else 1.0
+
     return DataSummary(
         model=spec.model,
         sources=provenance.sources,
@@ -89,9 +89,9 @@ def describe(spec: Spec, loaded: Loaded) -> DataSummary:
         left_out=provenance.left_out,
         categories=provenance.coding.categories,
         covariates=list(_coded_columns(dataset, provenance.coding)),
-        items=list(_item_counts(items)) if items else [],
-        completion=completion_by_visit(dataset, time_factor),
-        warnings=[*loaded.notices, *_unit_warning(dataset, time_factor)],
+        items=list(_item_counts(items, spec.items.reversed_items)) if items and spec.items else [],
+        completion=completion_by_visit(dataset, spec.items) if spec.items else [],
+        warnings=loaded.notices,
     )
 
 
@@ -124,8 +124,9 @@ def _coded_columns(dataset: Dataset, coding: Coding) -> Iterator[CodedColumn]:
             )
 
 
-def _item_counts(items: Items) -> Iterator[ItemCounts]:
-    for scale in items.scales:
+def _item_counts(items: Items, reverse: list[str]) -> Iterator[ItemCounts]:
+    """Of the answers as they were given."""
+    for scale in (scale.turned(reverse) for scale in items.scales):
         for item, answers in zip(scale.items, scale.answers, strict=True):
             n_missing, *counts = np.bincount(answers + 1, minlength=len(scale.levels) + 1).tolist()
             yield ItemCounts(
@@ -135,17 +136,3 @@ def _item_counts(items: Items) -> Iterator[ItemCounts]:
                 counts=counts,
                 n_missing=n_missing,
             )
-
-
-def _unit_warning(dataset: Dataset, time_factor: float) -> Iterator[Notice]:
-    """Visits in months beside follow-up in days would make every death look like a gap."""
-    items, survival = dataset.items, dataset.survival
-    if survival is None or items is None or items.time is None or items.time_labels:
-        return
-    last_visit, usual = items.time.max() * time_factor, np.median(survival.time)
-    if 0 < 5 * last_visit < usual:
-        yield Notice(
-            code="visit_time_unit",
-            message=f"The last visit is at {last_visit:g} but the median follow-up is {usual:g}. "
-            "If they are in different units, set items.time_factor.",
-        )

@@ -1,20 +1,25 @@
 """Values and names that are valid as they stand, but are probably slips."""
 
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 import numpy as np
 
 from semimix_cli.arrays import Floats
+from semimix_cli.data.design import Columns
 from semimix_cli.data.labels import MISSING, Labels
 from semimix_cli.data.log import Log
+from semimix_cli.data.provenance import Coding
 from semimix_cli.data.table import Table
-from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.schema import CategoricalSpec, Spec
 from semimix_cli.spec.words import columns_in, counted, fold, listed, quoted
 
 _LOOKS_MISSING = {"n/a", "#n/a", "n.a.", "<na>", "null", "missing", "?", "-", "--"}
-_MISSING_CODE = re.compile(r"-9+|9{2,}|-?9{2,}[78]|-?8{3,}")
+_MISSING_CODE = re.compile(r"-?9+|-?9{2,}[78]|-?8{3,}")
 _PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+_SHORT_SCALE = (0, 1, 2, 3, 4, 5)
+_ROWS_A_LEVEL = 5  # with fewer on average, a level on one row is no surprise
 _RARE_ROWS = 2
 _MOST_COMPARED = 200  # strata can be far more, and every pair would be compared
 
@@ -28,19 +33,64 @@ def looks_misspelt(word: str, other: str) -> bool:
     return abs(len(word) - len(other)) <= 1 and alike >= 0.75
 
 
-def warn_of_codes(table: Table, column: str, values: Floats) -> None:
-    """Such as 999 or -99, if further from the other values than they are from each other."""
-    if not len(values):
-        return
-    for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
+def _codes_among(values: Floats) -> Iterator[tuple[float, str]]:
+    """Each end such as 999 or -99 that is further from the other values than they are from each
+    other, with what to say of it. A 9 counts only beside a few small whole numbers."""
+    for end in (np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else ():
         if not _MISSING_CODE.fullmatch(code := f"{end:.15g}"):
             continue
         rest = values[(values != end) & ~np.isnan(values)]
-        if len(rest) and np.abs(rest - end).min() > np.ptp(rest) > 0:
-            table.log.warn(
-                "looks_missing",
-                f"Column {quoted(column)}: {code} is read as a number, though the others run from "
-                f"{rest.min():g} to {rest.max():g}. If it means no value, list it under `missing`.",
+        if not len(rest) or (end == 9 and not np.isin(rest, _SHORT_SCALE).all()):
+            continue
+        if np.abs(rest - end).min() >= np.ptp(rest) > 0:
+            others = f"the others run from {rest.min():g} to {rest.max():g}"
+            yield end, f"{code} looks like a code for no value, as {others}."
+
+
+def warn_of_codes(table: Table, column: str, times: Floats) -> None:
+    for code, finding in _codes_among(times):
+        if code != 9:
+            advice = "It is read as a time. If it is a code, list it under `missing`."
+            table.log.warn("looks_missing", f"Column {quoted(column)}: {finding} {advice}")
+
+
+def doubt_codes(table: Table, column: str, values: Floats) -> None:
+    for code, finding in _codes_among(values):
+        table.log.doubt(
+            "looks_missing",
+            f"{table.name}, {table.line(int(np.argmax(values == code)))}, column {quoted(column)}: "
+            f"{finding} Empty those cells, or list it under `missing` if no other column holds it "
+            f"as a real value. If it is real, confirm that with `numeric: [{column}]`.",
+        )
+
+
+def check_lone_levels(
+    spec: Spec, columns: Columns, coding: Coding, frequency: Floats | None, log: Log
+) -> None:
+    """A level on one row may be a slip, and as the reference it would spoil every comparison."""
+    for name, levels in coding.categories.items():
+        column = columns[name]
+        if not isinstance(column, Labels) or len(column.codes) < _ROWS_A_LEVEL * len(levels):
+            continue
+        copies = (
+            frequency if frequency is not None and len(frequency) == len(column.codes) else None
+        )
+        counts = np.bincount(column.recoded(levels), copies, len(levels))
+        lone = [level for level, count in zip(levels, counts, strict=True) if count == 1]
+        options = spec.categorical.get(name, CategoricalSpec())
+        if not lone or options.levels:
+            continue
+        if counts[0] == 1 and options.reference is None:
+            log.problems.append(
+                f"Column {quoted(name)}: one row holds {quoted(levels[0])}, and as the first level "
+                "it would be the reference for all the others. Correct it, or name another as "
+                f"categorical.{name}.reference."
+            )
+        else:
+            log.warn(
+                "lone_level",
+                f"Column {quoted(name)}: only one row holds {listed(lone)}, so its coefficient "
+                "describes that row alone. Correct it, or merge it with another level.",
             )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.data import arrow
+from semimix_cli.data.clocks import visit_origins
 from semimix_cli.data.covariates import Variable, is_missing, read_covariate
 from semimix_cli.data.dataset import Scale
 from semimix_cli.data.dates import read_dates, time_between
@@ -75,7 +76,7 @@ def read_visits(
     answers = rows.answers if isinstance(order, slice) else np.take(rows.answers, order, axis=1)
     ends = np.cumsum([len(scale.columns) for scale in items.all_scales.values()])
     scales = tuple(
-        Scale(name, tuple(scale.columns), tuple(scale.levels), part)
+        Scale(name, tuple(scale.columns), tuple(scale.levels), part).turned(items.reversed_items)
         for (name, scale), part in zip(
             items.all_scales.items(), np.split(answers, ends[:-1]), strict=True
         )
@@ -181,7 +182,8 @@ def _check_after_event(
         )
         return
     event_time = np.where((follow_up.event > 0) & (follow_up.time >= 0), follow_up.time, np.inf)
-    latest = event_time * ((1 + TOLERANCE) / items.time_factor)
+    origins = visit_origins(items, follow_up.entry, len(event_time))
+    latest = (event_time * (1 + TOLERANCE) - origins) / items.time_factor
     late = (time > latest[rows.subject]) & selection.kept
     if items.after_event == "drop":
         selection.drop(late, "dated after the subject's event")
@@ -192,7 +194,7 @@ def _check_after_event(
         lambda row: (
             f"is after the subject's event at {event_time[rows.subject[row]]:g}. Correct it, or "
             "set items.after_event to drop or keep; if visits are timed in another unit, set "
-            "items.time_factor."
+            "items.time_factor; if from another zero, items.time_origin."
         ),
     )
 

@@ -49,6 +49,13 @@ class Evaluation(ABC):
     def scores(self, quadratic: Quadratic) -> Floats:
         """Each row's efficient score, before its weight: (n_parameters, n_rows)."""
 
+    def baseline_influence(self, quadratic: Quadratic, positions: Integers) -> Floats:
+        """Each row's influence, before its weight, on the sum of these values of a step nuisance.
+
+        The finite parameters are held.
+        """
+        raise NotImplementedError
+
     def plugin_scores(self) -> tuple[Floats, Integers] | None:
         """Scores with the posteriors held fixed and the coordinates they cover, if defined."""
         return None
@@ -79,6 +86,11 @@ class Likelihood(ABC):
     @abstractmethod
     def adopt(self, values: Floats, estimate: Any) -> Point:
         """A point near these values and a nuisance that was estimated from other data."""
+
+    @property
+    def is_identifiable(self) -> bool:
+        """False where the data lack what the model needs, however sharp the maximum looks."""
+        return True
 
     def degrees_of_freedom(self, quadratic: Quadratic) -> float:
         return self.space.size

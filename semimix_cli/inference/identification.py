@@ -183,7 +183,7 @@ def identify(likelihood: Likelihood, best: Ascent) -> Identification:
     constrained = tuple(dict.fromkeys(name for bound in active for name in bound.names))
 
     status: Status = "boundary" if constrained or infinite or undetermined else "converged"
-    if collapsed:
+    if collapsed or not likelihood.is_identifiable:
         status = "not_identified"
     elif not (best.converged or run is not None) or not best.quadratic.definite:
         status = "not_converged"

@@ -23,6 +23,11 @@ class Covariate(Record):
     by_class: bool = False
     wild_value: float | None = None  # one so far from the rest that it may be a code or a slip
 
+    @property
+    def origin(self) -> float:
+        """Where classes are compared, and the baseline is given."""
+        return self.centre if self.by_class else 0.0
+
 
 def standardised(
     covariates: list[Covariate], design: Design, rows: Integers | None = None
@@ -58,16 +63,27 @@ class Pieces(Record):
     last_events: list[float] = []  # the last event time in each piece's stratum
 
 
+class Plateau(Record):
+    """Where a cure model takes survivors for cured."""
+
+    starts: list[float]  # a stratum each
+    n_later_events: int  # which count as cured as well
+    is_supported: bool  # false when follow-up is too short to show it
+
+
 class SurvivalPlan(Record):
     link: Literal["hazards", "odds"]
     censoring: Literal["right", "current_status", "interval"]
     class_effect: ClassEffect
-    ties: Literal["efron", "breslow"]
+    ties: Literal["efron", "breslow", "grouped"]
     prefix: str  # of the coefficients' names
     covariates: list[Covariate]
     causes: list[str]
     strata: list[str]
     pieces: list[Pieces] = []  # a cause each, for separate baselines
+    plateau: Plateau | None = None
+    # Each (stratum, from, to] in which nobody was at risk. None where that was not recorded.
+    unobserved: list[tuple[int, float, float]] | None = None
 
     @property
     def n_causes(self) -> int:

@@ -24,7 +24,8 @@ def model_type(blueprint: Blueprint) -> type[Model]:
         survival
         and survival.class_effect == "none"
         and survival.link == "hazards"
-        and not (survival.causes or blueprint.items)
+        and not blueprint.items
+        and (survival.ties == "efron" or (survival.ties == "breslow" and not survival.causes))
     ):
         return PartialLikelihood
     return Mixture

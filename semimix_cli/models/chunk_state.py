@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.models.baseline.chains import Couplings
 from semimix_cli.models.chunks import Chunk
-from semimix_cli.models.parts.hazard import HazardDensity
+from semimix_cli.models.parts.hazard import HazardDensity, Touch
 from semimix_cli.models.parts.part import Density, softmax
 
 
@@ -25,8 +25,17 @@ class Curvature:
 
     local: Floats
     diagonal: Floats
+    neighbours: Floats  # entry k joins values k and k + 1
     cross: Floats
     couplings: list[Couplings] = field(default_factory=list)
+
+    def add_between(self, first: Touch, second: Touch, values: Floats) -> None:
+        """Add the first rows' information between two values of the baseline."""
+        if first.cause == second.cause:
+            first.places.add(self.diagonal if first is second else self.neighbours, values)
+        elif len(rows := np.flatnonzero(values)):
+            earlier, later = first.places.position[rows], second.places.position[rows]
+            self.couplings.append(Couplings(earlier, later, values[rows]))
 
 
 def _contrasts(posteriors: Floats, weights: Floats) -> Floats:
@@ -75,9 +84,9 @@ class ChunkState:
     def add_exits(self, exits: Floats) -> None:
         """Add minus the gradient in the baseline's values, the events' own terms aside."""
         for _, hazard in self.hazards:
-            exits[hazard.part.span] += hazard.part.by_time(
-                np.einsum("kn,kn->n", self.resp, hazard.rate)
-            )
+            for touch in hazard.touches:
+                resp = self.resp[:, touch.places.rows]
+                touch.places.add(exits, np.einsum("kn,kn->n", resp, touch.rate))
 
     def scores(self, mixes: Floats, n_local: int) -> Floats:
         """(n_local, R, n), up to terms that are the same in every class."""
@@ -101,28 +110,26 @@ class ChunkState:
 
     def add_curvature(self, total: Curvature) -> None:
         self.add_information(total.local)
-        for span, hazard in self.hazards:
-            part = hazard.part
-            total.diagonal[part.span] += part.by_time(hazard.baseline_curvature(self.resp))
-            if not self.is_uncertain:
-                total.cross[span, part.span] += part.by_time(hazard.baseline_cross(self.resp))
-        if self.is_uncertain:
-            self._subtract_variance(total)
-
-    def _subtract_variance(self, total: Curvature) -> None:
         sign, n_local = self.chunk.sign, len(total.local)
-        mixes = _contrasts(self.posteriors, self.chunk.weights)
-        scores = self.scores(mixes, n_local)
-        flat = scores.reshape(n_local, -1)
-        total.local -= sign * (flat @ flat.T)
-        rates = [np.einsum("rkn,kn->rn", mixes, hazard.rate) for _, hazard in self.hazards]
-        for (span, hazard), rate in zip(self.hazards, rates, strict=True):
-            part = hazard.part
-            cross = np.einsum("prn,rn->pn", scores, sign * rate)
-            cross[span] += hazard.baseline_cross(self.resp)
-            total.cross[:, part.span] += part.by_time(cross)
-            total.diagonal[part.span] -= sign * part.by_time(np.einsum("rn,rn->n", rate, rate))
-        for first, second in combinations(range(len(rates)), 2):
-            values = -sign * np.einsum("rn,rn->n", rates[first], rates[second])
-            rows, columns = (self.hazards[index][1].part.position for index in (first, second))
-            total.couplings.append(Couplings(rows, columns, values))
+        if self.is_uncertain:
+            mixes = _contrasts(self.posteriors, self.chunk.weights)
+            scores = self.scores(mixes, n_local)
+            flat = scores.reshape(n_local, -1)
+            total.local -= sign * (flat @ flat.T)
+        for span, hazard in self.hazards:
+            mixed_rates = {}
+            for touch in hazard.touches:
+                own, rows = hazard.baseline_cross(touch, self.resp), touch.places.rows
+                if not self.is_uncertain:
+                    touch.places.add(total.cross[span], own)
+                    continue
+                mixed_rates[touch] = np.einsum("rkn,kn->rn", mixes[..., rows], touch.rate)
+                cross = np.einsum("prn,rn->pn", scores[..., rows], sign * mixed_rates[touch])
+                cross[span] += own
+                touch.places.add(total.cross, cross)
+            for first, second in combinations_with_replacement(hazard.touches, 2):
+                values = hazard.baseline_curvature(first, second, self.resp)
+                if self.is_uncertain:
+                    both = (mixed_rates[touch][:, : len(values)] for touch in (first, second))
+                    values -= sign * np.einsum("rn,rn->n", *both)
+                total.add_between(first, second, values)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,21 +11,26 @@ from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.data.dataset import Dataset, Survival
 from semimix_cli.models.baseline.grid import Grid, time_order
 from semimix_cli.models.blueprint import Blueprint, SurvivalPlan
+from semimix_cli.models.cure import known_cured
+from semimix_cli.models.grouping import Periods
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.parts.bernoulli import Bernoulli
 from semimix_cli.models.parts.counts import are_few, find_patterns
-from semimix_cli.models.parts.hazard import Hazard
+from semimix_cli.models.parts.grouped_sieve import GroupedSieve
+from semimix_cli.models.parts.hazard import CauseRows, Hazard, Places
 from semimix_cli.models.parts.membership import Membership
 from semimix_cli.models.parts.part import Part
 from semimix_cli.models.parts.predictor import Predictor
-from semimix_cli.models.parts.sieve import Sieve, exposures
+from semimix_cli.models.parts.sieve import Sieve
 from semimix_cli.models.parts.stereotype import Stereotype, Visits
 
 _SUBJECTS = 8192
 _ANSWERS = 24_000  # where every visit has its own probabilities
 _PLAIN_ROWS = 16_384  # without items or classes there is less to keep for each row
 
-Parts = dict[tuple[str, int], Part]  # by the kind and index of their block
+# By the kind and index of their block. With no index, a part serves all the blocks of its kind.
+Parts = dict[tuple[str, int | None], Part]
+ALL_CAUSES = ("hazard", None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,33 +71,42 @@ def item_parts(blueprint: Blueprint, data: Dataset) -> Parts:
     }
 
 
-def _hazard_parts(
-    plan: SurvivalPlan, survival: Survival, grid: Grid | None, at_entry: bool
-) -> Parts:
-    predictor, link = Predictor.of(plan.covariates, survival.design), LINKS[plan.link]
-    time = survival.entry if at_entry and survival.entry is not None else survival.time
-    parts: Parts = {}
+def _step_hazard(plan: SurvivalPlan, survival: Survival, grid: Grid, periods: Periods) -> Hazard:
+    grouped, causes = slice(int(periods.grouped.sum())), []
     for cause in range(plan.n_causes):
-        event = (survival.event == cause + 1) & (not at_entry)
-        if grid is None:
-            spent = exposures(plan.pieces[cause], time, survival.strata)
-            parts["hazard", cause] = Sieve(predictor, link, event, *spent)
-            continue
         chain = chain_of(plan, cause, survival.strata)
-        outlived = grid.outlived(chain, time) if plan.class_effect == "immune" else None
-        parts["hazard", cause] = Hazard(predictor, link, event, *grid.locate(chain, time), outlived)
-    return parts
+        survived, ends = Places(*grid.locate(chain, periods.survived)), None
+        if grouped.stop:
+            own = chain[grouped] if isinstance(chain, np.ndarray) else chain
+            following = survived.position[grouped] + (survived.live[grouped] > 0)
+            following = np.clip(following, np.searchsorted(grid.chain, own), len(grid))
+            position = np.minimum(following, len(grid) - 1)
+            jumps = (grid.time[position] == survival.time[grouped]) & (grid.chain[position] == own)
+            ends = Places(position, jumps)
+        causes.append(CauseRows((survival.event == cause + 1).astype(float), survived, ends))
+    cured = known_cured(plan, survival, grid) if plan.class_effect == "immune" else None
+    return Hazard(Predictor.of(plan.covariates, survival.design), LINKS[plan.link], causes, cured)
 
 
-def _parts(blueprint: Blueprint, data: Dataset, grid: Grid | None, at_entry: bool) -> Parts:
-    parts: Parts = {("membership", 0): Membership(blueprint.membership, data.membership)}
-    if not at_entry:
-        parts |= item_parts(blueprint, data)
-    if blueprint.survival and data.survival:
-        parts |= _hazard_parts(blueprint.survival, data.survival, grid, at_entry)
+def _hazard_parts(
+    plan: SurvivalPlan, survival: Survival, grid: Grid | None, periods: Periods
+) -> Parts:
+    if grid is not None:
+        return {ALL_CAUSES: _step_hazard(plan, survival, grid, periods)}
+    if periods.grouped.any():
+        return {ALL_CAUSES: GroupedSieve(plan, survival, periods.survived)}
+    return {("hazard", c): Sieve.of(plan, c, survival, survival.time) for c in range(plan.n_causes)}
+
+
+def _parts(
+    blueprint: Blueprint, data: Dataset, grid: Grid | None, periods: Periods | None
+) -> Parts:
+    parts = item_parts(blueprint, data)
+    if blueprint.survival and data.survival and periods:
+        parts |= _hazard_parts(blueprint.survival, data.survival, grid, periods)
     if blueprint.response and data.response:
         parts["response", 0] = Bernoulli(blueprint.response, data.response)
-    return parts
+    return parts | {("membership", 0): Membership(blueprint.membership, data.membership)}
 
 
 def chunk_size(dataset: Dataset) -> int:
@@ -106,18 +121,25 @@ def chunk_size(dataset: Dataset) -> int:
     return int(np.clip(_ANSWERS * dataset.n_rows / (n_visits * widest), 32, _SUBJECTS))
 
 
-def cut(blueprint: Blueprint, dataset: Dataset, grid: Grid | None) -> list[Chunk]:
-    """Subjects go in order of time, so that each chunk touches a short run of the baseline."""
-    survival = dataset.survival
-    orders: list[Integers] = [np.arange(dataset.n_rows)]
-    if survival is not None:
-        times = [survival.time] if survival.entry is None else [survival.time, survival.entry]
-        orders = [time_order(time, survival.strata) for time in times]
+def cut(
+    blueprint: Blueprint, dataset: Dataset, grid: Grid | None, periods: Periods | None
+) -> list[Chunk]:
     n_chunks = max(round(dataset.n_rows / chunk_size(dataset)), 1)
-    chunks = []
-    for at_entry, order in enumerate(orders):
+
+    def chunks_of(data: Dataset, periods: Periods | None, at_entry: bool) -> Iterator[Chunk]:
+        """Subjects go in order of time, so that each chunk touches a short run of the baseline."""
+        survival = data.survival
+        order = time_order(survival.time, survival.strata) if survival else np.arange(data.n_rows)
         for rows in np.array_split(order, n_chunks):
-            data = dataset.take(rows)
-            parts = _parts(blueprint, data, grid, bool(at_entry))
-            chunks.append(Chunk(rows, data.weights, parts, bool(at_entry)))
+            if periods is not None and (grouped := periods.grouped[rows]).any():
+                rows = np.concatenate([rows[grouped], rows[~grouped]])
+            own = data.take(rows)
+            parts = _parts(blueprint, own, grid, periods and periods.take(rows))
+            yield Chunk(rows, own.weights, parts, at_entry)
+
+    chunks = list(chunks_of(dataset, periods, False))
+    if (survival := dataset.survival) and survival.entry is not None:
+        entered = replace(survival, time=survival.entry, event=np.zeros_like(survival.event))
+        at_entry = replace(dataset, survival=entered, items=None)
+        chunks += chunks_of(at_entry, Periods.none(survival.entry), True)
     return chunks

@@ -1,4 +1,4 @@
-"""The baselines as users read them: with every covariate at zero."""
+"""The baselines as users read them: with every covariate at zero, if that is within reach."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.models.baseline.estimate import StepEstimate
+from semimix_cli.models.baseline.estimate import StepEstimate, is_infinite
 from semimix_cli.models.blueprint import Pieces
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.parts.sieve import exposures
-from semimix_cli.models.population import Population
+from semimix_cli.models.population import MOST_LOG_RISK, Population
 
 
 def baselines(population: Population, dataset: Dataset) -> Iterator[dict[str, Any]]:
@@ -27,16 +27,22 @@ def baselines(population: Population, dataset: Dataset) -> Iterator[dict[str, An
         else:
             chains = range(cause * plan.n_strata, (cause + 1) * plan.n_strata)
             curves = _step_curves(estimate, chains)
-        uncentring = population.log_risk_at_zero(cause)
+        at = {covariate.name: covariate.origin for covariate in plan.covariates}
+        if abs(population.log_risk_at_origin(cause)) > MOST_LOG_RISK:
+            at = {covariate.name: covariate.centre for covariate in plan.covariates}
+        uncentring = population.log_risk_at(cause, np.array(list(at.values())))
         for stratum, latent_class, time, cumulative in curves:
             with np.errstate(all="ignore"):
                 value = cumulative * np.exp(uncentring)
+            if plan.ties == "grouped":
+                value[is_infinite(cumulative)] = np.inf
             yield {
                 "kind": LINKS[plan.link].baseline_kind,
                 "shape": "linear" if estimate is None else "step",
                 "cause": plan.causes[cause] if plan.causes else None,
                 "stratum": plan.strata[stratum] if plan.strata else None,
                 "latent_class": latent_class,
+                "at": {name: origin for name, origin in at.items() if origin},
                 "time": time.tolist(),
                 "value": value.tolist(),
             }

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.data.dataset import Dataset, Design, Items, Response, Scale, Survival
-from semimix_cli.errors import InputError
+from semimix_cli.models.at_risk import unobserved_spans
 from semimix_cli.models.blueprint import (
     Blueprint,
     ClassEffect,
@@ -16,13 +18,17 @@ from semimix_cli.models.blueprint import (
     ScalePlan,
     SurvivalPlan,
 )
+from semimix_cli.models.cure import find_plateau
+from semimix_cli.models.grouping import has_tied_events
 from semimix_cli.models.parts.sieve import choose_pieces
 from semimix_cli.models.smooth.splines import plan_smooth
-from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.words import listed
+from semimix_cli.spec.schema import Spec, Ties
 
 _SAMPLED = 1000
-_BULK, _WILD = 10.0, 500.0  # in median distances from the median
+# In median distances from the median:
+_BULK = 10.0  # how far the values that set a covariate's units reach
+_WILD = 500.0  # a value beyond this may be a code
+_FAR = 25.0  # a zero beyond this is no place to compare classes
 
 
 def draft(spec: Spec, dataset: Dataset) -> Blueprint:
@@ -30,7 +36,7 @@ def draft(spec: Spec, dataset: Dataset) -> Blueprint:
         n_classes=2 if spec.model == "cure" else spec.classes,
         membership=_covariates(dataset.membership),
         items=_items(dataset.items, dataset.n_rows) if dataset.items else None,
-        survival=_survival(spec, dataset.survival, dataset.weights) if dataset.survival else None,
+        survival=_survival(spec, dataset, dataset.survival) if dataset.survival else None,
         response=_response(dataset.response) if dataset.response else None,
     )
 
@@ -44,8 +50,9 @@ def _covariate(name: str, column: Floats, by_class: bool) -> Covariate:
     typical = float(np.median(deviations[deviations > 0])) if deviations.any() else high - low
     reach = max(high - median, median - low)
     centre = float(column.mean()) if reach <= _BULK * typical else median
-    if by_class:  # the classes are compared where such a covariate is zero, so its origin stays
-        centre = 0.0
+    if by_class:  # the classes are compared at its centre, so that must be a plain number
+        is_far = abs(median) > _FAR * typical > 0
+        centre = round(median, -math.floor(math.log10(4 * typical))) if is_far else 0.0
     spread = min(max(high - centre, centre - low), abs(median - centre) + _BULK * typical)
     furthest = high if high - median > median - low else low
     return Covariate(
@@ -90,39 +97,39 @@ def _items(items: Items, n_rows: int) -> ItemsPlan:
     return ItemsPlan(scales=scales, covariates=_covariates(items.design))
 
 
-def _check_every_stratum_fails(survival: Survival) -> None:
-    if survival.strata is None:
-        return
-    events = sums_by(survival.strata, survival.event, len(survival.strata_names))
-    if quiet := [
-        name for name, count in zip(survival.strata_names, events, strict=True) if not count
-    ]:
-        raise InputError(
-            f"survival.strata: there is no event in {listed(quiet)}, so a cure model cannot tell "
-            "the cured there from the slow to fail. Merge each with another stratum."
-        )
+def _ties(spec: Spec, survival: Survival, frequency: Floats | None) -> Ties:
+    assert spec.survival is not None
+    if spec.is_plain_cox:
+        return spec.survival.ties or "efron"
+    if survival.censoring != "right":
+        return "breslow"
+    return spec.survival.ties or ("grouped" if has_tied_events(survival, frequency) else "breslow")
 
 
-def _survival(spec: Spec, survival: Survival, weights: Floats) -> SurvivalPlan:
+def _survival(spec: Spec, dataset: Dataset, survival: Survival) -> SurvivalPlan:
+    assert spec.survival is not None
     class_effect: ClassEffect = "none"
+    plateau = None
     if spec.model == "cure":
         class_effect = "immune"
-        _check_every_stratum_fails(survival)
+        plateau = find_plateau(dataset, survival, spec.survival.cured_after)
     elif spec.classes > 1:
         class_effect = spec.class_effect
     return SurvivalPlan(
         link="odds" if spec.model == "proportional_odds" else "hazards",
         censoring=survival.censoring,
         class_effect=class_effect,
-        ties=spec.ties,
+        ties=_ties(spec, survival, dataset.frequency),
         prefix="delta1" if spec.model == "joint" else "beta",
         covariates=_covariates(survival.design),
         causes=list(survival.causes),
         strata=list(survival.strata_names),
         pieces=[
-            choose_pieces(survival, weights, cause, spec.classes)
+            choose_pieces(survival, dataset.weights, cause, spec.classes)
             for cause in range(max(len(survival.causes), 1) if class_effect == "separate" else 0)
         ],
+        plateau=plateau,
+        unobserved=unobserved_spans(survival),
     )
 
 

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from copy import copy
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
-from semimix_cli.data.dataset import Dataset
+from semimix_cli.arrays import Flags, Floats
+from semimix_cli.data.dataset import Dataset, Survival
 from semimix_cli.engine.likelihood import LatentLikelihood, Point, Quadratic
-from semimix_cli.models.baseline.estimate import StepEstimate
+from semimix_cli.models.baseline.estimate import INFINITE_JUMP, StepEstimate, is_infinite
 from semimix_cli.models.baseline.grid import Grid
-from semimix_cli.models.chunks import cut, event_grid
+from semimix_cli.models.blueprint import SurvivalPlan
+from semimix_cli.models.chunks import ALL_CAUSES, cut, event_grid
+from semimix_cli.models.grouping import periods_of
 from semimix_cli.models.layout import lay_out
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.mixture_evaluation import MixtureEvaluation
@@ -31,14 +33,35 @@ class Mixture(Model, LatentLikelihood):
         self.n_classes, self.exchangeable = blueprint.n_classes, blueprint.exchangeable
         self.grid: Grid | None = None
         self.events: Floats = np.empty(0)
-        if blueprint.survival and dataset.survival and not blueprint.survival.pieces:
-            self.grid, self.events = event_grid(
-                blueprint.survival, dataset.survival, dataset.weights
-            )
-        self.chunks = cut(blueprint, dataset, self.grid)
+        self._final: Flags = np.empty(0, bool)  # the jumps that are infinite
+        # Only the ratios of a stratum's infinite jumps matter, so one is given the information
+        # that keeps it in place.
+        self.anchors: Floats = np.empty(0)
+        plan, survival, periods = blueprint.survival, self.dataset.survival, None
+        if plan and survival:
+            periods = periods_of(plan, survival)
+            if not plan.pieces:
+                self.grid, self.events = event_grid(plan, survival, dataset.weights)
+                self._mark_final(self.grid, plan, survival.take(np.flatnonzero(periods.final)))
+        self.chunks = cut(blueprint, self.dataset, self.grid, periods)
         self.given_posteriors: list[Floats | None] = [None] * len(self.chunks)
         # Half of this times each coordinate's square is taken from the log-likelihood.
         self.penalty: Floats = np.zeros(self.space.size)
+
+    def _mark_final(self, grid: Grid, plan: SurvivalPlan, final: Survival) -> None:
+        self._final, self.anchors = np.zeros(len(grid), bool), np.zeros(len(grid))
+        chain = (final.event - 1) * plan.n_strata + final.stratum_numbers
+        positions = np.unique(np.searchsorted(grid.chain, chain, "right") - 1)
+        self._final[positions] = True
+        first = positions[np.unique(grid.chain[positions] % plan.n_strata, return_index=True)[1]]
+        self.anchors[first] = self.events[first]
+
+    def with_final_jumps(self, log_jumps: Floats) -> Floats:
+        """These log jumps, infinite where they must be."""
+        short = self._final & ~is_infinite(np.exp(log_jumps))
+        if not short.any():
+            return log_jumps
+        return np.where(short, np.log(INFINITE_JUMP * self.events / self.events.sum()), log_jumps)
 
     def evaluate(self, point: Point) -> MixtureEvaluation:
         with np.errstate(all="ignore"):
@@ -50,9 +73,14 @@ class Mixture(Model, LatentLikelihood):
         assert self.grid is not None
         exits = np.zeros(len(self.grid))
         for chunk in self.chunks:
-            for part in chunk.parts.values():
-                if isinstance(part, Hazard):
-                    exits[part.span] += chunk.sign * part.by_time(chunk.weights * part.started)
+            hazard, weights = cast(Hazard, chunk.parts[ALL_CAUSES]), chunk.sign * chunk.weights
+            for cause in hazard.causes:
+                cause.survived.add(exits, weights * cause.survived.live)
+                if (ends := cause.period_ends) is not None:
+                    # A grouped event is exposed for about half of its period.
+                    half = weights[ends.rows] * ends.live / 2
+                    ends.add(exits, half)
+                    cause.survived.add(exits, -half * cause.survived.live[ends.rows])
         segments = self.grid.segments
         return segments.running(self.events / segments.running(exits, backward=True))
 
@@ -68,7 +96,8 @@ class Mixture(Model, LatentLikelihood):
             hazard = -np.log1p(np.expm1(-hazard) / (1 - cured))
             values = values.copy()
             values[self.space.keys.index("incidence.intercept")] = np.log(1 / cured.mean() - 1)
-        return Point(values, np.log(segments.increments(LINKS[survival.link].inverse(hazard))))
+        jumps = segments.increments(LINKS[survival.link].inverse(hazard))
+        return Point(values, self.with_final_jumps(np.log(jumps)))
 
     def adopt(self, values: Floats, estimate: StepEstimate | None) -> Point:
         if self.grid is None or estimate is None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.engine.likelihood import LatentEvaluation, Point, Quadratic
-from semimix_cli.models.baseline.chains import Couplings
+from semimix_cli.models.baseline.chains import ChainSystem, Couplings
 from semimix_cli.models.baseline.elimination import Elimination, eliminate
 from semimix_cli.models.baseline.estimate import StepEstimate
 from semimix_cli.models.chunk_state import ChunkState, Curvature
@@ -49,11 +49,12 @@ class MixtureEvaluation(LatentEvaluation):
         grid, n_classes = self.likelihood.grid, self.likelihood.n_classes
         cumulative = self.jumps if grid is None else grid.segments.running(self.jumps)
         local = self.structure.local(self.point.values)
+
         return [
             [
-                (block.span, part.at(local[block.span], n_classes, cumulative))
-                for block in self.structure.blocks
-                if (part := chunk.parts.get((block.kind, block.index)))
+                (span, part.at(local[span], n_classes, cumulative))
+                for key, part in chunk.parts.items()
+                if (span := self.structure.span(*key))
             ]
             for chunk in self.likelihood.chunks
         ]
@@ -94,9 +95,10 @@ class MixtureEvaluation(LatentEvaluation):
                 likelihood.grid.segments,
                 self.jumps,
                 # They agree at the maximum; the larger keeps each log jump's step below one.
-                np.maximum(likelihood.events, expected),
-                curvature.diagonal,
-                Couplings.joined(curvature.couplings),
+                np.maximum(likelihood.events, expected) + likelihood.anchors,
+                ChainSystem(
+                    curvature.diagonal, curvature.neighbours, Couplings.joined(curvature.couplings)
+                ),
                 jacobian.T @ curvature.cross,
                 information,
             )
@@ -105,9 +107,8 @@ class MixtureEvaluation(LatentEvaluation):
 
     def _curvature(self) -> Curvature:
         n_local, n_jumps = self.n_local, len(self.jumps)
-        total = Curvature(
-            np.zeros((n_local, n_local)), np.zeros(n_jumps), np.zeros((n_local, n_jumps))
-        )
+        local, cross = np.zeros((n_local, n_local)), np.zeros((n_local, n_jumps))
+        total = Curvature(local, np.zeros(n_jumps), np.zeros(n_jumps), cross)
         for state in self.states:
             state.add_curvature(total)
         return total
@@ -115,19 +116,36 @@ class MixtureEvaluation(LatentEvaluation):
     def scores(self, quadratic: Quadratic) -> Floats:
         jacobian = self.structure.jacobian(self.point.values)
         scores = np.zeros((jacobian.shape[1], self.likelihood.dataset.n_rows))
-        if (grid := self.likelihood.grid) is not None:
-            coupled = quadratic.factors.coupled
-            by_event = grid.segments.increments(coupled) / self.jumps
         for state in self.states:
             own = jacobian.T @ state.whole_scores(state.posteriors, self.n_local)
-            for _, hazard in state.hazards:
-                position = hazard.part.position
-                own += coupled[:, position] * (state.posteriors * hazard.rate).sum(axis=0)
-                own -= by_event[:, position] * hazard.part.event
             scores[:, state.chunk.rows] += state.chunk.sign * own
+        if self.likelihood.grid is not None:
+            scores -= self._baseline_scores(quadratic.factors.coupled)
         # Each row bears its share of the penalty, so that the scores add up to zero.
         pull = self.likelihood.penalty * self.point.values / self.likelihood.dataset.weights.sum()
         return scores - pull[:, None]
+
+    def _baseline_scores(self, directions: Floats) -> Floats:
+        """Each row's score as the cumulative baseline moves in each of these directions."""
+        assert self.likelihood.grid is not None
+        by_event = self.likelihood.grid.segments.increments(directions) / self.jumps
+        scores = np.zeros((len(directions), self.likelihood.dataset.n_rows))
+        for state in self.states:
+            for _, hazard in state.hazards:
+                own = np.zeros((len(directions), len(state.chunk.rows)))
+                for cause in hazard.part.causes:
+                    own += by_event.take(cause.event_position, axis=1) * cause.event
+                for touch in hazard.touches:
+                    rows = touch.places.rows
+                    rate = np.einsum("kn,kn->n", state.posteriors[:, rows], touch.rate)
+                    own[:, rows] -= directions.take(touch.places.position, axis=1) * rate
+                scores[:, state.chunk.rows] += state.chunk.sign * own
+        return scores
+
+    def baseline_influence(self, quadratic: Quadratic, positions: Integers) -> Floats:
+        chosen = np.zeros(len(self.jumps))
+        chosen[positions] = 1
+        return self._baseline_scores(quadratic.factors.solve(chosen[None]))[0]
 
     def plugin_scores(self) -> tuple[Floats, Integers] | None:
         survival = self.structure.blueprint.survival
@@ -194,7 +212,7 @@ class MixtureEvaluation(LatentEvaluation):
         # Those who enter late can outweigh the risk set far from the maximum.
         if not (finite := np.isfinite(log_jumps)).all():
             log_jumps = np.where(finite, log_jumps, self.likelihood.initial().nuisance)
-        return Point(self.point.values, log_jumps)
+        return Point(self.point.values, self.likelihood.with_final_jumps(log_jumps))
 
     def expected(self) -> MixtureEvaluation:
         likelihood = self.likelihood.given_by_chunk([state.posteriors for state in self.states])

@@ -7,14 +7,21 @@ from typing import Any, Self
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import Evaluation, Likelihood, Quadratic, UndefinedError
+from semimix_cli.models.cure import without_later_events
 from semimix_cli.models.structure import Structure
 
 
 class Model(Likelihood):
     def __init__(self, structure: Structure, dataset: Dataset) -> None:
+        dataset = without_later_events(dataset, structure.blueprint.survival)
         if dataset.survival is not None and not dataset.survival.event.any():
             raise UndefinedError  # a resample or a subsample can miss every event
         self.structure, self.space, self.dataset = structure, structure.space, dataset
+
+    @property
+    def is_identifiable(self) -> bool:
+        plan = self.structure.blueprint.survival
+        return plan is None or plan.plateau is None or plan.plateau.is_supported
 
     def on(self, dataset: Dataset) -> Self:
         return type(self)(self.structure, dataset)

@@ -9,7 +9,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.data.dataset import Dataset, Design, Response
-from semimix_cli.models.baseline.estimate import StepEstimate
+from semimix_cli.models.baseline.estimate import StepEstimate, is_infinite
 from semimix_cli.models.blueprint import SurvivalPlan
 from semimix_cli.models.chunks import chain_of
 from semimix_cli.models.parts.bernoulli import Bernoulli
@@ -19,6 +19,8 @@ from semimix_cli.models.parts.predictor import Predictor
 from semimix_cli.models.parts.sieve import exposures, split_local
 from semimix_cli.models.parts.stereotype import unpack
 from semimix_cli.models.structure import Structure
+
+MOST_LOG_RISK = 300.0  # beyond it, a baseline that is moved there leaves the range of a double
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +85,14 @@ class Population:
         predictor = Predictor.of(self.survival.covariates, design)
         return predictor.value(self.hazard_coefficients(cause)[0], self.n_classes)
 
-    def log_risk_at_zero(self, cause: int) -> float:
-        """Class 1's with every covariate at zero, where baselines are stated and reported."""
+    def log_risk_at(self, cause: int, values: Floats) -> float:
+        """Class 1's, with these values of the covariates."""
         names = tuple(covariate.name for covariate in self.survival.covariates)
-        return float(self.log_risk(cause, Design(names, np.zeros((len(names), 1))))[0, 0])
+        return float(self.log_risk(cause, Design(names, values[:, None]))[0, 0])
+
+    def log_risk_at_origin(self, cause: int) -> float:
+        """Where baselines are stated and reported."""
+        return self.log_risk_at(cause, np.array([c.origin for c in self.survival.covariates]))
 
     def cumulative(self, cause: int, strata: Integers | None, time: Floats) -> Floats:
         """Each class's baseline at each (stratum, time): (K, n). Infinite where none survive."""
@@ -96,6 +102,10 @@ class Population:
             return np.exp(self.hazard_coefficients(cause)[1]) @ spent
         chain = chain_of(plan, cause, strata)
         shared = self.baseline.at(chain, time)
+        if (
+            plan.ties == "grouped" and plan.n_causes == 1
+        ):  # competing causes keep the ratios of their infinite jumps
+            shared[is_infinite(shared)] = np.inf
         if plan.class_effect != "immune":
             return np.broadcast_to(shared, (self.n_classes, len(time)))
         outlived = self.baseline.grid.outlived(chain, time)

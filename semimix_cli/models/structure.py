@@ -41,6 +41,11 @@ class Structure:
     def block(self, kind: str, index: int = 0) -> Block:
         return next(b for b in self.blocks if (b.kind, b.index) == (kind, index))
 
+    def span(self, kind: str, index: int | None) -> slice | None:
+        """Of one block, or with no index of all of its kind. None if there is no such block."""
+        spans = [b.span for b in self.blocks if b.kind == kind and index in (None, b.index)]
+        return slice(spans[0].start, spans[-1].stop) if spans else None
+
     def local(self, values: Floats) -> Floats:
         extended = extend(values)
         return extended[self.left] * extended[self.right]

@@ -42,13 +42,14 @@ class Covariance(Record):
 
 
 class Baseline(Record):
-    """A cumulative hazard or odds with every covariate at zero: class 1's, or a class's own."""
+    """A cumulative hazard or odds: class 1's, or a class's own."""
 
     kind: Literal["cumulative_hazard", "odds"]
     shape: Literal["step", "linear"]
     cause: str | None = None
     stratum: str | None = None
     latent_class: int | None = None
+    at: dict[str, float] = {}  # the covariates' values; those not named are zero
     time: list[float]
     value: list[float | None]
 

@@ -98,6 +98,8 @@ def _covariates(spec: Spec) -> Faults:
         if spec.response and column in spec.response.smooth:
             yield key, "is a smooth term, which must be numeric. Remove it from one of them."
         yield from _repeated(f"{key}.levels", map(tidy, options.levels or []))
+    if both := [column for column in spec.numeric if column in spec.categorical]:
+        yield "numeric", f"names {listed(both)}, which is also categorical. Keep it in one."
     if spec.membership and "intercept" in spec.membership.covariates:
         yield "membership.covariates", "names 'intercept', which is always there. Remove it."
 
@@ -163,8 +165,12 @@ def _survival_options(spec: Spec, survival: SurvivalSpec) -> Faults:
     unsupported = {"cure": ("entry", "causes"), "proportional_odds": ("causes",)}
     reason = f"is not supported by model {spec.model}"
     yield from _refused(survival, unsupported.get(spec.model, ()), reason)
-    if survival.ties == "efron" and not spec.has_partial_likelihood:
-        yield "ties", "efron is only for one-class right-censored cox without causes. Remove it."
+    if spec.model != "cure":
+        yield from _refused(survival, ("cured_after",), "is only for model cure")
+    if survival.ties == "efron" and not spec.is_plain_cox:
+        yield "ties", "efron is only for one-class right-censored cox. Remove it."
+    if survival.ties == "grouped" and survival.censoring != "right":
+        yield "ties", "grouped is only for right-censored times. Remove it."
     if spec.classes == 1:
         yield from _refused(survival, ("class_effect",), "needs 2 or more classes")
     elif spec.class_effect == "linear" and spec.model != "joint":
@@ -192,6 +198,9 @@ def _scales(spec: Spec, items: ItemsSpec) -> Faults:
             yield f"{prefix}levels", f"lists {listed(absent)}, which means missing. Remove it."
     key = "scales" if items.scales else "columns"
     yield from _repeated(key, items.all_items)
+    yield from _repeated("reverse", items.reversed_items)
+    if strangers := [item for item in items.reversed_items if item not in items.all_items]:
+        yield "reverse", f"names {listed(strangers)}. List only items."
     if len(items.all_items) > limits.ITEMS:
         yield key, f"has {len(items.all_items)} items. The limit is {limits.ITEMS}."
     if leaked := sorted(set(columns_in(items.covariates)) & set(items.all_items)):
@@ -214,14 +223,18 @@ def _layout(spec: Spec, items: ItemsSpec) -> Faults:
             yield "wide", "needs a column pattern for each visit, as {0: '{item}_base'}."
         yield from _repeated("wide", items.wide.values())
     if items.date:
-        yield from _refused(items, ("time", "time_factor", "wide"), "cannot stand beside date")
+        yield from _refused(
+            items, ("time", "time_factor", "time_origin", "wide"), "cannot stand beside date"
+        )
         if not (spec.survival and spec.survival.start_date):
             yield "date", "needs survival.start_date to count from. Add it, or use items.time."
         if items.date in spec.categorical:
             yield "date", "gives a number, and cannot be categorical. Use items.time for that."
     if spec.survival is None or not items.time_name:
         reason = "applies only to model joint with items.time"
-        yield from _refused(items, ("after_event", "time_factor"), reason)
+        yield from _refused(items, ("after_event", "time_factor", "time_origin"), reason)
+    elif items.time_origin == "entry" and not spec.survival.entry:
+        yield "time_origin", "is entry, but there is no survival.entry. Add that, or remove this."
     yield from _filter(items.where)
 
 

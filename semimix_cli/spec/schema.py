@@ -19,7 +19,7 @@ ModelName = Literal[
     "joint", "cox", "proportional_odds", "cure", "partly_linear_logistic", "stereotype"
 ]
 VarianceMethod = Literal["observed", "score", "plugin", "curvature", "sandwich", "bootstrap"]
-Ties = Literal["efron", "breslow"]
+Ties = Literal["efron", "breslow", "grouped"]
 ClassEffect = Literal["linear", "free", "separate"]
 
 
@@ -29,6 +29,10 @@ def _as_list(value: Any) -> Any:
 
 def _as_profile(value: Any) -> Any:
     return value if value in ("effects", "all", "none") else _as_list(value)
+
+
+def _as_names_or_none(value: Any) -> Any:
+    return value if value == "none" else _as_list(value)
 
 
 def _as_categorical(value: Any) -> Any:
@@ -75,7 +79,12 @@ class SurvivalSpec(Section):
     cluster: Name | None = key(None, "Column that groups dependent rows.")
     frequency_weights: Name | None = key(None, "Column of how many times each row stands.")
     sampling_weights: Name | None = key(None, "Column of inverse sampling probabilities.")
-    ties: Ties | None = key(None, "Tied events; efron only for one-class right-censored cox.")
+    ties: Ties | None = key(
+        None, "Tied events. Left out: efron for one-class cox, else grouped if there are any."
+    )
+    cured_after: float | None = key(
+        None, "For model cure: the time from which survivors count as cured.", gt=0
+    )
     class_effect: ClassEffect | None = key(
         None, "linear: theta * delta0; free: a hazard ratio per class; separate: own baselines."
     )
@@ -93,8 +102,14 @@ class ItemsSpec(Section):
     time: Name | None = key(None, "Column of visit times or visit names.")
     date: Name | None = key(None, "Column of visit dates, counted from survival.start_date.")
     time_factor: float = key(1.0, "Units of follow-up time in one unit of visit time.", gt=0)
+    time_origin: Literal["entry", "survival"] | None = key(
+        None, "With survival.entry: visit times count from entry, or from the zero of survival."
+    )
     columns: Names | None = key(None, "The items.")
     levels: Names | None = key(None, "Their possible answers, in order.")
+    reverse: Annotated[
+        Literal["none"] | list[Name], BeforeValidator(_as_names_or_none), _ONE_OR_MORE
+    ] = key([], "Items worded the other way round; none insists that there are none.")
     missing: Labels = key([], "More values that mean missing, for the answers alone.")
     scales: dict[Name, ScaleSpec] | None = key(None, "Named groups of items with their levels.")
     item: Name | None = key(None, "With a row per answer: the column that names the item.")
@@ -104,6 +119,7 @@ class ItemsSpec(Section):
     )
     covariates: Terms = key([], "Columns of either table, and interactions written a:b.")
     by_class: Terms = key([], "The covariates with an effect per class.")
+    random: Literal["none"] | None = key(None, "none: subjects differ by their class alone.")
     after_event: Literal["error", "drop", "keep"] = key(
         "error", "What to do with visits dated after the subject's event."
     )
@@ -117,6 +133,10 @@ class ItemsSpec(Section):
     def all_scales(self) -> dict[str, ScaleSpec]:
         """The scales; plain `columns` and `levels` are one scale with an empty name."""
         return self.scales or {"": ScaleSpec(columns=self.columns or [], levels=self.levels or [])}
+
+    @property
+    def reversed_items(self) -> list[str]:
+        return [] if self.reverse == "none" else self.reverse
 
     @property
     def all_items(self) -> list[str]:
@@ -178,6 +198,7 @@ class Spec(Section):
             _as_categorical, json_schema_input_type=dict[str, CategoricalSpec | None] | Names
         ),
     ] = key({}, "Covariates to code as categories. Columns of words need no entry.")
+    numeric: Names = key([], "Covariates in which a value such as 9 or 999 is a real number.")
     missing: Labels = key([], "Values that mean missing, besides empty, NA, NaN and '.'.")
     decimal: Literal["point", "comma"] | None = key(
         None, "The decimal mark, for files in which it is ambiguous."
@@ -202,17 +223,17 @@ class Spec(Section):
         return {"data": SUBJECTS_FILE} | keys if is_plan else keys
 
     @property
-    def has_partial_likelihood(self) -> bool:
-        """Whether this is the ordinary Cox model: one class, one cause, right-censored."""
+    def is_plain_cox(self) -> bool:
+        """Whether this is the ordinary Cox model: one class, right-censored."""
         survival = self.survival
-        if self.model != "cox" or self.classes > 1 or survival is None:
-            return False
-        return survival.censoring == "right" and not survival.causes
+        is_right = survival is not None and survival.censoring == "right"
+        return is_right and self.model == "cox" and self.classes == 1
 
     @property
-    def ties(self) -> Ties:
-        stated = self.survival.ties if self.survival else None
-        return (stated or "efron") if self.has_partial_likelihood else "breslow"
+    def takes_episodes(self) -> bool:
+        """Whether a subject may have several (start, stop] rows."""
+        survival = self.survival
+        return bool(self.is_plain_cox and survival and survival.entry and not survival.causes)
 
     @property
     def class_effect(self) -> ClassEffect:

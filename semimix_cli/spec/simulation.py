@@ -78,6 +78,9 @@ class SimulateSpec(Section):
         None, "The longest follow-up, counted from entry; for current status, the inspection time."
     )
     dropout: DistributionSpec | None = key(None, "The time at which a subject leaves early.")
+    round_to: Positive | None = key(
+        None, "Times are recorded in whole multiples of this: events upwards, the rest downwards."
+    )
     entry: DistributionSpec | None = key(None, "The time of delayed entry.")
     visits: VisitsSpec | None = key(None, "When the items are asked; left out, once at entry.")
     inspections: InspectionsSpec | None = key(None, "What brackets an interval-censored event.")

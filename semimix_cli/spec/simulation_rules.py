@@ -42,6 +42,7 @@ def _parts(spec: Spec, stated: SimulateSpec) -> Faults:
         "baseline": (survival, False, "a survival section"),
         "censoring": (survival, False, "a survival section"),
         "dropout": (survival, True, "a survival section"),
+        "round_to": (survival and survival.censoring == "right", True, "right-censored times"),
         "entry": (survival and survival.entry, False, "survival.entry"),
         "clusters": (survival and survival.cluster, False, "survival.cluster"),
         "inspections": (survival and survival.censoring == "interval", False, "interval censoring"),

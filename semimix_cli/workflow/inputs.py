@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semimix_cli.data.provenance import Source
+from semimix_cli.data.provenance import Coding, Source
 from semimix_cli.errors import InputError
 from semimix_cli.output.files import same_file
 from semimix_cli.output.fit_file import STDIN, SUFFIX, only_fit_here, parse_fit
@@ -92,7 +92,7 @@ class SavedInput:
             # Before reading, or a changed file may be refused for a more puzzling reason.
             if (place := Path(places[source.key])).is_file():
                 self._check_unchanged(source, file_hash(place), str(place))
-        loaded = _load(_with_data(self.spec, places), Path(), runner)
+        loaded = _load(_with_data(self.spec, places), Path(), runner, self.saved.data.coding)
         found = {source.key: source for source in loaded.provenance.sources}
         for source in sources:
             self._check_unchanged(source, found[source.key].sha256, places[source.key])
@@ -255,8 +255,8 @@ def _check_one_stdin(argument: str, paths: dict[str, str]) -> None:
         )
 
 
-def _load(spec: Spec, base: Path, runner: Runner) -> Loaded:
+def _load(spec: Spec, base: Path, runner: Runner, fitted: Coding | None = None) -> Loaded:
     from semimix_cli.data.loading import load_data
 
     with runner.stage("Reading the data"):
-        return load_data(spec, base)
+        return load_data(spec, base, fitted)

@@ -27,14 +27,25 @@ from semimix_cli.workflow.truth import Truth
 SPEC_FILE, TRUTH_FILE, VISITS_FILE = "spec.yaml", "truth.json", "visits.csv"
 # The keys that say what the model is. The others describe the files that it was fitted to.
 _KEPT = {
-    "survival": ("censoring", "covariates", "by_class", "causes", "ties", "class_effect"),
+    "survival": (
+        "censoring",
+        "covariates",
+        "by_class",
+        "causes",
+        "ties",
+        "cured_after",
+        "class_effect",
+    ),
     "items": (
         "columns",
         "levels",
         "scales",
         "covariates",
         "by_class",
+        "reverse",
+        "random",
         "time_factor",
+        "time_origin",
         "after_event",
     ),
     "membership": ("covariates",),
@@ -80,7 +91,7 @@ class _Files:
         spec, dataset = sampler.spec, draw.dataset
         stated = spec.model_dump(mode="json", exclude_defaults=True)
         self.spec: dict[str, Any] = {
-            key: stated[key] for key in ("model", "classes") if key in stated
+            key: stated[key] for key in ("model", "classes", "numeric") if key in stated
         }
         self.subjects: dict[str, np.ndarray] = {}
         self.visits: dict[str, np.ndarray] = {}
@@ -146,7 +157,7 @@ class _Files:
             labels = items.time_labels
             self.visits[name] = _words(items.time.astype(int), labels) if labels else items.time
         self.visits |= _cells(changing)
-        for scale in items.scales:
+        for scale in (scale.turned(spec.items.reversed_items) for scale in items.scales):
             for item, answers in zip(scale.items, scale.answers, strict=True):
                 self.visits[item] = _words(answers, [*scale.levels, ""])
 

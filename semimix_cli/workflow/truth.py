@@ -91,10 +91,25 @@ def _true_coordinates(stated: dict[str, float], space: Space) -> Floats:
     return project(space.initial, space.region(defaults | values))
 
 
+def _with_survival(spec: Spec, **keys: object) -> Spec:
+    return spec.model_copy(
+        update={"survival": spec.survival and spec.survival.model_copy(update=keys)}
+    )
+
+
+def _with_origin(spec: Spec, usual: str) -> Spec:
+    """With the origin of the visit times written out, since drawn data may not show it."""
+    items, survival = spec.items, spec.survival
+    if not (items and items.time_name and survival and survival.entry) or items.time_origin:
+        return spec
+    return spec.model_copy(update={"items": items.model_copy(update={"time_origin": usual})})
+
+
 def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:
+    spec = _with_origin(spec, "entry")
     scheme = StatedScheme(spec, stated)
     pilot = scheme.pilot()
-    structure = lay_out(draft(spec, pilot))
+    structure = lay_out(draft(_with_survival(spec, cured_after=None), pilot))
     space, given = structure.space, spec.fit.fixed | stated.values
     population = Population(structure, _true_coordinates(given, space))
     shares = population.priors(pilot).mean(axis=1)
@@ -129,11 +144,15 @@ def fitted_truth(spec: Spec, loaded: Loaded, fit: Fit) -> Truth:
             "covariates would have gone on. State a `simulate` section in the spec instead."
         )
     population = population_of(fit)
+    if spec.survival and spec.survival.censoring == "right":  # settled once, for every draw
+        spec = _with_survival(spec, ties=population.survival.ties)
+    spec = _with_origin(spec, "survival")
     scheme = ResampledScheme(spec, dataset, provenance.coding, loaded.columns, loaded.visit_columns)
     end = float(scheme.censoring.seen.max()) if scheme.censoring else 0.0
     shown, lost = fit.likelihood.space.shown(fit.values), fit.identification.lost
+    clocks = fitted_clocks(population, end, scheme.calendar is not None) if spec.survival else {}
     return Truth(
-        Sampler(spec, population, scheme, fitted_clocks(population, end) if spec.survival else {}),
+        Sampler(spec, population, scheme, clocks),
         "fit",
         {name: None if name in lost else v for name, v in shown.items()},
         int(scheme.copies.sum()),

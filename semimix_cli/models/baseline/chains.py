@@ -54,15 +54,10 @@ class ChainSystem:
     couplings: Couplings | None = None
 
     @staticmethod
-    def of_jumps(
-        segments: Segments,
-        precisions: Floats,
-        diagonal: Floats | float = 0.0,
-        couplings: Couplings | None = None,
-    ) -> ChainSystem:
+    def of_jumps(segments: Segments, precisions: Floats) -> ChainSystem:
         """The information for the cumulative values, given that for each jump on its own."""
         following = segments.following(precisions)
-        return ChainSystem(precisions + following + diagonal, -following, couplings)
+        return ChainSystem(precisions + following, -following)
 
     @staticmethod
     def of_entries(diagonal: Floats, entries: Couplings) -> ChainSystem:

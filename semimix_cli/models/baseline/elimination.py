@@ -12,7 +12,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.likelihood import Quadratic
-from semimix_cli.models.baseline.chains import ChainSystem, Couplings, NotDefiniteError, Solver
+from semimix_cli.models.baseline.chains import ChainSystem, NotDefiniteError, Solver
 from semimix_cli.models.baseline.segments import Segments
 
 
@@ -50,21 +50,26 @@ def eliminate(
     segments: Segments,
     jumps: Floats,
     jump_information: Floats,
-    diagonal: Floats,
-    couplings: Couplings | None,
+    by_value: ChainSystem,
     cross: Floats,
     information: Floats,
 ) -> Elimination:
-    """`jump_information` is for the log jumps; `diagonal`, `couplings` and `cross` are for Λ."""
-    precisions = jump_information / jumps / jumps
+    """`jump_information` is for the log jumps; `by_value` and `cross` are for Λ."""
+    by_jump = ChainSystem.of_jumps(segments, jump_information / jumps / jumps)
     live = np.flatnonzero(cross.any(axis=1))
     definite = True
     try:
-        system = ChainSystem.of_jumps(segments, precisions, diagonal, couplings)
+        system = ChainSystem(
+            by_jump.diagonal + by_value.diagonal,
+            by_jump.neighbours + by_value.neighbours,
+            by_value.couplings,
+        )
         solve = system.solver()
         solved = solve(cross if len(live) == len(cross) else cross[live])
     except NotDefiniteError:
-        system, definite = ChainSystem.of_jumps(segments, precisions, np.abs(diagonal)), False
+        # A grouped event's curvature in its own jump must not count as curvature in Λ.
+        whole = by_value.diagonal + by_value.neighbours + segments.previous(by_value.neighbours)
+        system, definite = ChainSystem(by_jump.diagonal + np.abs(whole), by_jump.neighbours), False
         solve = system.solver()
         solved = solve(cross[live])
     coupled = solved

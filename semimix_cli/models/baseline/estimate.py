@@ -7,9 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.models.baseline.chains import ChainSystem
 from semimix_cli.models.baseline.grid import Grid
+
+# Stands for an infinite jump of a right-censored baseline. Unlike infinity it keeps the ratios in
+# which causes share the last fall in survival.
+INFINITE_JUMP = 1e60
+
+
+def is_infinite(values: Floats) -> Flags:
+    return values > INFINITE_JUMP * 1e-15
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, sums_by
+from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.errors import InputError
 from semimix_cli.models.baseline.grid import Grid, search, time_order
@@ -18,11 +18,12 @@ _CANCELLATION = 1e-6  # a difference this small, against its terms, has lost six
 
 
 class RiskSets:
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, order: Integers, cause: int) -> None:
+        """`order` is by stratum and then time."""
         survival = dataset.survival
         assert survival is not None
-        self.order = time_order(survival.time, survival.strata)
-        self.time, self.event = survival.time[self.order], survival.event[self.order] > 0
+        self.order = order
+        self.time, self.event = survival.time[order], survival.event[order] == cause + 1
         self.weights = dataset.weights[self.order]
         self.frequency = None if dataset.frequency is None else dataset.frequency[self.order]
         strata = np.zeros(dataset.n_rows, dtype=np.intp)
@@ -62,6 +63,12 @@ class RiskSets:
     def _spans(self) -> Spans:
         first = np.maximum(self._entry, np.searchsorted(self.grid.chain, self.strata))
         return Spans(first, self._exit - 1, len(self.grid))
+
+    def unsorted(self, values: Floats) -> Floats:
+        """Back in the order of the dataset's rows, along the last axis."""
+        restored = np.empty_like(values)
+        restored[..., self.order] = values
+        return restored
 
     def for_risks(self, risk: Floats) -> tuple[RiskSets | Spans, Floats]:
         """A way to sum that loses no digits at these risks, and their totals."""

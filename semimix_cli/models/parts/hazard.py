@@ -1,6 +1,14 @@
-"""Right-censored follow-up for one cause, on a step baseline that the classes share."""
+"""Right-censored follow-up for every cause, on step baselines that the classes share.
+
+A row is exposed to each cause's baseline up to the last time that it survived. The first rows,
+whose events are grouped, also lose the link's `period` term, which involves the next value.
+"""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -13,78 +21,187 @@ from semimix_cli.models.parts.predictor import Predictor
 IMPOSSIBLE = -1e5
 
 
+class Places:
+    """Where each of the first rows meets the baseline. A row counts only if it is `live`."""
+
+    def __init__(self, position: Integers, live: Flags) -> None:
+        self.position, self.live, self.rows = position, live.astype(float), slice(len(position))
+        self._span = slice(int(position.min()), int(position.max()) + 1)
+        self._offsets = position - self._span.start
+
+    def add(self, totals: Floats, values: Floats) -> None:
+        """Add the rows' values to the totals at their places, along the last axis."""
+        size = self._span.stop - self._span.start
+        offsets = self._offsets[: values.shape[-1]]
+        for total, row in zip(np.atleast_2d(totals), np.atleast_2d(values), strict=True):
+            total[self._span] += sums_by(offsets, row, size)
+
+
+@dataclass(frozen=True, eq=False)
+class CauseRows:
+    event: Floats  # 0 or 1
+    survived: Places
+    period_ends: Places | None  # of the grouped rows; live where this cause has a jump there
+
+    @cached_property
+    def exact_event(self) -> Floats:
+        """Without the grouped events."""
+        event = self.event.copy()
+        if self.period_ends is not None:
+            event[self.period_ends.rows] = 0
+        return event
+
+    @property
+    def event_position(self) -> Integers:
+        position = self.survived.position.copy()
+        if self.period_ends is not None:
+            position[self.period_ends.rows] = self.period_ends.position
+        return position
+
+
 class Hazard(Part):
     """The log jumps of the events are the same in every class, and are left to the baseline."""
 
     def __init__(
-        self,
-        predictor: Predictor,
-        link: Link,
-        event: Flags,
-        position: Integers,
-        started: Flags,
-        outlived: Flags | None = None,
+        self, predictor: Predictor, link: Link, causes: list[CauseRows], cured: Flags | None = None
     ) -> None:
-        """`position` is that of each subject's last event time, which counts only if `started`.
-
-        With `outlived`, class 1 never fails, and class 2 never outlives the last event.
-        """
-        self.predictor, self.link = predictor, link
-        self.event, self.started = event.astype(float), started.astype(float)
-        self.position = position
-        self.span = slice(int(position.min()), int(position.max()) + 1)
-        self._offsets = position - self.span.start
-        self.barred = None if outlived is None else IMPOSSIBLE * np.array([event, outlived])
-        self.exposed = self.started if outlived is None else self.started * [[0.0], [1.0]]
-
-    def by_time(self, values: Floats) -> Floats:
-        """Sum the subjects' values over `span`, along the last axis."""
-        if values.ndim == 1:
-            return sums_by(self._offsets, values)
-        sums = np.empty((len(values), self.span.stop - self.span.start))
-        for row, total in zip(values, sums, strict=True):
-            total[:] = sums_by(self._offsets, row)
-        return sums
+        """With `cured`, class 1 never fails, and holds all of these rows."""
+        self.predictor, self.link, self.causes = predictor, link, causes
+        self.exposed = [cause.survived.live for cause in causes]
+        self.barred = None
+        if cured is not None:
+            self.barred = IMPOSSIBLE * np.array([causes[0].event, cured])
+            self.exposed = [self.exposed[0] * np.array([np.zeros(len(cured)), ~cured])]
 
     def at(self, local: Floats, n_classes: int, cumulative: Floats) -> HazardDensity:
-        return HazardDensity(
-            self, self.predictor.value(local, n_classes), cumulative[self.position]
+        return HazardDensity(self, local, n_classes, cumulative)
+
+
+@dataclass(frozen=True, eq=False)
+class Touch:
+    """How the log densities depend on one value of the baseline each: (K, n_rows)."""
+
+    cause: int
+    places: Places
+    rate: Floats  # minus their derivative in that value
+    cross: Floats  # the rate's derivative in the cause's predictor, with the period's x held
+    lever: Floats | None  # the derivative of the period's x in that value
+    is_end: bool = False
+
+
+class _Exposure:
+    """One cause, up to the last time survived."""
+
+    def __init__(self, part: Hazard, cause: int, eta: Floats, cumulative: Floats) -> None:
+        self.rows = rows = part.causes[cause]
+        self.cumulative = cumulative[rows.survived.position]
+        risk = np.exp(eta)
+        exposed = risk * part.exposed[cause]
+        loss, self.rate, self.cross = part.link.exposure(
+            self.cumulative * exposed, exposed, rows.exact_event
         )
+        self.log_density = rows.event * eta - loss
+        if (ends := rows.period_ends) is not None:
+            reach = cumulative[ends.position]
+            if part.link.is_memoryless:
+                reach -= self.cumulative[ends.rows] * rows.survived.live[ends.rows]
+            self.period_risk = risk[:, ends.rows]
+            if len(part.causes) > 1:
+                self.period_risk *= ends.live
+            self.x = reach * self.period_risk
 
 
 class HazardDensity(Density):
-    def __init__(self, part: Hazard, eta: Floats, cumulative: Floats) -> None:
-        self.part, self.cumulative = part, cumulative
-        self._risk = np.exp(eta) * part.exposed
-        # `rate` is minus the log density's derivative in Λ, and `cross` is rate's in η.
-        loss, self.rate, self.cross = part.link.exposure(
-            cumulative * self._risk, self._risk, part.event
-        )
-        self.log_density = part.event * eta - loss
+    def __init__(self, part: Hazard, local: Floats, n_classes: int, cumulative: Floats) -> None:
+        self.part, self._n_local = part, len(local)
+        size = len(local) // len(part.causes)
+        self._spans = [slice(start, start + size) for start in range(0, len(local), size)]
+        self._causes = [
+            _Exposure(part, cause, part.predictor.value(local[span], n_classes), cumulative)
+            for cause, span in enumerate(self._spans)
+        ]
+        first, *others = self._causes
+        self.log_density = sum((cause.log_density for cause in others), first.log_density)
+        ends = first.rows.period_ends
+        self._has_periods, self._grouped = ends is not None, ends.rows if ends else slice(0)
+        if self._has_periods:
+            x = sum((cause.x for cause in others), first.x)
+            loss, self._slope, self._bend = part.link.period(x)
+            self.log_density[:, self._grouped] -= loss
         if part.barred is not None:
             self.log_density += part.barred
 
-    def _residual(self) -> Floats:
-        return self.part.event - self.cumulative * self.rate
+    @cached_property
+    def touches(self) -> list[Touch]:
+        """In the order of the baseline's chains, and by time within each."""
+        touches = []
+        for index, cause in enumerate(self._causes):
+            survived, ends = cause.rows.survived, cause.rows.period_ends
+            if ends is None:
+                touches.append(Touch(index, survived, cause.rate, cause.cross, None))
+                continue
+            rate, cross, lever = cause.rate, cause.cross, None
+            if self.part.link.is_memoryless:
+                lever = cause.period_risk * -survived.live[ends.rows]
+                cross = rate = rate.copy()
+                rate[:, ends.rows] += self._slope * lever
+            at_end = self._slope * cause.period_risk
+            touches.append(Touch(index, survived, rate, cross, lever))
+            touches.append(Touch(index, ends, at_end, at_end, cause.period_risk, is_end=True))
+        return touches
+
+    @cached_property
+    def _residuals(self) -> list[Floats]:
+        """The log densities' derivatives in each cause's predictor."""
+        residuals: list[Floats] = []
+        for cause in self._causes:
+            residuals.append(cause.rows.event - cause.cumulative * cause.rate)
+            if self._has_periods:
+                residuals[-1][:, self._grouped] -= self._slope * cause.x
+        return residuals
 
     def gradient(self, resp: Floats) -> Floats:
-        return self.part.predictor.gradient(resp * self._residual())
+        return np.concatenate([self.part.predictor.gradient(resp * r) for r in self._residuals])
 
     def information(self, resp: Floats) -> Floats:
-        return self.part.predictor.information(resp * self.cross * self.cumulative)
+        information, predictor = np.zeros((self._n_local,) * 2), self.part.predictor
+        causes, grouped = list(zip(self._spans, self._causes, strict=True)), self._grouped
+        for span, cause in causes:
+            curvatures = cause.cross * cause.cumulative
+            if self._has_periods:
+                curvatures[:, grouped] += (self._slope + self._bend * cause.x) * cause.x
+            information[span, span] = predictor.information(resp * curvatures)
+        for (span, cause), (later, other) in combinations(causes, 2) if self._has_periods else ():
+            curvatures = resp[:, grouped] * self._bend * cause.x * other.x
+            information[span, later] = predictor.first(curvatures.shape[1]).information(curvatures)
+            information[later, span] = information[span, later].T
+        return information
 
     def scores(self, mixes: Floats, out: Floats) -> None:
-        self.part.predictor.scores(mixes * self._residual(), out)
+        for span, residual in zip(self._spans, self._residuals, strict=True):
+            self.part.predictor.scores(mixes * residual, out[span])
 
-    def baseline_curvature(self, resp: Floats) -> Floats:
-        """Each subject's information for their own Λ, which is zero under proportional hazards."""
-        if self.cross is self.rate:
-            return np.zeros(len(self.cumulative))
-        return -(resp * self.rate**2).sum(axis=0) / (1 + self.part.event)
+    def baseline_curvature(self, first: Touch, second: Touch, resp: Floats) -> Floats:
+        """The information between two values, for each row that touches both."""
+        curvature = np.zeros(min(first.rate.shape[1], second.rate.shape[1]))
+        if first is second and not (first.is_end or self.part.link.is_memoryless):
+            power = 1 + self.part.causes[first.cause].exact_event
+            curvature -= np.einsum("kn,kn,kn->n", resp, first.rate, first.rate) / power
+        if first.lever is not None and second.lever is not None:
+            curvature[self._grouped] += np.einsum(
+                "kn,kn,kn->n", resp[:, self._grouped] * self._bend, first.lever, second.lever
+            )
+        return curvature
 
-    def baseline_cross(self, resp: Floats) -> Floats:
-        """Each subject's information between the coefficients and their own Λ: (n_local, n)."""
-        predictor = self.part.predictor
-        cross = np.empty((len(resp) * predictor.n_own + len(predictor.shared), 1, resp.shape[1]))
-        predictor.scores((resp * self.cross)[None], cross)
+    def baseline_cross(self, touch: Touch, resp: Floats) -> Floats:
+        """Each row's information between the coefficients and the value: (n_local, n_rows)."""
+        resp = resp[:, touch.places.rows]
+        predictor = self.part.predictor.first(resp.shape[1])
+        cross = np.empty((self._n_local, 1, resp.shape[1]))
+        for index, (span, cause) in enumerate(zip(self._spans, self._causes, strict=True)):
+            slopes = resp * touch.cross if index == touch.cause else np.zeros(resp.shape)
+            if touch.lever is not None:
+                grouped = self._grouped
+                slopes[:, grouped] += resp[:, grouped] * self._bend * touch.lever * cause.x
+            predictor.scores(slopes[None], cross[span])
         return cross[:, 0]

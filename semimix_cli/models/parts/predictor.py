@@ -44,6 +44,9 @@ class Predictor:
     def shared(self) -> Floats:
         return self.columns[self.n_own :]
 
+    def first(self, n_rows: int) -> Predictor:
+        return Predictor(self.columns[:, :n_rows], self.n_own)
+
     def value(self, coefficients: Floats, n_classes: int) -> Floats:
         """(K, n)."""
         split = n_classes * self.n_own

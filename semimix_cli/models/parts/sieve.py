@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.data.dataset import Survival
 from semimix_cli.errors import InputError
-from semimix_cli.models.blueprint import Pieces
-from semimix_cli.models.links import Link
+from semimix_cli.models.blueprint import Pieces, SurvivalPlan
+from semimix_cli.models.links import LINKS, Link
 from semimix_cli.models.parts.part import Density, Part
 from semimix_cli.models.parts.predictor import Predictor
 
@@ -84,6 +84,16 @@ class Sieve(Part):
     ) -> None:
         self.predictor, self.link, self.event = predictor, link, event.astype(float)
         self.spent, self.failed_in = spent, ending * self.event
+        self.exact_event = self.event  # those whose density is taken at the end of `spent`
+
+    @staticmethod
+    def of(plan: SurvivalPlan, cause: int, survival: Survival, survived: Floats) -> Sieve:
+        """Exposed up to `survived`."""
+        spent, ending = exposures(plan.pieces[cause], survival.time, survival.strata)
+        if survived is not survival.time:
+            spent = exposures(plan.pieces[cause], survived, survival.strata)[0]
+        predictor = Predictor.of(plan.covariates, survival.design)
+        return Sieve(predictor, LINKS[plan.link], survival.event == cause + 1, spent, ending)
 
     def at(self, local: Floats, n_classes: int, cumulative: Floats) -> SieveDensity:
         return SieveDensity(self, local, n_classes)
@@ -100,7 +110,7 @@ class SieveDensity(Density):
         risk = np.exp(eta)
         self._cumulative = self._rates @ part.spent
         loss, self._rate, self._cross = part.link.exposure(
-            self._cumulative * risk, risk, part.event
+            self._cumulative * risk, risk, part.exact_event
         )
         self.log_density = part.event * eta + log_rates @ part.failed_in - loss
 
@@ -126,7 +136,7 @@ class SieveDensity(Density):
         for r, (rows, rates) in enumerate(zip(self._rate_rows, self._rates, strict=True)):
             own = np.diag(expected[r])
             if self._cross is not self._rate:
-                bend = resp[r] * self._rate[r] ** 2 / (1 + part.event)
+                bend = resp[r] * self._rate[r] ** 2 / (1 + part.exact_event)
                 own -= np.outer(rates, rates) * ((part.spent * bend) @ part.spent.T)
             information[np.ix_(rows, rows)] = own
             columns = np.append(

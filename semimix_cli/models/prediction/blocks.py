@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, sums_by
+from semimix_cli.models.baseline.estimate import is_infinite
 from semimix_cli.models.baseline.grid import Grid, time_order
 from semimix_cli.models.population import Population
 
@@ -25,11 +26,13 @@ def block_edges(population: Population) -> Floats:
         return _by_stratum(_merged(strata, starts, np.ones(len(starts)))[0], plan.n_strata)
     grid, jumps = _merged(baseline.grid.chain % plan.n_strata, baseline.grid.time, baseline.jumps)
     n_blocks = int(np.clip(_BLOCKS_BY_JUMPS // len(grid), _FEWEST, _MOST))
-    counts = np.bincount(grid.chain)[grid.chain]
+    counts, final = np.bincount(grid.chain)[grid.chain], is_infinite(jumps)
+    jumps = np.where(final, 1e-300, jumps)
     # Half by events and half by hazard, so that neither early nor late blocks are long.
     shares = (1 / counts + jumps / sums_by(grid.chain, jumps)[grid.chain]) / 2
     block = np.floor(grid.segments.running(shares) * n_blocks + 1e-6)
     kept = (counts <= n_blocks) | (block > grid.segments.previous(block))
+    kept |= grid.segments.following(final * 1.0) > 0  # an infinite jump has a block of its own
     return _by_stratum(Grid(grid.chain[kept], grid.time[kept]), plan.n_strata)
 
 

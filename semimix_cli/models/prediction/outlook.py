@@ -13,6 +13,7 @@ import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.data.dataset import Dataset, Survival
+from semimix_cli.models.baseline.estimate import is_infinite
 from semimix_cli.models.chunks import Parts, chunk_size, item_parts
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.parts.membership import Membership
@@ -54,11 +55,9 @@ class Group:
         if data.items is not None and len(data.items.subject):
             parts |= item_parts(structure.blueprint, data)
         return [
-            (
-                structure.block(*key).span,
-                part.at(population.local(*key), population.n_classes, np.empty(0)),
-            )
+            (span, part.at(population.coefficients[span], population.n_classes, np.empty(0)))
             for key, part in parts.items()
+            if (span := structure.span(*key))
         ]
 
     @cached_property
@@ -141,7 +140,7 @@ class Outlook:
         """Where nobody in the class reaches the first time: (K, n)."""
         if self.nodes is None:
             return np.zeros(self.group.evidence.shape, bool)
-        return self.hazards[:, :, 0].sum(axis=0) >= CERTAIN
+        return is_infinite(self.hazards[:, :, 0].sum(axis=0))
 
     @cached_property
     def weights(self) -> Floats:

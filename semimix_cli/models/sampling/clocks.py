@@ -51,16 +51,20 @@ class Polyline:
 NEVER = Polyline(np.zeros(1), np.zeros(1))
 
 
-def fitted_clocks(population: Population, end: float) -> Clocks:
-    """The fitted baselines up to `end`, with each step spread halfway to its neighbours.
+def fitted_clocks(population: Population, end: float, is_rounded: bool) -> Clocks:
+    """The fitted baselines up to `end`, with each step spread over time.
 
-    Drawing from the steps themselves would tie more times the more subjects are drawn.
+    It goes over the period before it if times are to be rounded up, and else halfway to its
+    neighbours. Drawing from the steps themselves would tie more times the more subjects are drawn.
     """
     plan, clocks = population.survival, {}
     for cause, stratum in product(range(plan.n_causes), range(plan.n_strata)):
         if population.baseline is None:
             pieces = plan.pieces[cause]
             knots = np.append(np.compress(np.equal(pieces.strata, stratum), pieces.starts), end)
+        elif is_rounded:
+            grid = population.baseline.grid
+            knots = np.unique(grid.time[grid.chain % plan.n_strata == stratum])
         else:
             grid = population.baseline.grid
             knots = grid.time[grid.chain == cause * plan.n_strata + stratum]

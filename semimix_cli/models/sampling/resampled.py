@@ -5,13 +5,17 @@ from __future__ import annotations
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
+from semimix_cli.data.clocks import visit_origins
 from semimix_cli.data.dataset import Dataset, Survival
 from semimix_cli.data.design import Columns
 from semimix_cli.data.labels import Labels
 from semimix_cli.data.provenance import Coding
 from semimix_cli.models.at_risk import reaching
+from semimix_cli.models.grouping import has_tied_events
 from semimix_cli.models.sampling.scheme import Attendance, Cohort, Random, Scheme
 from semimix_cli.spec.schema import Spec
+
+_EVENTS_A_MARK = 3  # on average, for a study's times to count as its whole calendar
 
 
 def _last_seen(survival: Survival) -> Floats:
@@ -43,6 +47,27 @@ class Censoring:
         return np.where(self.hidden[rows], drawn, self.seen[rows])
 
 
+class Calendar:
+    """The times that a study with tied events could have recorded."""
+
+    def __init__(self, survival: Survival, copies: Floats) -> None:
+        failed = survival.event > 0
+        self.marks = np.union1d([0.0], survival.time)
+        gaps = np.diff(self.marks)
+        # Where most events tie, the recorded times are all that there can be. Elsewhere the gaps
+        # between them are cut as finely as the finest.
+        is_full = copies @ failed >= _EVENTS_A_MARK * len(np.unique(survival.time[failed]))
+        self.counts = np.ones(len(gaps)) if is_full else np.round(gaps / gaps.min(initial=np.inf))
+
+    def rounded_up(self, time: Floats) -> Floats:
+        inside = np.flatnonzero((time > 0) & (time <= self.marks[-1]))
+        gap = np.searchsorted(self.marks, time[inside]) - 1
+        end, step = self.marks[gap + 1], np.diff(self.marks)[gap] / self.counts[gap]
+        rounded = time.copy()
+        rounded[inside] = end - np.floor((end - time[inside]) / step) * step
+        return rounded
+
+
 class ResampledScheme(Scheme):
     def __init__(
         self, spec: Spec, dataset: Dataset, coding: Coding, columns: Columns, of_visits: Columns
@@ -50,6 +75,13 @@ class ResampledScheme(Scheme):
         self.spec, self.dataset, self.coding = spec, dataset, coding
         self.copies = dataset.copies
         self.censoring = Censoring(dataset.survival, self.copies) if dataset.survival else None
+        survival, self.calendar = dataset.survival, None
+        if (
+            survival
+            and survival.censoring == "right"
+            and has_tied_events(survival, dataset.frequency)
+        ):
+            self.calendar = Calendar(survival, self.copies)
         self.columns, self.changing = dict(columns), {}
         if dataset.items and spec.items:
             subject = dataset.items.subject
@@ -90,6 +122,9 @@ class ResampledScheme(Scheme):
             rows,
         )
 
+    def recorded(self, time: Floats) -> Floats:
+        return self.calendar.rounded_up(time) if self.calendar else time
+
     def attendance(self, cohort: Cohort, until: Floats, random: Random) -> Attendance:
         """Who lives longer than their original takes the visits of somebody followed that long."""
         items, stated, survival = self.dataset.items, self.spec.items, self.dataset.survival
@@ -97,10 +132,12 @@ class ResampledScheme(Scheme):
         donors, end = cohort.origin, np.full(cohort.n, np.inf)
         is_timed = items.time is not None and not items.time_labels and stated.after_event != "keep"
         if survival is not None and is_timed:
-            order = np.argsort(survival.time, kind="stable")
-            shortest = np.searchsorted(survival.time[order], until)
+            origins = visit_origins(stated, survival.entry, self.dataset.n_rows)
+            followed, end = survival.time - origins, until - origins[donors]
+            order = np.argsort(followed, kind="stable")
+            shortest = np.minimum(np.searchsorted(followed[order], end), len(order) - 1)
             others = order[random.integers(shortest, len(order))]
-            donors, end = np.where(survival.time[donors] >= until, donors, others), until
+            donors = np.where(followed[donors] >= end, donors, others)
         counts = np.bincount(items.subject, minlength=self.dataset.n_rows)
         subject = np.repeat(np.arange(cohort.n), counts[donors])
         visits = (

@@ -39,7 +39,7 @@ def blank_dataset(spec: Spec, scheme: Scheme, cohort: Cohort) -> Dataset:
             stated.censoring,
             cohort.horizon,
             np.zeros(n, np.int64),
-            code_design(columns, stated.covariates, coding, n, stated.by_class),
+            code_design(columns, stated.covariates, coding, n, stated.by_class, stated.strata),
             entry=cohort.entry,
             strata=cohort.strata,
             strata_names=tuple(coding.strata),
@@ -149,7 +149,10 @@ class Sampler:
         if blank.censoring == "interval":
             left, right = self.scheme.brackets(cohort, time, random)
             return replace(blank, time=left, right=right, event=np.isfinite(right).astype(np.int64))
-        seen = np.minimum(time, cohort.horizon) if blank.censoring == "right" else cohort.horizon
+        seen = cohort.horizon
+        if blank.censoring == "right":
+            time = self.scheme.recorded(time)
+            seen = np.minimum(time, cohort.horizon)
         return replace(blank, time=seen, event=np.where(time <= cohort.horizon, cause, 0))
 
     def _answer(self, items: Items, classes: Integers, random: Random) -> None:

@@ -51,6 +51,10 @@ class Scheme(ABC):
         """The visits up to the end of each subject's follow-up."""
 
     @abstractmethod
+    def recorded(self, time: Floats) -> Floats:
+        """Right-censored event times as coarse as the study records them."""
+
+    @abstractmethod
     def brackets(self, cohort: Cohort, time: Floats, random: Random) -> tuple[Floats, Floats]:
         """The inspections (left, right] around each event time. None comes after the horizon."""
 

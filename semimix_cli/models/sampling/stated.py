@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
@@ -16,7 +17,7 @@ from semimix_cli.data.labels import Labels, in_order
 from semimix_cli.data.provenance import Coding
 from semimix_cli.errors import InputError
 from semimix_cli.models.links import LINKS
-from semimix_cli.models.population import Population
+from semimix_cli.models.population import MOST_LOG_RISK, Population
 from semimix_cli.models.sampling.clocks import NEVER, Clock, Clocks, Weibull
 from semimix_cli.models.sampling.sampler import blank_dataset, blank_items
 from semimix_cli.models.sampling.scheme import Attendance, Cohort, Random, Scheme
@@ -66,6 +67,11 @@ def _column(stated: CovariateSpec, size: int, random: Random) -> Floats | Labels
     return _numbers(stated, size, random)
 
 
+def _multiples(counts: Floats, unit: float) -> Floats:
+    """Rounded, so that three tenths are written 0.3."""
+    return np.round(counts * unit, 12 - math.floor(math.log10(unit)))
+
+
 def _names(stated: CovariateSpec) -> list[str]:
     return list(map(tidy, stated.levels or ()))
 
@@ -84,7 +90,9 @@ class StatedScheme(Scheme):
             elif levels := _names(stated.covariates[name]):
                 possible[name] = Labels(np.arange(len(levels)), levels)
         categories = choose_categories(possible, spec.categorical)
-        self.coding = Coding(categories=categories, strata=in_order(self._combinations))
+        self.coding = Coding(
+            categories=categories, strata=in_order(self._combinations), interactions="margins"
+        )
 
     def cohort(self, n: int, random: Random) -> Cohort:
         stated = self.stated
@@ -103,7 +111,18 @@ class StatedScheme(Scheme):
             codes = np.ravel_multi_index([p.codes for p in parts], [len(p.names) for p in parts])
             strata = Labels(codes, self._combinations).recoded(self.coding.strata).astype(np.int64)
         horizon = horizon if entry is None else entry + horizon
+        if unit := stated.round_to:
+            # A censored subject is known to have survived only the periods that they completed.
+            horizon = _multiples(np.floor(horizon / unit + 1e-9), unit)
+            if entry is not None:
+                first = np.floor(entry / unit + 1e-9)
+                entry = _multiples(first, unit)
+                horizon = np.maximum(horizon, _multiples(first + 1, unit))
         return Cohort(n, columns, horizon, entry, strata, cluster)
+
+    def recorded(self, time: Floats) -> Floats:
+        unit = self.stated.round_to
+        return _multiples(np.ceil(time / unit), unit) if unit else time
 
     def attendance(self, cohort: Cohort, until: Floats, random: Random) -> Attendance:
         items, times = self.spec.items, np.array(self.visits.times)
@@ -114,6 +133,8 @@ class StatedScheme(Scheme):
         asked = random.random((len(items.all_items), len(subject))) >= self.visits.unanswered
         kept = asked.any(axis=0)
         subject, time = subject[kept], times[number[kept]]
+        if cohort.entry is not None and items.time_origin == "survival":
+            time = time + cohort.entry[subject] / items.time_factor
         columns = {
             name: _column(covariate, len(subject), random)
             for name, covariate in self.stated.covariates.items()
@@ -173,7 +194,12 @@ def stated_clocks(population: Population, baselines: list[BaselineSpec]) -> Cloc
                 f"simulate.baseline: {len(matching)} entries apply to {where or 'the model'}. "
                 "Give exactly one."
             )
-        at_median = float(half / np.exp(population.log_risk_at_zero(cause)))
+        if abs(at_origin := population.log_risk_at_origin(cause)) > MOST_LOG_RISK:
+            raise InputError(
+                "simulate.baseline holds with every covariate at zero, which is too far from these "
+                "covariates to compute. Draw them around zero, such as years since 2000."
+            )
+        at_median = float(half / np.exp(at_origin))
         is_immune = plan.class_effect == "immune" and number == 0
         weibull = Weibull(matching[0].median, matching[0].shape, at_median)
         clocks[cause, stratum, number] = NEVER if is_immune else weibull

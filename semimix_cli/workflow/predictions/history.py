@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from semimix_cli.data.clocks import follow_up_times
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.data.times import TOLERANCE
 from semimix_cli.errors import InputError
@@ -32,8 +33,8 @@ def answers_until(
             f"{time:g}. Leave any later visit out of the new data."
         )
         notices.append(Notice(code="visits_undated", message=message))
-    elif items.time is not None:
-        late = kept & (items.time * spec.time_factor > time * (1 + TOLERANCE))
+    elif (times := follow_up_times(spec, dataset)) is not None:
+        late = kept & (times > time * (1 + TOLERANCE))
         kept &= ~late
         if late.any():
             message = (

@@ -61,12 +61,13 @@ def answers_draft(setting: Setting) -> Draft:
         strata = dataset.survival.strata
         last = last_events(setting.population)[0 if strata is None else strata[visits.subject]]
         flagged["after_last_event"] = given > last
+    reverse = setting.spec.items.reversed_items if setting.spec.items else []
     items, levels, classes = zip(
         *(
             (item, level, latent_class)
             for scale in visits.scales
             for item in scale.items
-            for level in scale.levels
+            for level in scale.levels[:: -1 if item in reverse else 1]
             for latent_class in setting.classes
         ),
         strict=True,

@@ -42,7 +42,7 @@ def build_report(fitted: Fitted, name: str, selection: Selection | None, runner:
     with runner.stage("Checking the fit"), np.errstate(all="ignore"):
         data, posteriors = describe(fitted.spec, fitted.loaded), fitted.fit.posteriors()
         checks = residual_checks(fitted, posteriors)
-        warnings = [*result.warnings, *(w for w in data.warnings if w not in fitted.loaded.notices)]
+        warnings = result.warnings
         contents = {
             "Summary": summary_blocks(result, warnings, checks),
             "Subjects": _subjects(data, fitted.model.dataset),
