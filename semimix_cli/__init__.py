@@ -1,3 +1,3 @@
 """Semiparametric models and their mixtures, fitted by EM and profile likelihood."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

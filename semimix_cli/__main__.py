@@ -22,9 +22,12 @@ def main() -> None:
         if getattr(sys, name) is None:  # closed by the caller, as some job schedulers do
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
+        # Always buffered: without a buffer, Python drops the rest of a write that falls short.
         # Files and pipes get UTF-8 whatever the locale, so that a piped fit can be read back.
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
-        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+        sys.stdout = open(  # noqa: SIM115
+            sys.stdout.fileno(), "w", encoding=encoding, errors="backslashreplace", closefd=False
+        )
     try:
         from semimix_cli.cli.app import app
 

@@ -1,5 +1,6 @@
 """Array types. Subjects or visits run along the last axis of every array."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,3 +14,10 @@ Flags = NDArray[np.bool_]
 def sums_by(labels: Integers, values: NDArray[Any], size: int = 0) -> Floats:
     """The sum of the values with each label, for at least `size` labels."""
     return np.bincount(labels, values, size).astype(float, copy=False)  # integers when empty
+
+
+def groups(labels: Integers) -> Iterator[tuple[int, Integers]]:
+    """Each label that occurs, with its rows."""
+    order = np.argsort(labels, kind="stable")
+    distinct, starts = np.unique(labels[order], return_index=True)
+    return zip(distinct.tolist(), np.split(order, starts[1:]), strict=True)

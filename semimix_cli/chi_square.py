@@ -1,21 +1,42 @@
-"""Normal and chi-square quantiles and tails, without the cost of importing SciPy's."""
+"""Normal and chi-square quantiles and tails, mostly without the cost of importing SciPy's.
+
+A robust variance from a few `clusters` is too small and is itself uncertain. Given their number G,
+the variance is multiplied by G / (G - 1), and the laws are Student's and Fisher's on G - 1.
+"""
 
 import math
 from statistics import NormalDist
 
 
-def normal_limit(level: float) -> float:
+def normal_limit(level: float, clusters: int | None = None) -> float:
     """The half-width, in standard errors, of an interval at this level."""
-    return -NormalDist().inv_cdf((1 - level) / 2)
+    if clusters is None:
+        return -NormalDist().inv_cdf((1 - level) / 2)
+    return math.sqrt(cutoff(level, 1, clusters))
 
 
-def upper_tail(statistic: float, df: int) -> float:
-    """The chi-square tail for whole degrees of freedom, which is a finite sum."""
+def cutoff(level: float, df: float, clusters: int | None = None) -> float:
+    """The statistic whose upper tail is 1 - level."""
+    from scipy.special import chdtri, fdtri
+
+    if clusters is None:
+        return float(chdtri(df, 1 - level))
+    return float(fdtri(df, clusters - 1, level)) * df * clusters / (clusters - 1)
+
+
+def upper_tail(statistic: float, df: float, clusters: int | None = None) -> float:
     half = statistic / 2
     if half <= 0:
         return 1.0
+    if clusters is not None or df % 1:
+        from scipy.special import chdtrc, fdtrc
+
+        if clusters is None:
+            return float(chdtrc(df, statistic))
+        return float(fdtrc(df, clusters - 1, statistic / df * (clusters - 1) / clusters))
+    # For whole degrees of freedom the tail is a finite sum.
     tail = math.erfc(math.sqrt(half)) if df % 2 else 0.0
-    powers = (df % 2 / 2 + k for k in range(df // 2))
+    powers = (df % 2 / 2 + k for k in range(int(df) // 2))
     return min(
         tail + sum(math.exp(p * math.log(half) - half - math.lgamma(p + 1)) for p in powers), 1.0
     )

@@ -10,6 +10,9 @@ Status = Literal["converged", "boundary", "not_converged", "not_identified"]
 LimitKind = Literal["crossing", "open", "boundary", "failed"]
 
 
+Ties = Literal["efron", "breslow", "grouped"]
+
+
 class Record(BaseModel):
     """Saved as strict JSON, where an infinite or undefined number is `null`."""
 

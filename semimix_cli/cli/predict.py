@@ -63,6 +63,8 @@ def predict(
     else:
         fitted = job.fitted(fit)
         result, (data, own_visits) = fitted.result, _own_files(fitted)
+        if visits is None and (what is not What.responses or start is not None):
+            _check_visits_are_dated(fitted)
         visits = visits or own_visits
         if not horizons and what is not What.responses:
             horizons = _quartiles(fitted, start or 0.0)
@@ -87,6 +89,19 @@ def _own_files(fitted: "Fitted") -> tuple[Path, Path | None]:
     if len(paths) < len(sources):
         raise InputError("Standard input can be read only once. Name the subjects with --data.")
     return paths[0], paths[1] if paths[1:] else None
+
+
+def _check_visits_are_dated(fitted: "Fitted") -> None:
+    dataset = fitted.loaded.dataset
+    if (items := dataset.items) is None or dataset.survival is None:
+        return
+    if (items.time is None or items.time_labels) and (
+        items.subject[1:] == items.subject[:-1]
+    ).any():
+        raise InputError(
+            "The fitted visits have no numeric times, so a prediction from them would use later "
+            "answers. Give only the visits made so far with --visits, or fit with their times."
+        )
 
 
 def _quartiles(fitted: "Fitted", start: float) -> list[float]:

@@ -39,7 +39,7 @@ def test(
         ),
     ],
     method: Annotated[
-        Method, typer.Option(help="With clusters or sampling weights only wald is valid.")
+        Method, typer.Option(help="The likelihood-ratio test, or Wald's.")
     ] = Method.lr,
 ) -> Delivery:
     """Likelihood-ratio test of one or several parameter values."""

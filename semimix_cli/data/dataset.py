@@ -169,6 +169,12 @@ class Dataset:
         """Which rows belong together, or None when all are independent."""
         return self.subject if self.cluster is None else self.cluster
 
+    @property
+    def has_recurrent_events(self) -> bool:
+        if self.subject is None or self.survival is None:
+            return False
+        return bool(np.bincount(self.subject[self.survival.event > 0], minlength=1).max() > 1)
+
     def take(self, rows: Rows) -> Dataset:
         """These rows in this order. A slice needs its start and stop, within the data."""
         return Dataset(

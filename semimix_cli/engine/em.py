@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import cast
 
 from semimix_cli.engine.likelihood import Evaluation, LatentEvaluation, LatentLikelihood, Point
@@ -62,4 +63,4 @@ def maximise_by_em(
             ascent = survey(evaluation, region)
             if ascent.decrement <= tolerance:
                 return ascent.stopped(iteration, True)
-    return survey(evaluation, region).stopped(max_iterations, False)
+    return replace(survey(evaluation, region), iterations=max_iterations, ran_out=True)

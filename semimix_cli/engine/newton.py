@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -35,6 +36,7 @@ class Ascent:
     information: Floats  # the quadratic's, bent by any curved hold
     iterations: int = 0
     converged: bool = False
+    ran_out: bool = False  # of iterations
 
     @property
     def point(self) -> Point:
@@ -48,6 +50,10 @@ class Ascent:
     def peak(self) -> float:
         """The maximum that the quadratic predicts, which is far closer than the last value."""
         return self.evaluation.loglik + self.decrement / 2
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.evaluation.scores(self.quadratic)
 
     def binding_rows(self) -> Floats:
         """The gradients of the held values and of the bounds that stop the step."""
@@ -187,7 +193,7 @@ def maximise(
             return previous.stopped(iteration, False)
     if borrowed and exact:
         ascent = survey(evaluation, region, radius, None, ascent.step)
-    return ascent.stopped(max_iterations, ascent.decrement <= tolerance)
+    return replace(ascent.stopped(max_iterations, ascent.decrement <= tolerance), ran_out=True)
 
 
 def improve(likelihood: Likelihood, evaluation: Evaluation, region: Region) -> Evaluation:

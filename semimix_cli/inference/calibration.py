@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from semimix_cli.chi_square import normal_limit
 from semimix_cli.engine.likelihood import Likelihood, Point, UndefinedError
 from semimix_cli.engine.space import Hold
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.path import rough_maximum
 from semimix_cli.inference.resampling import over_resamples
-from semimix_cli.inference.variance import is_robust
 from semimix_cli.parallel.runner import Runner
 
 _TOLERANCE = 3e-3  # a mean of chi-squares needs no more
@@ -21,7 +21,7 @@ _NO_CURVATURE = 1e-11
 
 @dataclass(frozen=True)
 class Calibration:
-    scales: dict[str, float]  # what each signed root's cut-off is multiplied by
+    widths: dict[str, float]  # the root of the statistic at each interval's limits
     irregular: list[str]  # the bootstrap does not hold for these
     n_failed: int
 
@@ -46,11 +46,13 @@ def _statistics(
     return [max(2 * (free.peak - null.peak), 0.0) for null in nulls]
 
 
-def calibrate(fit: Fit, names: Sequence[str], count: int, runner: Runner) -> Calibration:
-    """Where the plain LR interval is valid, every name gets a scale, and none is below 1.
+def calibrate(
+    fit: Fit, names: Sequence[str], level: float, count: int, runner: Runner
+) -> Calibration:
+    """No interval is shorter than the LR interval.
 
     Near a boundary or a ridge the statistic is smaller at the estimate than at the limits, so a
-    mean below 1 would shorten just the intervals that need their length.
+    low mean would shorten just the intervals that need their length.
     """
     irregular = [name for name in names if name in fit.identification.irregular]
     regular = [name for name in names if name not in irregular]
@@ -60,6 +62,6 @@ def calibrate(fit: Fit, names: Sequence[str], count: int, runner: Runner) -> Cal
         n_failed = count - len(statistics)
         if len(statistics):
             scales = dict(zip(regular, np.sqrt(statistics.mean(axis=0)).tolist(), strict=True))
-    if not is_robust(fit.likelihood.dataset):
-        scales = {name: max(scales.get(name, 1.0), 1.0) for name in names}
-    return Calibration(scales, irregular, n_failed)
+    z = normal_limit(level, fit.few_clusters)
+    widths = {name: max(z * scales.get(name, 0.0), fit.lr_width(name, level)) for name in names}
+    return Calibration(widths, irregular, n_failed)

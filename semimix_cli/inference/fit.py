@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats
+from semimix_cli.chi_square import normal_limit
 from semimix_cli.engine.climb import Plan, finish, has_classes, has_exchangeable_classes, impose
 from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, Point, UndefinedError
 from semimix_cli.engine.newton import NEGLIGIBLE, Ascent, survey
@@ -17,6 +20,7 @@ from semimix_cli.engine.search import SAME_MAXIMUM, Search, search_maximum, summ
 from semimix_cli.engine.step import InfeasibleError, free_directions
 from semimix_cli.inference.identification import Identification, identify
 from semimix_cli.inference.path import follow
+from semimix_cli.inference.scaling import Scaling
 from semimix_cli.parallel.runner import Runner
 
 # A local maximum further below the best than this cannot enter a 99.9% interval.
@@ -31,11 +35,13 @@ class Fit:
     plan: Plan
     search: Search
     identification: Identification
+    scaling: Scaling | None = None  # of the likelihood ratio, where that is not chi-square
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker is sent the point, and recomputes what hangs on it."""
         record = replace(self.search, best=None)  # type: ignore[arg-type]
-        return _revive, (self.likelihood, self.plan, self.best.point, record, self.identification)
+        known = (self.identification, self.scaling)
+        return _revive, (self.likelihood, self.plan, self.best.point, record, *known)
 
     @property
     def best(self) -> Ascent:
@@ -68,10 +74,32 @@ class Fit:
             n for n, g in gradients if np.linalg.norm(g @ free) < 1e-9 * np.linalg.norm(g)
         )
 
+    @property
+    def few_clusters(self) -> int | None:
+        return self.scaling.few_clusters if self.scaling else None
+
+    def scale_and_df(self, names: Collection[str]) -> tuple[float, float]:
+        """What the LR statistic for these parameters is divided by, and its degrees of freedom."""
+        if self.scaling is None:
+            return 1.0, len(names)
+        quantities, irregular = self.likelihood.space.quantities, self.identification.irregular
+        return self.scaling.scale_and_df(
+            [None if n in irregular else quantities[n].gradient(self.values) for n in names]
+        )
+
+    def lr_width(self, name: str, level: float) -> float:
+        """The root of the unscaled statistic at the limits of an LR interval."""
+        return normal_limit(level, self.few_clusters) * math.sqrt(self.scale_and_df([name])[0])
+
     def free_and_finite(self) -> Flags:
         """Whether each reported parameter is."""
         without = self.held | self.identification.lost
         return np.array([name not in without for name in self.likelihood.space.quantities], bool)
+
+    @property
+    def scores(self) -> Floats:
+        """Each row's efficient score, before its weight: (n_parameters, n_rows)."""
+        return self.best.scores
 
     def posteriors(self) -> Floats:
         """Class probabilities, for any model: (n_classes, n_rows)."""
@@ -81,8 +109,8 @@ class Fit:
 
     @property
     def rival_points(self) -> list[Point]:
-        rivals = self.search.rivals
-        return [r.point for r in rivals if self.loglik - r.loglik < _RIVAL_RANGE]
+        reach = _RIVAL_RANGE * (self.scaling.largest if self.scaling else 1.0)
+        return [r.point for r in self.search.rivals if self.loglik - r.loglik < reach]
 
     def rivals(self, within: float) -> list[Ascent]:
         """The other maxima, at most this far below the best, from which to follow a profile."""
@@ -119,12 +147,8 @@ class Fit:
         return [a for a in ascents if a.converged and abs(self.loglik - a.peak) > SAME_MAXIMUM]
 
 
-def _revive(
-    likelihood: Likelihood, plan: Plan, point: Point, search: Search, identification: Identification
-) -> Fit:
-    return Fit(
-        likelihood, plan, replace(search, best=settled(likelihood, point, plan)), identification
-    )
+def _revive(likelihood: Likelihood, plan: Plan, point: Point, search: Search, *known: Any) -> Fit:
+    return Fit(likelihood, plan, replace(search, best=settled(likelihood, point, plan)), *known)
 
 
 def fit_of(likelihood: Likelihood, plan: Plan, search: Search) -> Fit:

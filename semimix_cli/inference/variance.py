@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.engine.likelihood import Likelihood, UndefinedError
+from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.space import Hold, Quantity
 from semimix_cli.engine.step import InfeasibleError, free_directions
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.path import follow
 from semimix_cli.inference.resampling import Resamples, bootstrap
+from semimix_cli.inference.scaling import Scaling
 from semimix_cli.parallel.runner import Runner
 
 _LOPSIDED = 4.0
+_FEW_CLUSTERS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,23 +36,29 @@ class Variance:
         return np.sqrt(np.maximum(np.diag(self.reported), 0))
 
 
-def is_robust(dataset: Dataset) -> bool:
-    """Whether the likelihood is only a working one, so that its curvature and ratios mislead."""
+def is_design_based(dataset: Dataset) -> bool:
+    """Whether the likelihood is only a working one, whatever the outcomes are."""
     return dataset.cluster is not None or dataset.sampling_weights is not None
 
 
-def default_method(kind: type[Likelihood], dataset: Dataset) -> str:
-    return "sandwich" if is_robust(dataset) else kind.default_variance
+def weights_ratio(dataset: Dataset) -> float:
+    """A mean's true variance over the one that takes its sampling weights for counts."""
+    return float(dataset.weights @ (dataset.weights / dataset.copies) / dataset.weights.sum())
+
+
+def weighted_scores(scores: Floats, dataset: Dataset) -> Floats:
+    """So that, summed within units, their outer products add up to the variance of the total."""
+    weights = dataset.weights
+    if dataset.cluster is None and dataset.frequency is not None:
+        weights = weights / np.sqrt(dataset.frequency)  # the copies of a row are independent
+    return scores * weights
 
 
 def score_products(scores: Floats, dataset: Dataset) -> Floats:
     """The sum of outer products over independent units."""
-    unit, weights = dataset.unit, dataset.weights
-    if dataset.cluster is None and dataset.frequency is not None:
-        weights = weights / np.sqrt(dataset.frequency)  # the copies of a row are independent
-    scores = scores * weights
-    if unit is not None and len(scores):
-        scores = np.array([sums_by(unit, row) for row in scores])
+    scores = weighted_scores(scores, dataset)
+    if dataset.unit is not None and len(scores):
+        scores = np.array([sums_by(dataset.unit, row) for row in scores])
     return scores @ scores.T
 
 
@@ -62,7 +70,7 @@ def _inverse_on(axes: Floats, matrix: Floats) -> Floats:
 
 
 def _efficient_products(fit: Fit) -> Floats:
-    return score_products(fit.best.evaluation.scores(fit.best.quadratic), fit.likelihood.dataset)
+    return score_products(fit.scores, fit.likelihood.dataset)
 
 
 def _observed(fit: Fit) -> Floats:
@@ -74,8 +82,22 @@ def _score(fit: Fit) -> Floats:
 
 
 def _sandwich(fit: Fit) -> Floats:
+    if fit.scaling is not None:
+        return fit.scaling.root @ fit.scaling.ratios @ fit.scaling.root.T
     bread = fit.identification.covariance
     return bread @ _efficient_products(fit) @ bread
+
+
+def with_scaling(fit: Fit, never_below_one: bool) -> Fit:
+    """The fit with its likelihood ratios scaled by the sandwich variance."""
+    dataset, found = fit.likelihood.dataset, fit.identification
+    root = found.axes / np.sqrt(found.curvatures)
+    ratios = root.T @ _efficient_products(fit) @ root
+    typical = max(float(np.trace(ratios)) / max(len(ratios), 1), weights_ratio(dataset))
+    floor = 1.0 if never_below_one and dataset.sampling_weights is None else 1e-6 * typical
+    count = 0 if dataset.cluster is None else len(np.unique(dataset.cluster))
+    few_clusters = count if 1 < count < _FEW_CLUSTERS else None
+    return replace(fit, scaling=Scaling(root, ratios, floor, typical, few_clusters))
 
 
 def _plugin(fit: Fit) -> Floats:

@@ -29,6 +29,8 @@ class Questions:
     variances: tuple[str, ...]  # a Wald interval for each
     methods: tuple[str, ...]  # of profile, calibrated and bootstrap
     resamples: int
+    # The one Wald interval is by the method that each fit settles on, which is usually that named.
+    follows_the_fit: bool = False
 
     @property
     def intervals(self) -> list[str]:
@@ -74,14 +76,13 @@ def _ratio_intervals(fit: Fit, widths: Mapping[str, float]) -> Iterator[tuple[st
 def _intervals(fit: Fit, method: str, questions: Questions) -> Iterable[tuple[str, Interval]]:
     """The intervals of `ci`, which refuses when most resamples fail."""
     names, count = list(questions.true_values), questions.resamples
-    z = normal_limit(questions.level)
     if method == "profile":
-        return _ratio_intervals(fit, dict.fromkeys(names, z))
+        return _ratio_intervals(fit, {name: fit.lr_width(name, questions.level) for name in names})
     if method == "calibrated":
-        calibration = calibrate(fit, names, count, Runner())
+        calibration = calibrate(fit, names, questions.level, count, Runner())
         if mostly_failed(calibration.n_failed, count):
             return []
-        return _ratio_intervals(fit, {n: z * scale for n, scale in calibration.scales.items()})
+        return _ratio_intervals(fit, calibration.widths)
     resamples = bootstrap(fit, count, Runner())
     if mostly_failed(resamples.n_failed, count):
         return []
@@ -89,27 +90,29 @@ def _intervals(fit: Fit, method: str, questions: Questions) -> Iterable[tuple[st
     return [(name, resamples.interval(position(name), questions.level)) for name in names]
 
 
-def verdicts(fit: Fit, questions: Questions) -> Verdicts:
+def verdicts(fit: Fit, questions: Questions, own_variance: str) -> Verdicts:
     """Raises HigherPointError when the profile rises above the fit."""
-    true_values, z = questions.true_values, normal_limit(questions.level)
+    true_values, z = questions.true_values, normal_limit(questions.level, fit.few_clusters)
     space, names = fit.likelihood.space, list(questions.true_values)
     position, estimates = list(space.quantities).index, space.shown(fit.values)
     found: Verdicts = {name: {} for name in names}
 
     def between(name: str, lower: float, upper: float) -> Verdict:
-        # A limit of exactly zero is one that a ridge nears but never reaches.
-        excludes_zero = not lower < 0 < upper if space.quantities[name].testable else None
+
+        excludes_zero = not lower <= 0 <= upper if space.quantities[name].testable else None
         return Verdict(lower <= true_values[name] <= upper, excludes_zero)
 
     for method in questions.methods:
         for name, interval in _intervals(fit, method, questions):
             verdict = between(name, *interval)
             if method == "profile":
-                rejects = _rejects(fit, space.quantities[name], true_values[name], z)
+                width = fit.lr_width(name, questions.level)
+                rejects = _rejects(fit, space.quantities[name], true_values[name], width)
                 verdict = verdict._replace(rejects=rejects)
             found[name][method] = verdict
     for method in questions.variances:
-        errors = estimate_variance(fit, method, Runner(), questions.resamples, names).errors
+        used = own_variance if questions.follows_the_fit else method
+        errors = estimate_variance(fit, used, Runner(), questions.resamples, names).errors
         for name in names:
             se, centre = float(errors[position(name)]), estimates[name]
             if math.isfinite(se) and name not in fit.identification.irregular:

@@ -16,6 +16,9 @@ from semimix_cli.inference.points import profile_point
 from semimix_cli.records import LimitKind
 
 _NEAR = 0.01  # in signed root deviance; the last Newton step then errs by about its square
+_BESIDE_ZERO = (
+    1e-12  # the limit where values as near to zero as one likes are allowed, but not zero
+)
 _MOST_POINTS, _MOST_FAILURES = 100, 6
 _FIRST_REACH, _FAR, _ENDLESS = 5.0, 15.0, 1e5  # in internal coordinates
 
@@ -93,7 +96,7 @@ class Walk:
         across = maximise(likelihood, start, region, tolerance=SCREENING_TOLERANCE, exact=False)
         point, root = self._visit(across, self.zero)
         if root >= self.z:
-            return self._at(self.zero)
+            return Limit(-self.side * _BESIDE_ZERO, "crossing")
         self.inside, self.outside, self.origin, self.safe = self.zero, math.inf, point, point
         return 1.1 * self.zero if self.zero < self.room else self._at(self.zero, "boundary")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.data.dataset import Design
-from semimix_cli.records import Record
+from semimix_cli.records import Record, Ties
 
 # `immune`: class 1 never fails. `none`: the model has one class.
 ClassEffect = Literal["linear", "free", "separate", "immune", "none"]
@@ -75,7 +75,7 @@ class SurvivalPlan(Record):
     link: Literal["hazards", "odds"]
     censoring: Literal["right", "current_status", "interval"]
     class_effect: ClassEffect
-    ties: Literal["efron", "breslow", "grouped"]
+    ties: Ties
     prefix: str  # of the coefficients' names
     covariates: list[Covariate]
     causes: list[str]

@@ -22,7 +22,8 @@ from semimix_cli.models.cure import find_plateau
 from semimix_cli.models.grouping import has_tied_events
 from semimix_cli.models.parts.sieve import choose_pieces
 from semimix_cli.models.smooth.splines import plan_smooth
-from semimix_cli.spec.schema import Spec, Ties
+from semimix_cli.records import Ties
+from semimix_cli.spec.schema import Spec
 
 _SAMPLED = 1000
 # In median distances from the median:

@@ -40,7 +40,9 @@ class Mixture(Model, LatentLikelihood):
         plan, survival, periods = blueprint.survival, self.dataset.survival, None
         if plan and survival:
             periods = periods_of(plan, survival)
-            if not plan.pieces:
+            if plan.pieces:
+                self.kind = "piecewise"  # not comparable with the likelihood of a step baseline
+            else:
                 self.grid, self.events = event_grid(plan, survival, dataset.weights)
                 self._mark_final(self.grid, plan, survival.take(np.flatnonzero(periods.final)))
         self.chunks = cut(blueprint, self.dataset, self.grid, periods)

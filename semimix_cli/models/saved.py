@@ -13,6 +13,7 @@ from semimix_cli.errors import InputError
 from semimix_cli.models.baseline.chains import ChainSystem, Couplings
 from semimix_cli.models.baseline.estimate import StepEstimate
 from semimix_cli.models.baseline.grid import Grid
+from semimix_cli.models.baseline.knots import Excess, Knots, spaced_knots
 from semimix_cli.models.blueprint import Blueprint
 
 # The baseline's sensitivity is smooth, so beyond this many jumps it is kept at knots.
@@ -34,13 +35,9 @@ def _unpack(packed: dict[str, Any]) -> Any:
 
 
 def _knots(grid: Grid) -> Integers:
-    """Positions that crowd towards each chain's ends, where the sensitivity changes fastest."""
     if len(grid) <= _MOST_KNOTS:
         return np.arange(len(grid))
-    starts, stops = grid.segments.starts, grid.segments.stops
-    count = max(_MOST_KNOTS // len(starts), _KNOTS_A_CHAIN)
-    fractions = (1 - np.cos(np.linspace(0, np.pi, count)))[:, None] / 2
-    return np.unique(starts + np.rint(fractions * (stops - 1 - starts)).astype(np.intp))
+    return spaced_knots(grid, max(_MOST_KNOTS // len(grid.segments.starts), _KNOTS_A_CHAIN))
 
 
 def _pack_baseline(baseline: StepEstimate) -> dict[str, Any]:
@@ -64,6 +61,9 @@ def _pack_baseline(baseline: StepEstimate) -> dict[str, Any]:
             )
             arrays["rows"], arrays["columns"] = np.divmod(pairs, len(grid))
             arrays["couplings"] = sums_by(pair, system.couplings.values)
+    if (excess := baseline.excess) is not None:
+        arrays |= {"excess": excess.covariance}
+        arrays |= {"excess_knots": excess.knots.positions, "excess_strata": excess.knots.strata}
     return {name: _pack(array) for name, array in arrays.items()}
 
 
@@ -82,7 +82,10 @@ def _unpack_baseline(packed: dict[str, Any], uncertainty: bool) -> StepEstimate:
     rows = [np.interp(positions, knots, row) for row in array("log_sensitivity")]
     sensitivity = np.reshape(rows, (len(rows), len(grid))) * plain.cumulative
     system = ChainSystem(array("diagonal"), array("neighbours"), couplings)
-    return StepEstimate(grid, plain.jumps, system, sensitivity)
+    excess = None
+    if "excess" in packed:
+        excess = Excess(Knots(array("excess_knots"), array("excess_strata")), array("excess"))
+    return StepEstimate(grid, plain.jumps, system, sensitivity, excess)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Tables as CSV: numbers in full, and no cell that a spreadsheet would run.
+"""Tables as CSV: numbers in full, and no cell that a spreadsheet or a terminal would run.
 
 As `null` does in the JSON, an empty cell stands for an infinite or undefined number.
 """
@@ -15,12 +15,14 @@ import pyarrow.compute as pc
 
 from semimix_cli.data import arrow
 from semimix_cli.output.table import PValue, Rounded, Span, Table
+from semimix_cli.output.terminal import harmless
 
 # Lists or numpy arrays of one length, by header: the form for a table with a row per subject.
 Columns = Mapping[str, Any]
 
 CHUNK_ROWS, _THREADS = 50_000, 2
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
+_STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # control codes but the tab and line end
 _NEEDS_QUOTES = re.compile(r'[",\n]')
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -81,7 +83,7 @@ def _fields(values: Any) -> arrow.Text:
 def defused(cell: Any) -> Any:
     if isinstance(cell, str):
         # Left unquoted, a \r would start a new row.
-        cell = cell.replace("\r", "\n")
+        cell = _STEERING.sub(lambda found: harmless(found[0]), cell.replace("\r", "\n"))
         return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
     if isinstance(cell, Rounded | PValue):
         cell = cell.value

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from semimix_cli.output.result import FitResult, Interval, Parameter
 from semimix_cli.output.table import (
@@ -14,6 +15,7 @@ from semimix_cli.output.table import (
     Span,
     Table,
     decimals_for,
+    shown,
 )
 from semimix_cli.records import LimitKind
 
@@ -67,6 +69,9 @@ def estimates_table(
         for kind in (*(found.lr_limits or ()), *(found.calibrated_limits or ()))
     }
     notes = [note for kind, note in LIMIT_NOTES.items() if kind in limits]
+    spans = (shown(cell) for row in rows for cell in row if isinstance(cell, Span))
+    if any("<" in text or ">" in text for text in spans):
+        notes.append("<0 or >0: the interval comes close to zero, but does not hold it.")
     return Table(title, columns, rows, notes).without_empty_columns()
 
 
@@ -113,6 +118,8 @@ def _estimate_cells(found: Parameter) -> list[Cell]:
         )
         for field in INTERVAL_NAMES
     ]
+    if spans[0] and 0 in (spans[0].lower, spans[0].upper):  # cut to the parameter's range
+        spans[0] = replace(spans[0], null=None)
     estimate = float(f"{found.infinite}inf") if found.infinite else found.estimate
     return [
         Rounded(estimate, decimals),
@@ -162,7 +169,8 @@ def _span(
     if interval is None:
         return None
     lower, upper = interval
-    return Span(floor if lower is None else lower, upper, decimals, limits)
+    null = 0.0 if floor is None else 1.0
+    return Span(floor if lower is None else lower, upper, decimals, limits, null)
 
 
 def _note(found: Parameter, signed: bool = False) -> str | None:

@@ -1,13 +1,16 @@
 """Everything that `fit` shows of a result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from semimix_cli.data.provenance import Provenance
 from semimix_cli.output.estimate_tables import ratio_tables, tables_by_part
-from semimix_cli.output.result import FitResult
+from semimix_cli.output.result import CheckResult, FitResult
 from semimix_cli.output.status import FAILED_STATUSES, STATUS_TEXT
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, facts, shown
 from semimix_cli.spec.words import counted
+
+_MOST_NAMED = 5
 
 
 def fit_tables(result: FitResult, name: str) -> Iterator[Table]:
@@ -18,6 +21,7 @@ def fit_tables(result: FitResult, name: str) -> Iterator[Table]:
     yield from class_tables(result)
     yield from smooth_tables(result)
     yield from check_tables(result)
+    yield from concordance_tables(result)
 
 
 def fit_title(result: FitResult, name: str) -> str:
@@ -32,7 +36,11 @@ def brief_header(result: FitResult, name: str) -> Table:
     """For the commands that build on a fit."""
     return facts(
         fit_title(result, name),
-        {"Status": STATUS_TEXT[result.status], "Data": data_counts(result.data)},
+        {
+            "Status": STATUS_TEXT[result.status],
+            "Data": data_counts(result.data),
+            "Std. errors": _errors(result) if result.robust else None,
+        },
     )
 
 
@@ -60,11 +68,24 @@ def header_table(result: FitResult, name: str) -> Table:
             "Log-likelihood": likelihood,
             "Criteria": criteria,
             "Fitting": fitting,
-            "Std. errors": result.se_method
-            if any(found.se for found in result.parameters.values())
-            else None,
+            "Ties": result.ties,
+            "Std. errors": _errors(result),
         },
     )
+
+
+def _errors(result: FitResult) -> str | None:
+    if not any(found.se for found in result.parameters.values()):
+        return None
+    if (robust := result.robust) is None:
+        return result.se_method
+    text = result.se_method
+    if robust.reasons:
+        text += f", for {' and '.join(reason.replace('_', ' ') for reason in robust.reasons)}"
+    if robust.se_ratios and "sampling_weights" not in robust.reasons:  # or it has their unit
+        ratios = dict.fromkeys(f"{ratio:.2f}" for ratio in robust.se_ratios)
+        text += f": {' to '.join(ratios)} times the model's"
+    return f"{text}; LR intervals and tests are scaled to match"
 
 
 def data_counts(data: Provenance) -> str:
@@ -109,9 +130,24 @@ def smooth_tables(result: FitResult) -> Iterator[Table]:
     yield Table("Smooth terms", columns, rows, [note])
 
 
+def _verdict(check: CheckResult) -> str:
+    for word, names in (("Flagged", check.flagged), ("Borderline", check.borderline)):
+        if len(names) > _MOST_NAMED:
+            names = [*names[:_MOST_NAMED], f"and {len(names) - _MOST_NAMED} more"]
+        if names:
+            return f"{word}: {'; '.join(names)}"
+    return "Nothing flagged" if check.n_tests else "Not testable with these data"
+
+
+def verdicts_table(checks: Iterable[CheckResult]) -> Table:
+    return facts("Residual checks", {check.title: _verdict(check) for check in checks})
+
+
 def check_tables(result: FitResult) -> Iterator[Table]:
     tests = result.proportional_hazards or {}
-    if any(test.statistic is not None for test in tests.values()):
+    # Those tests take the rows as independent and the weights as counts.
+    is_exact = not (result.robust and result.robust.reasons)
+    if is_exact and any(test.statistic is not None for test in tests.values()):
         rows: list[list[Cell]] = [
             [name, Rounded(test.statistic, 2), test.df, PValue(test.p_value)]
             for name, test in tests.items()
@@ -119,6 +155,13 @@ def check_tables(result: FitResult) -> Iterator[Table]:
         columns = [Column("Term"), Column("Chi-square"), Column("df"), Column("p")]
         note = "A small p suggests that the effect changes over time."
         yield Table("Test of proportional hazards", columns, rows, [note])
+    elif checks := list((result.checks or {}).values()):
+        notes = ["`semimix report` shows each test, and what a flag means."]
+        is_clear = not any(check.flagged or check.borderline for check in checks)
+        yield replace(verdicts_table(checks), notes=[] if is_clear else notes)
+
+
+def concordance_tables(result: FitResult) -> Iterator[Table]:
     if result.concordance and result.concordance.estimate is not None:
         note = "The share of comparable pairs whose order the model predicts; 0.5 is chance."
         yield Table(f"Concordance {result.concordance.estimate:.3f}", notes=[note])

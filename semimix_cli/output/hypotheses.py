@@ -24,7 +24,8 @@ class Hypothesis(Record):
     null: dict[str, float]
     estimates: dict[str, float | None]
     statistic: float | None = None
-    df: int | None = None
+    df: int | float | None = None  # a fraction only for a scaled test of several values
+    scale: float | None = None  # what twice the fall in the log-likelihood was divided by
     p_value: float | None = None
     loglik: float | None
     null_loglik: float | None = None
@@ -49,6 +50,8 @@ def hypothesis_tables(found: Hypothesis) -> list[Table]:
     note = f"Not a likelihood-ratio test: it uses the {found.se_method} standard errors."
     if found.null_loglik is not None:
         note = f"Log-likelihood {found.loglik:.3f}, and {found.null_loglik:.3f} under the null."
+    if found.scale is not None:
+        note += f" The statistic is robust: twice that fall, divided by {found.scale:.4g}."
     return [
         Table("Hypothesis", [Column("Parameter"), Column("Estimate"), Column("Null")], values),
         Table(

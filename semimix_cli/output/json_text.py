@@ -1,10 +1,13 @@
 """Records as strict JSON that a person can still scroll through."""
 
+import re
+
 from pydantic import BaseModel
 from pydantic_core import to_json
 
 # Fields that are mostly long arrays of numbers, which get one line each instead of one a number.
 BULKY = {"baseline", "covariance", "smooths", "state"}
+_STEERING = re.compile("[\x80-\x9f]")  # the terminal codes that JSON itself does not escape
 
 
 def json_text(record: BaseModel) -> str:
@@ -15,4 +18,5 @@ def json_text(record: BaseModel) -> str:
         f'  "{name}": {to_json(getattr(record, name), inf_nan_mode="null").decode()}'
         for name in bulky
     ]
-    return ",\n".join([readable, *lines]) + "\n}\n"
+    text = ",\n".join([readable, *lines]) + "\n}\n"
+    return text if text.isascii() else _STEERING.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

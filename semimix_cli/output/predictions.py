@@ -16,7 +16,15 @@ from semimix_cli.output.result import SCHEMA_VERSION, FitResult
 from semimix_cli.output.table import Cell, Column, Rounded, Span, Table
 from semimix_cli.records import Notice, Record, Status
 
-FLAGS = ("undefined", "infinite_estimate", "zero_or_one", "after_last_event", "outside_range")
+FLAGS = (
+    "undefined",
+    "infinite_estimate",
+    "zero_or_one",
+    "after_last_event",
+    "outside_range",
+    "nobody_at_risk",
+    "outside_path",
+)
 _ABRIDGED_ROWS = 60
 _TITLES = {"id": "Subject"}
 

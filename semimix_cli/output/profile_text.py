@@ -82,7 +82,7 @@ def curve_tables(curve: ProfileCurve, columns: int) -> Iterator[Table]:
     row: list[Cell] = [
         curve.parameter,
         f"{curve.infinite}inf" if curve.infinite else Rounded(curve.estimate, decimals),
-        Span(*curve.lr_ci, decimals, curve.lr_limits),
+        Span(*curve.lr_ci, decimals, curve.lr_limits, null=0.0),
         curve.wald_ci and Span(*curve.wald_ci, decimals),
     ]
     titles = ("Parameter", "Estimate", f"{level} LR interval", f"{level} Wald interval")
@@ -118,7 +118,7 @@ def region_tables(region: ProfileRegion, columns: int) -> Iterator[Table]:
     rows: list[list[Cell]] = []
     for index, name in enumerate(region.parameters):
         decimals = _decimals(region.grid[index])
-        extent = Span(*region.extents[index], decimals, region.extent_limits[index])
+        extent = Span(*region.extents[index], decimals, region.extent_limits[index], null=0.0)
         rows.append([name, Rounded(region.estimates[index], decimals), extent])
     notes = [f"The cut-off is {region.cutoff:.2f}, so each extent is wider than an interval."]
     notes += [_BOUNDARY_NOTE] * any("boundary" in kinds for kinds in region.extent_limits)

@@ -4,11 +4,12 @@ from typing import Any, Literal
 
 from semimix_cli import __version__
 from semimix_cli.data.provenance import Provenance
-from semimix_cli.records import LimitKind, Notice, Record, Status
+from semimix_cli.records import LimitKind, Notice, Record, Status, Ties
 
 SCHEMA_VERSION = 1
 
 Interval = tuple[float | None, float | None]
+Reason = Literal["clusters", "sampling_weights", "recurrent_events", "dependent_answers"]
 
 
 class Parameter(Record):
@@ -17,6 +18,7 @@ class Parameter(Record):
     wald_ci: Interval | None = None
     lr_ci: Interval | None = None
     lr_limits: tuple[LimitKind, LimitKind] | None = None
+    lr_scale: float | None = None  # what its LR statistic is divided by, if anything
     bootstrap_ci: Interval | None = None
     calibrated_ci: Interval | None = None
     calibrated_limits: tuple[LimitKind, LimitKind] | None = None
@@ -97,6 +99,25 @@ class ChiSquare(Record):
     p_value: float | None
 
 
+class CheckResult(Record):
+    """A family of tests on the residuals."""
+
+    title: str
+    n_tests: int  # that the data allowed
+    p_value: float | None  # the smallest, after Holm's adjustment
+    flagged: list[str]  # strongest first
+    borderline: list[str]
+
+
+class Robust(Record):
+    """Present when likelihood ratios are scaled by the sandwich variance."""
+
+    reasons: list[Reason]  # empty when only the spec asks for it
+    few_clusters: int | None  # their number, when intervals and tests allow for its being small
+    # The least and the most that an effect's robust standard error is of its model-based one.
+    se_ratios: tuple[float, float] | None
+
+
 class Concordance(Record):
     estimate: float | None
 
@@ -115,18 +136,21 @@ class FitResult(Record):
     model: str
     status: Status
     loglik: float | None
-    loglik_kind: Literal["full", "partial", "penalised"]
+    loglik_kind: Literal["full", "partial", "penalised", "piecewise"]
     n_subjects: int
     n_events: int | None
     n_classes: int
     level: float
     se_method: str
+    robust: Robust | None = None
+    ties: Ties | None = None
     parameters: dict[str, Parameter]
     ratios: dict[str, Ratio] = {}  # by parameter name, or as `class 2 vs 1`
     warnings: list[Notice] = []
     criteria: Criteria | None = None
     classes: Classes | None = None
     convergence: Convergence
+    checks: dict[str, CheckResult] | None = None  # None in a fit that was made without them
     proportional_hazards: dict[str, ChiSquare] | None = None  # by parameter name, and `global`
     concordance: Concordance | None = None
     smooths: dict[str, Smooth] = {}

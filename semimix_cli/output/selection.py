@@ -3,7 +3,7 @@
 from semimix_cli.data.provenance import Provenance
 from semimix_cli.output.result import SCHEMA_VERSION
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, facts
-from semimix_cli.records import Notice, Record, Status
+from semimix_cli.records import Notice, Record, Status, Ties
 from semimix_cli.spec.words import counted
 
 CRITERIA = {"aic": "AIC", "bic": "BIC", "sabic": "SABIC", "icl": "ICL"}
@@ -42,6 +42,7 @@ class Selection(Record):
     model: str
     n_subjects: int
     loglik_kind: str = "full"
+    ties: Ties | None = None
     fits: list[Candidate]
     best: dict[str, int | None]  # by criterion, among the fits that converged and are identified
     seed: int
@@ -61,7 +62,8 @@ def selection_columns(selection: Selection) -> dict[str, list[Cell]]:
 
 def selection_header(selection: Selection, name: str) -> Table:
     values = {"Spec": name, "Data": counted(selection.n_subjects, "subjects")}
-    return facts(f"Number of classes in the {selection.model} model", {**values})
+    title = f"Number of classes in the {selection.model} model"
+    return facts(title, {**values, "Ties": selection.ties})
 
 
 def selection_tables(selection: Selection) -> list[Table]:

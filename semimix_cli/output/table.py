@@ -33,6 +33,7 @@ class Span:
     upper: float | None
     decimals: int = USUAL_DECIMALS
     limits: tuple[LimitKind, LimitKind] | None = None
+    null: float | None = None  # a value that rounding must not seem to bring inside
 
 
 Cell = None | str | int | float | Rounded | PValue | Span
@@ -85,20 +86,24 @@ def shown(cell: Cell) -> str:
             return _number(value, decimals)
         case PValue(value):
             return "<0.001" if value is not None and value < 0.001 else _number(value, 3)
-        case Span(lower, upper, decimals, limits):
-            kinds = limits or ("crossing", "crossing")
-            lower_text = _end(-math.inf if lower is None else lower, decimals, kinds[0])
-            upper_text = _end(math.inf if upper is None else upper, decimals, kinds[1])
-            return f"({lower_text}, {upper_text})"
+        case Span():
+            return f"({_end(cell, -1)}, {_end(cell, 1)})"
         case float():
             return _number(cell, decimals_for(cell))
     return f"{cell:,}"
 
 
-def _end(value: float, decimals: int, kind: LimitKind) -> str:
+def _end(span: Span, side: int) -> str:
+    value = (span.lower, span.upper)[side > 0]
+    kind = span.limits[side > 0] if span.limits else "crossing"
     if kind == "failed":
         return FAILED_MARK
-    return _number(value, decimals) + (BOUNDARY_MARK if kind == "boundary" else "")
+    text = _number(side * math.inf if value is None else value, span.decimals)
+    if kind == "boundary":
+        return text + BOUNDARY_MARK
+    if value is None or span.null is None or not text or float(text) != span.null:
+        return text
+    return f"{'<' if side > 0 else '>'}{span.null:g}" if side * (value - span.null) <= 0 else text
 
 
 def _number(value: float | None, decimals: int) -> str:

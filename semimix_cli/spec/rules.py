@@ -223,9 +223,9 @@ def _layout(spec: Spec, items: ItemsSpec) -> Faults:
             yield "wide", "needs a column pattern for each visit, as {0: '{item}_base'}."
         yield from _repeated("wide", items.wide.values())
     if items.date:
-        yield from _refused(
-            items, ("time", "time_factor", "time_origin", "wide"), "cannot stand beside date"
-        )
+        yield from _refused(items, ("time", "time_factor", "wide"), "cannot stand beside date")
+        if items.time_origin == "entry":
+            yield "time_origin", "is entry, but dates count from survival.start_date. Remove it."
         if not (spec.survival and spec.survival.start_date):
             yield "date", "needs survival.start_date to count from. Add it, or use items.time."
         if items.date in spec.categorical:

@@ -11,6 +11,7 @@ from pydantic import (
     model_validator,
 )
 
+from semimix_cli.records import Ties
 from semimix_cli.spec import limits
 from semimix_cli.spec.section import SCALAR, Label, Name, Section, key
 from semimix_cli.spec.simulation import SUBJECTS_FILE, SimulateSpec
@@ -19,7 +20,7 @@ ModelName = Literal[
     "joint", "cox", "proportional_odds", "cure", "partly_linear_logistic", "stereotype"
 ]
 VarianceMethod = Literal["observed", "score", "plugin", "curvature", "sandwich", "bootstrap"]
-Ties = Literal["efron", "breslow", "grouped"]
+
 ClassEffect = Literal["linear", "free", "separate"]
 
 

@@ -11,7 +11,7 @@ from semimix_cli.engine.likelihood import LatentEvaluation
 from semimix_cli.errors import InputError
 from semimix_cli.inference.diagnostics import conditioning, contraction_rate, reported_units
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.variance import estimate_variance, is_robust
+from semimix_cli.inference.variance import estimate_variance, is_design_based
 from semimix_cli.models.directions import log_jump_slopes
 from semimix_cli.output.csv_text import Columns
 from semimix_cli.output.diagnostics import BaselineKind, Diagnosis, Information
@@ -29,7 +29,7 @@ def _left_out(fit: Fit, resamples: int | None) -> dict[str, str]:
     if not fit.identification.is_usable:
         return dict.fromkeys(_METHODS, "as the fit has failed")
     reasons = {}
-    if is_robust(fit.likelihood.dataset):
+    if is_design_based(fit.likelihood.dataset):
         invalid = (method for method in _METHODS if method not in ("sandwich", "bootstrap"))
         reasons = dict.fromkeys(invalid, "as invalid with clusters or sampling weights")
     elif fit.best.evaluation.plugin_scores() is None:
@@ -101,7 +101,7 @@ def diagnosis(fitted: Fitted, resamples: int | None, runner: Runner) -> Diagnosi
 def score_columns(fitted: Fitted) -> Columns:
     """A row a subject. Sampling weights are multiplied in; a frequency is left as a column."""
     fit, dataset, units = fitted.fit, fitted.model.dataset, reported_units(fitted.fit)
-    scores = fit.best.evaluation.scores(fit.best.quadratic)
+    scores = fit.scores
     if dataset.sampling_weights is not None:
         scores = scores * dataset.sampling_weights
     first = np.arange(dataset.n_rows)

@@ -19,9 +19,9 @@ def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def _wald(quantity: Quantity, estimate: float, se: float, level: float) -> Interval:
+def _wald(fit: Fit, quantity: Quantity, estimate: float, se: float, level: float) -> Interval:
     """Cut to the parameter's range."""
-    half = normal_limit(level) * se
+    half = normal_limit(level, fit.few_clusters) * se
     return quantity.clipped(estimate - half), quantity.clipped(estimate + half)
 
 
@@ -38,10 +38,11 @@ def parameters(fit: Fit, variance: Variance | None, level: float) -> dict[str, P
         listed[name] = Parameter(
             estimate=None if is_lost else estimate,
             se=finite(se),
-            wald_ci=_wald(quantity, estimate, se, level) if is_regular else None,
-            p_value=upper_tail((estimate / se) ** 2, 1)
+            wald_ci=_wald(fit, quantity, estimate, se, level) if is_regular else None,
+            p_value=upper_tail((estimate / se) ** 2, 1, fit.few_clusters)
             if is_regular and quantity.testable
             else None,
+            lr_scale=fit.scale_and_df([name])[0] if fit.scaling and name not in fit.held else None,
             fixed=name in fit.held,
             infinite=None if sign is None else "+" if sign > 0 else "-",
             on_constraint=name in found.constrained,
@@ -73,7 +74,7 @@ def _contrast(fit: Fit, quantity: Quantity, covariance: Floats | None, level: fl
         return Parameter(estimate=None)
     se = 0.0 if covariance is None else math.sqrt(max(float(gradient @ covariance @ gradient), 0))
     return Parameter(
-        estimate=estimate, wald_ci=_wald(quantity, estimate, se, level) if se > 1e-9 else None
+        estimate=estimate, wald_ci=_wald(fit, quantity, estimate, se, level) if se > 1e-9 else None
     )
 
 

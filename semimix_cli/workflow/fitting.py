@@ -20,10 +20,13 @@ from semimix_cli.models.saved import SavedModel
 from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.output.status import FAILED_STATUSES
 from semimix_cli.parallel.runner import Runner
+from semimix_cli.spec.loader import spec_from_mapping
 from semimix_cli.spec.schema import Spec
-from semimix_cli.workflow.fitted import Fitted, summarise
+from semimix_cli.workflow.fitted import Fitted
 from semimix_cli.workflow.intervals import with_intervals
 from semimix_cli.workflow.names import check_values, expand
+from semimix_cli.workflow.robustness import design_reasons, robust_record, settle
+from semimix_cli.workflow.summary import summarise
 
 if TYPE_CHECKING:
     from semimix_cli.data.loading import Loaded
@@ -51,8 +54,10 @@ def _profiled(spec: Spec, space: Space) -> list[str]:
     return expand(names, space, "inference.profile")
 
 
-def _complete(spec: Spec, origin: Origin, loaded: Loaded, found: Fit, runner: Runner) -> Fitted:
-    fitted = summarise(spec, origin, loaded, found, runner)
+def _complete(
+    spec: Spec, origin: Origin, loaded: Loaded, found: Fit, runner: Runner, checked: bool = True
+) -> Fitted:
+    fitted = summarise(spec, origin, loaded, found, runner, checked)
     names = _profiled(spec, found.likelihood.space)
     if spec.inference.profile != "none":
         # An infinite estimate has nothing else to show.
@@ -102,8 +107,16 @@ def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None 
         screened_on=result.convergence.screened_on,
     )
     found = replace(found, plan=plan, search=search)
-    if spec.inference.model_dump(mode="json") != result.spec["inference"]:
-        return _complete(spec, result.origin, loaded, found, runner or Runner())
+    earlier = spec_from_mapping(result.spec).inference
+    if spec.inference != earlier:
+        checked = result.checks is not None or spec.inference.se != earlier.se
+        return _complete(spec, result.origin, loaded, found, runner or Runner(), checked)
+    reasons = result.robust.reasons if result.robust else list(design_reasons(model.dataset))
+    if result.robust or reasons:
+        found, _ = settle(found, result.se_method, reasons)
+        result = result.model_copy(
+            update={"robust": result.robust or robust_record(found, reasons)}
+        )
     assert result.covariance is not None and saved.covariance is not None
     size = len(result.covariance.names)
     reported = np.array(result.covariance.matrix, dtype=float).reshape(size, size)

@@ -14,7 +14,6 @@ from semimix_cli.engine.space import Space
 from semimix_cli.errors import InputError
 from semimix_cli.inference import hypotheses
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.variance import is_robust
 from semimix_cli.output.hypotheses import Hypothesis, Kind
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
@@ -91,14 +90,21 @@ def _likelihood_ratio(fitted: Fitted, null: Mapping[str, float], runner: Runner)
             state = f"is on a constraint for {', '.join(found.constrained)}"
         message = f"The fit under the null {state}, so the p-value is only approximate."
         warnings.append(Notice(code="irregular_null", message=message))
-    statistic = max(2 * (fit.best.peak - held.best.peak), 0.0)
-    if is_elsewhere and upper_tail(statistic, len(null)) > _DECISIVE:
+    scale, df = fit.scale_and_df(null)
+    statistic = max(2 * (fit.best.peak - held.best.peak), 0.0) / scale
+    if is_elsewhere and upper_tail(statistic, df) > _DECISIVE:
         message = (
             "The best fit under the null arranges the classes otherwise than the estimate does. "
             "An interval that has missed this arrangement may disagree with the test."
         )
         warnings.append(Notice(code="other_maximum", message=message))
-    return {"statistic": statistic, "null_loglik": held.loglik, "warnings": warnings}
+    return {
+        "statistic": statistic,
+        "df": df,
+        "scale": scale if fit.scaling else None,
+        "null_loglik": held.loglik,
+        "warnings": warnings,
+    }
 
 
 def _wald(fitted: Fitted, null: Mapping[str, float]) -> dict[str, Any]:
@@ -114,28 +120,27 @@ def _wald(fitted: Fitted, null: Mapping[str, float]) -> dict[str, Any]:
         raise InputError(
             "There are too few clusters or resamples for a Wald test of so many values. Test fewer."
         )
-    return {"statistic": statistic, "se_method": fitted.variance.method}
+    return {"statistic": statistic, "df": len(null), "se_method": fitted.variance.method}
 
 
 def run_test(
     fitted: Fitted, stated: Sequence[tuple[str, float]], wald: bool, runner: Runner
 ) -> Hypothesis:
-    null, robust = _named(stated, fitted.model.space), is_robust(fitted.model.dataset)
-    if robust and not wald:
-        raise InputError(
-            "With clusters or sampling weights the likelihood ratio has no chi-square law. Add "
-            "--method wald for the robust Wald test."
-        )
+    null = _named(stated, fitted.model.space)
 
     def work(current: Fitted) -> dict[str, Any]:
         with np.errstate(all="ignore"):  # a null in the wrong units overflows, and is refused
             held = _restrictions(current.fit, null)
             found = _wald(current, held) if wald else _likelihood_ratio(current, held, runner)
-        return found | {"df": len(held), "p_value": upper_tail(found["statistic"], len(held))}
+        return found | {
+            "p_value": upper_tail(found["statistic"], found["df"], current.fit.few_clusters)
+        }
 
     fitted, found = at_the_maximum(fitted, runner, work)
     result = fitted.result
-    kind: Kind = "robust_wald" if robust else "wald" if wald else "likelihood_ratio"
+    kind: Kind = "likelihood_ratio"
+    if wald:
+        kind = "robust_wald" if result.robust and result.robust.reasons else "wald"
     fields = {
         "status": result.status,
         "test": kind,

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
-from semimix_cli.chi_square import normal_limit
 from semimix_cli.errors import InputError
 from semimix_cli.inference.calibration import calibrate
 from semimix_cli.inference.fit import improved
@@ -18,13 +17,13 @@ from semimix_cli.inference.resampling import (
     fewest_for_percentiles,
     mostly_failed,
 )
-from semimix_cli.inference.variance import is_robust
 from semimix_cli.output.result import FitResult, Smooth
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.workflow import estimates, notices
-from semimix_cli.workflow.fitted import Fitted, smooths, summarise
+from semimix_cli.workflow.fitted import Fitted, smooths
 from semimix_cli.workflow.names import expand
+from semimix_cli.workflow.summary import summarise
 
 Method = Literal["profile", "wald", "bootstrap", "calibrated"]
 Outcome = TypeVar("Outcome")
@@ -49,7 +48,8 @@ def at_the_maximum(
             return fitted, work(fitted)
         except HigherPointError as higher:
             fit = improved(fitted.fit, higher.point)
-            fitted = summarise(fitted.spec, fitted.result.origin, fitted.loaded, fit, runner)
+            origin, checked = fitted.result.origin, fitted.result.checks is not None
+            fitted = summarise(fitted.spec, origin, fitted.loaded, fit, runner, checked)
             fitted = replace(fitted, result=_warned(fitted.result, [notices.REFITTED]))
     raise InputError(
         "The profile keeps finding higher maxima. Raise fit.starts or fit fewer classes."
@@ -103,17 +103,16 @@ def _check_failures(n_failed: int, count: int) -> None:
 def _filled(
     fitted: Fitted, names: list[str], level: float, method: Method, count: int, runner: Runner
 ) -> FitResult:
-    result, z = _at_level(fitted, level), normal_limit(level)
+    result = _at_level(fitted, level)
     names = [name for name in names if name not in fitted.fit.held]
     updates: dict[str, dict[str, Any]] = {}
     warnings: list[Notice] = []
-    if method == "profile" and names and is_robust(fitted.model.dataset):
-        warnings = [notices.NO_LR]
-    elif method == "profile":
+    if method == "profile":
         missing = [name for name in names if not result.reusable_limits(name)]
-        updates, warnings = _limits(fitted, dict.fromkeys(missing, z), "lr", runner)
+        widths = {name: fitted.fit.lr_width(name, level) for name in missing}
+        updates, warnings = _limits(fitted, widths, "lr", runner)
         outdated = [notices.limit_failed(name) for name in missing]
-        kept = [notice for notice in result.warnings if notice not in outdated]
+        kept = [n for n in result.warnings if n not in outdated and n.code != "no_lr_intervals"]
         result = result.model_copy(update={"warnings": kept})
     elif method == "bootstrap":
         _check_enough(count, fewest_for_percentiles(level))
@@ -125,10 +124,9 @@ def _filled(
         warnings = list(notices.resample_notices(resamples))
     elif method == "calibrated":
         _check_enough(count, FEWEST_FOR_A_MEAN)
-        calibration = calibrate(fitted.fit, names, count, runner)
+        calibration = calibrate(fitted.fit, names, level, count, runner)
         _check_failures(calibration.n_failed, count)
-        widths = {name: z * scale for name, scale in calibration.scales.items()}
-        updates, warnings = _limits(fitted, widths, "calibrated", runner)
+        updates, warnings = _limits(fitted, calibration.widths, "calibrated", runner)
         warnings += notices.calibration_notices(calibration, count)
     listed = {n: p.model_copy(update=updates.get(n)) for n, p in result.parameters.items()}
     ratios = estimates.ratios(fitted.fit, fitted.variance, listed, level)

@@ -12,20 +12,16 @@ from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.identification import close_classes
 from semimix_cli.inference.resampling import Resamples
 from semimix_cli.inference.variance import Variance
-from semimix_cli.models.blueprint import Blueprint
+from semimix_cli.models.blueprint import Blueprint, Plateau
+from semimix_cli.output.result import Reason
 from semimix_cli.records import Notice
+from semimix_cli.spec.words import counted
 
 _SMALL_CLASS = 10  # expected subjects
-_FEW_CLUSTERS = 20
+
 _RARE_LEVEL = 5  # answers
 _RUNAWAY = 100.0  # in internal coordinates
 
-NO_LR = Notice(
-    code="no_lr_intervals",
-    message="Likelihood-ratio intervals are left out: with clusters or sampling weights the "
-    "statistic is not chi-square. Use the Wald intervals, or `ci --method bootstrap` or "
-    "`calibrated`.",
-)
 REFITTED = Notice(
     code="refitted",
     message="A profile likelihood rose above the maximum that the starts had found, so the fit "
@@ -35,6 +31,13 @@ REFITTED = Notice(
 
 def _failure(fit: Fit, supported: int | None) -> Notice:
     found = fit.identification
+    if not fit.likelihood.is_identifiable:
+        return Notice(
+            code="short_follow_up",
+            message="The survival curve does not level off: follow-up is too short, or too few "
+            "are followed to its end, to tell the cured from those who fail later. Fit model cox; "
+            "or, if you know when survivors are cured, state that as survival.cured_after.",
+        )
     run = np.abs(fit.values - fit.likelihood.space.initial)
     if found.status == "not_converged" and run.max(initial=0) > _RUNAWAY:
         return Notice(
@@ -44,11 +47,16 @@ def _failure(fit: Fit, supported: int | None) -> Notice:
             "perfectly, as one derived from follow-up does. Remove it, or correct its wild values.",
         )
     if found.status == "not_converged":
+        advice = (
+            "The climb stalled, as it does where a covariate has wild values or a class holds "
+            "next to nobody. Check the covariates, give values in fit.start, or simplify the model."
+        )
+        if fit.best.ran_out:
+            advice = "Raise fit.max_iterations, give values in fit.start, or simplify the model."
         return Notice(
             code="not_converged",
             message=f"No maximum was reached in {fit.best.iterations} iterations (Newton "
-            f"decrement {fit.best.decrement:.2g}). Raise fit.max_iterations or fit.starts, give "
-            "values in fit.start, or simplify the model.",
+            f"decrement {fit.best.decrement:.2g}). {advice}",
         )
     if supported is not None:
         reason = "one is empty or the same as another"
@@ -124,11 +132,39 @@ def fit_notices(
                 message=f"{which} holds about {expected.min():.1f} "
                 "subjects, too few for its standard errors to be trusted.",
             )
-    cluster = fit.likelihood.dataset.cluster
-    if cluster is not None and (count := len(np.unique(cluster))) < _FEW_CLUSTERS:
+    if count := fit.few_clusters:
         yield Notice(
             code="few_clusters",
-            message=f"With only {count} clusters, robust standard errors tend to be too small.",
+            message=f"With only {count} clusters, robust standard errors tend to be too small. "
+            f"Intervals and tests allow for that, by Student's law on {count - 1} degrees of "
+            "freedom.",
+        )
+
+
+def dependence_notices(reasons: list[Reason], method: str, is_scaled: bool) -> Iterator[Notice]:
+    findings = {
+        "recurrent_events": "Some ids have recurrent events, which are not independent.",
+        "dependent_answers": "A subject's answers are more alike than the model allows.",
+    }
+    outcome = "Standard errors, intervals and tests are therefore robust."
+    if not is_scaled:
+        outcome = (
+            f"The {method} standard errors that inference.se asks for ignore that, and so do the "
+            "LR intervals and tests. Leave the key out for robust ones."
+        )
+    for reason in (reason for reason in reasons if reason in findings):
+        yield Notice(code=reason, message=f"{findings[reason]} {outcome}")
+
+
+def _plateau_notices(plateau: Plateau) -> Iterator[Notice]:
+    if plateau.n_later_events:
+        starts = set(plateau.starts)
+        when = f"time {starts.pop():g}" if len(starts) == 1 else "the start of the plateau"
+        yield Notice(
+            code="late_events",
+            message=f"Survivors count as cured from {when}, and so do the "
+            f"{counted(plateau.n_later_events, 'subjects')} with an event after it. "
+            "survival.cured_after sets that time.",
         )
 
 
@@ -141,6 +177,14 @@ def blueprint_notices(blueprint: Blueprint) -> Iterator[Notice]:
             "coefficient. If that is a code for no value, list it under `missing`.",
         )
 
+    if moved := {c.name: c.origin for c in blueprint.covariates if c.origin}:
+        where = " and ".join(f"{name} = {origin:g}" for name, origin in moved.items())
+        yield Notice(
+            code="class_origin",
+            message=f"Classes are compared at {where}, as zero lies far outside the data.",
+        )
+    if blueprint.survival and blueprint.survival.plateau:
+        yield from _plateau_notices(blueprint.survival.plateau)
     for scale in blueprint.items.scales if blueprint.items else ():
         for end in (0, -1) if len(scale.levels) > 2 else ():
             if scale.counts[end] < _RARE_LEVEL:
@@ -164,13 +208,10 @@ def calibration_notices(calibration: Calibration, count: int) -> Iterator[Notice
             message=f"Of {count} resamples, {calibration.n_failed} gave no fit and are left out.",
         )
     if names := calibration.irregular:
-        outcome = "There is no calibrated interval; use --method bootstrap."
-        if names[0] in calibration.scales:
-            outcome = "The interval keeps the usual chi-square cut-off."
         yield Notice(
             code="not_calibrated",
             message=f"The bootstrap cannot calibrate {', '.join(names)}: the estimate is "
-            f"infinite, undetermined or on a constraint. {outcome}",
+            "infinite, undetermined or on a constraint. The interval keeps the usual cut-off.",
         )
 
 

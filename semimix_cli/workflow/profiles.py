@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from semimix_cli import chi_square
 from semimix_cli.arrays import Floats
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.errors import InputError
 from semimix_cli.inference.curves import grid, profile_statistics
 from semimix_cli.inference.hypotheses import independent
 from semimix_cli.inference.limits import lr_limits
-from semimix_cli.inference.variance import is_robust
 from semimix_cli.inference.walk import Limit
 from semimix_cli.output.profiles import ProfileCurve, ProfileRegion
 from semimix_cli.parallel.runner import Runner
@@ -29,11 +29,6 @@ CURVE_POINTS, REGION_POINTS = 41, 21
 
 
 def _check(fitted: Fitted, names: Sequence[str]) -> None:
-    if is_robust(fitted.model.dataset):
-        raise InputError(
-            "With clusters or sampling weights the likelihood ratio has no chi-square cut-off, so "
-            "a profile would mislead. Use `semimix ci --method wald` or `--method bootstrap`."
-        )
     if held := [name for name in names if name in fitted.fit.held]:
         raise InputError(f"{held[0]} is held by fit.fixed, so it has no profile. Fit it freely.")
     if len(independent(fitted.fit, names)) < len(names):
@@ -44,7 +39,7 @@ def _limits(fitted: Fitted, name: str, level: float, runner: Runner) -> tuple[Li
     if level == fitted.result.level and (known := fitted.result.reusable_limits(name)):
         lower, upper = map(Limit, *known)
         return lower, upper
-    return lr_limits(fitted.fit, {name: normal_limit(level)}, runner)[name]
+    return lr_limits(fitted.fit, {name: fitted.fit.lr_width(name, level)}, runner)[name]
 
 
 def _through(values: Floats, marks: Sequence[float | None]) -> Floats:
@@ -76,11 +71,15 @@ def profile_curve(
     """The curve passes through the estimate and the limits."""
     _check(fitted, [name])
     level = level or fitted.result.level
-    cutoff, limits = normal_limit(level) ** 2, _limits(fitted, name, level, runner)
+    cutoff, limits = (
+        normal_limit(level, fitted.fit.few_clusters) ** 2,
+        _limits(fitted, name, level, runner),
+    )
+    scale, _ = fitted.fit.scale_and_df([name])
     parameter = estimates.parameters(fitted.fit, fitted.variance, level)[name]
     values = grid(fitted.fit, name, limits, points or CURVE_POINTS)
     values = _through(values, [parameter.estimate, *(limit.value for limit in limits)])
-    statistic = profile_statistics(fitted.fit, name, values, [{}], cutoff, runner)
+    statistic = profile_statistics(fitted.fit, name, values, [{}], scale * cutoff, runner) / scale
     quadratic = np.full(len(values), math.nan)
     if parameter.wald_ci and parameter.se and parameter.estimate is not None:
         quadratic = ((values - parameter.estimate) / parameter.se) ** 2
@@ -123,12 +122,17 @@ def profile_region(
 ) -> ProfileRegion:
     _check(fitted, names)
     fit, level = fitted.fit, level or fitted.result.level
-    cutoff = -2 * math.log1p(-level)  # the chi-square quantile on two degrees of freedom
+    cutoff = chi_square.cutoff(level, 2, fit.few_clusters)
+    # A scaled statistic is drawn so that it has this same cut-off.
+    scale, df = fit.scale_and_df(names)
+    unscaled = scale * chi_square.cutoff(level, df, fit.few_clusters)
     # The region's shadow on each axis is that parameter's interval at the same cut-off.
-    limits = lr_limits(fit, dict.fromkeys(names, math.sqrt(cutoff)), runner)
+    limits = lr_limits(fit, dict.fromkeys(names, math.sqrt(unscaled)), runner)
     across, up = (grid(fit, name, limits[name], points or REGION_POINTS) for name in names)
     rows = [{names[1]: value} for value in up.tolist()]
-    statistic = profile_statistics(fit, names[0], across, rows, cutoff, runner)
+    statistic = profile_statistics(fit, names[0], across, rows, unscaled, runner) * (
+        cutoff / unscaled
+    )
     covariance = _wald_covariance(fitted, names)
     region = ProfileRegion(
         parameters=names,

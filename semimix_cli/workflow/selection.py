@@ -11,13 +11,14 @@ from semimix_cli.engine.likelihood import LatentLikelihood, UndefinedError
 from semimix_cli.errors import InputError
 from semimix_cli.inference.classes import classify_fit, criteria, fit_each
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.variance import is_robust
+from semimix_cli.inference.variance import is_design_based
 from semimix_cli.models.build import build
 from semimix_cli.output.selection import CRITERIA, BootstrapTest, Candidate, Selection
 from semimix_cli.output.status import FAILED_STATUSES
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.spec.schema import Spec
+from semimix_cli.workflow.fitted import model_of
 from semimix_cli.workflow.fitting import plan_of
 from semimix_cli.workflow.notices import fit_notices
 from semimix_cli.workflow.performance import share
@@ -115,7 +116,7 @@ def select_classes(
 ) -> Selection:
     """`spec` must have at least as many classes as are compared, and two or more."""
     model = cast(LatentLikelihood, build(spec, loaded.dataset))
-    plan, robust = plan_of(spec, model.space), is_robust(loaded.dataset)
+    plan, robust = plan_of(spec, model.space), is_design_based(loaded.dataset)
     if bound := [name for name in plan.fixed if name not in plan.unlabelled(model.space).fixed]:
         raise InputError(
             f"fit.fixed holds {', '.join(bound)}, whose meaning changes with the number of "
@@ -151,6 +152,10 @@ def select_classes(
     return Selection(
         model=spec.model,
         n_subjects=loaded.provenance.n_subjects,
+        loglik_kind=model.kind,
+        ties=survival.ties
+        if (survival := model_of(fits[0]).structure.blueprint.survival)
+        else None,
         fits=rows,
         best={
             key: min(((getattr(row, key), row.classes) for row in usable), default=(0, None))[1]

@@ -54,7 +54,8 @@ _KEPT = {
 _QUOTED = Notice(
     code="labels_quoted",
     message="Labels that begin with =, +, - or @ are written with a leading ', so that no "
-    "spreadsheet runs them. A fit of these files has it in its parameter names.",
+    "spreadsheet runs them, and control codes are spelled out. A fit of these files has the same "
+    "in its parameter names.",
 )
 
 

@@ -13,7 +13,7 @@ from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit, find_fit, improved
 from semimix_cli.inference.points import MOST_REFITS, HigherPointError
 from semimix_cli.inference.resampling import FEWEST_FOR_A_MEAN, fewest_for_percentiles
-from semimix_cli.inference.variance import default_method, is_robust
+from semimix_cli.inference.variance import is_design_based
 from semimix_cli.inference.verdicts import Questions, verdicts
 from semimix_cli.models.build import build, model_type
 from semimix_cli.models.sampling.sampler import Sampler
@@ -21,21 +21,27 @@ from semimix_cli.output.study import Study
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.spec.loader import spec_from_mapping
+from semimix_cli.workflow.checks.answers import answer_checks
+from semimix_cli.workflow.checks.examined import Examined
 from semimix_cli.workflow.fitting import plan_of
 from semimix_cli.workflow.names import expand
 from semimix_cli.workflow.performance import Outcome, at_size
+from semimix_cli.workflow.robustness import reasons_for, settle
 from semimix_cli.workflow.truth import Truth, draw_for
 
 _REFUSED = "refused as `fit` would: "
 
 
-def _judged(fit: Fit, questions: Questions) -> Outcome:
+def _judged(fit: Fit, questions: Questions, stated: str | None) -> Outcome:
     for _ in range(MOST_REFITS):
         found = fit.identification
         if not found.is_usable:
             return {"failure": found.status}
+        with np.errstate(all="ignore"):
+            reasons = reasons_for(fit.likelihood.dataset, answer_checks(Examined(fit)))
+        fit, method = settle(fit, stated, reasons)
         try:
-            answers = verdicts(fit, questions)
+            answers = verdicts(fit, questions, method)
         except HigherPointError as higher:
             fit = improved(fit, higher.point)
             continue
@@ -57,7 +63,7 @@ def _outcome(shared: tuple[Sampler, Questions, int, int], number: int) -> Outcom
         except InputError as refusal:  # of this draw's data; any later one is of the question
             return events | {"failure": _REFUSED + refusal.problems[0]}
         plan = replace(plan_of(spec, model.space), seed=own_seed)
-        return events | _judged(find_fit(model, plan, Runner()), questions)
+        return events | _judged(find_fit(model, plan, Runner()), questions, spec.inference.se)
     except UndefinedError:
         return events | {"failure": "the likelihood could not be computed"}
 
@@ -93,20 +99,17 @@ def questions_for(
         except InputError as error:
             raise InputError(f"--se {error.problems[0].partition('inference.se ')[2]}") from None
     specimen, _ = draw_for(sampler, 2, [0])
-    robust = is_robust(specimen)
-    if robust and "profile" in methods:
-        raise InputError(
-            "Likelihood-ratio intervals are not valid with clusters or sampling weights. Use "
-            "--method bootstrap or calibrated, or leave --method out."
-        )
-    usual = default_method(model_type(sampler.population.structure.blueprint), specimen)
-    methods = methods or ["wald" if robust else "profile"]
+    usual = model_type(sampler.population.structure.blueprint).default_variance
+    if is_design_based(specimen):
+        usual = "sandwich"
+    methods = methods or ["profile"]
     questions = Questions(
         _true_values(truth, names),
         level or spec.inference.level,
         tuple(dict.fromkeys(variances or [spec.inference.se or usual])),
         tuple(dict.fromkeys(method for method in methods if method != "wald")),
         resamples or spec.inference.resamples,
+        follows_the_fit=not variances,
     )
     if resamples and not _resamples(questions):
         raise InputError("--resamples needs --se bootstrap, or --method bootstrap or calibrated.")

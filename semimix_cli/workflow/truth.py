@@ -102,7 +102,8 @@ def _with_origin(spec: Spec, usual: str) -> Spec:
     items, survival = spec.items, spec.survival
     if not (items and items.time_name and survival and survival.entry) or items.time_origin:
         return spec
-    return spec.model_copy(update={"items": items.model_copy(update={"time_origin": usual})})
+    origin = "survival" if items.date else usual
+    return spec.model_copy(update={"items": items.model_copy(update={"time_origin": origin})})
 
 
 def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:

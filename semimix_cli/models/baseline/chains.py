@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -69,6 +69,10 @@ class ChainSystem:
         far = np.flatnonzero(distance > 1)
         couplings = Couplings(entries.rows[far], entries.columns[far], entries.values[far])
         return ChainSystem(diagonal + 2 * on, beside, couplings if len(far) else None)
+
+    def times(self, factor: float) -> ChainSystem:
+        far = self.couplings and replace(self.couplings, values=self.couplings.values * factor)
+        return ChainSystem(self.diagonal * factor, self.neighbours * factor, far)
 
     def solver(self) -> Solver:
         if self.couplings is None:

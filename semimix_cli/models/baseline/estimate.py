@@ -10,6 +10,7 @@ import numpy as np
 from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.models.baseline.chains import ChainSystem
 from semimix_cli.models.baseline.grid import Grid
+from semimix_cli.models.baseline.knots import Excess
 
 # Stands for an infinite jump of a right-censored baseline. Unlike infinity it keeps the ratios in
 # which causes share the last fall in survival.
@@ -28,6 +29,7 @@ class StepEstimate:
     # baseline converges more slowly than root n, and so has no standard error.
     information: ChainSystem | None = None
     sensitivity: Floats | None = None  # dΛ/d(parameters): (n_parameters, n_jumps)
+    excess: Excess | None = None  # only where the variance is robust
 
     @cached_property
     def cumulative(self) -> Floats:

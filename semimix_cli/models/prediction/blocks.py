@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers, sums_by
+from semimix_cli.arrays import Flags, Floats, Integers, sums_by
 from semimix_cli.models.baseline.estimate import is_infinite
-from semimix_cli.models.baseline.grid import Grid, time_order
+from semimix_cli.models.baseline.grid import Grid, search, time_order
+from semimix_cli.models.blueprint import SurvivalPlan
 from semimix_cli.models.population import Population
 
 # A subject's standard error costs the square of the number of blocks. Large fits get the fewest:
@@ -46,6 +47,15 @@ def last_events(population: Population) -> Floats:
         ends = baseline.grid.segments.stops - 1
         np.maximum.at(last, baseline.grid.chain[ends] % plan.n_strata, baseline.grid.time[ends])
     return last
+
+
+def crosses_unobserved(plan: SurvivalPlan, strata: Integers, start: Floats, end: Floats) -> Flags:
+    """Whether nobody was at risk in the fit at some time in each (start, end]."""
+    if not plan.unobserved:
+        return np.zeros(len(end), bool)
+    chains, opens, closes = map(np.array, zip(*plan.unobserved, strict=True))
+    closed = search(chains, closes, strata, start)
+    return (search(chains, opens, strata, end, before=True) > closed) & (end > start)
 
 
 def _merged(strata: Integers, time: Floats, amounts: Floats) -> tuple[Grid, Floats]:

@@ -87,4 +87,9 @@ class Nodes:
             sides = np.zeros((len(batch), len(grid)))
             np.add.at(sides, (np.arange(len(batch)), position[:, batch]), to_log[:, batch])
             covariances[:, batch] = spread.solve(sides)[:, position].swapaxes(0, 1)
+        if (excess := baseline.excess) is not None:
+            weights = excess.knots.weights(position) * started[..., None]
+            covariances += (
+                (weights * to_log[..., None]) @ excess.covariance @ weights.swapaxes(1, 2)
+            )
         return np.concatenate([moves, covariances], axis=1) * to_log[:, None]

@@ -12,6 +12,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.data.dataset import Dataset, Survival
+from semimix_cli.models.grouping import Periods, periods_of
 from semimix_cli.models.interval.turnbull import interval_ends
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.parts.part import softmax
@@ -54,7 +55,9 @@ class PeriodResiduals:
         by_class = np.zeros((len(self.times), *posteriors.shape))
         if is_exact:
             rows = np.flatnonzero(self._failed)
-            by_class[period, :, rows] = posteriors[:, rows].T
+            # An infinite jump takes everyone who is left, whatever their risk.
+            is_finite = np.isfinite(self._baseline(survival.time)[-1, rows])
+            by_class[period, :, rows] = (posteriors[:, rows] * is_finite).T
         bounds = [self._baseline(np.full(dataset.n_rows, cut)) for cut in cuts]
         for time, slope in self._exact_ends() if is_exact else self._interval_ends():
             # Where the baseline is infinite nobody is left, and the slope is zero.
@@ -78,9 +81,25 @@ class PeriodResiduals:
     def _rate(self, time: Floats, event: Floats) -> Floats:
         return self._link.exposure(self._baseline(time) * self._risk, self._risk, event)[1]
 
+    def _period_slope(self, periods: Periods) -> Floats:
+        """Of the link's period term, for the grouped events: (K, n)."""
+        x = np.zeros(self._risk.shape)
+        for cause in range(self._population.survival.n_causes):
+            reach = self._baseline(self._survival.time, cause)
+            if self._link.is_memoryless:
+                reach = reach - self._baseline(periods.survived, cause)
+            x += np.where(periods.grouped, reach, 0.0) * self._risk_of(cause)
+        return self._link.period(x)[1] * periods.grouped
+
     def _exact_ends(self) -> _Ends:
         survival, population = self._survival, self._population
-        yield survival.time, -self._posteriors * self._rate(survival.time, self._failed * 1.0)
+        periods = periods_of(population.survival, survival)
+        rate = self._rate(periods.survived, (self._failed & ~periods.grouped) * 1.0)
+        if periods.grouped.any():
+            at_end = self._period_slope(periods) * self._risk
+            rate = rate - at_end * self._link.is_memoryless
+            yield survival.time, -self._posteriors * at_end
+        yield periods.survived, -self._posteriors * rate
         if survival.entry is None:
             return
         logits = np.log(np.maximum(population.priors(self._dataset), 1e-300))

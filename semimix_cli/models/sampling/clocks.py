@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import Protocol
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats
 from semimix_cli.models.population import Population
 
 
@@ -80,10 +80,3 @@ def fitted_clocks(population: Population, end: float, is_rounded: bool) -> Clock
                 float(knots[-1]) if len(knots) and np.isinf(curve[-1]) else np.inf,
             )
     return clocks
-
-
-def groups(labels: Integers) -> Iterator[tuple[int, Integers]]:
-    """Each label that occurs, with its rows."""
-    order = np.argsort(labels, kind="stable")
-    distinct, starts = np.unique(labels[order], return_index=True)
-    return zip(distinct.tolist(), np.split(order, starts[1:]), strict=True)

@@ -8,13 +8,13 @@ from itertools import product
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, groups
 from semimix_cli.data.dataset import Dataset, Items, Response, Scale, Survival
 from semimix_cli.data.design import code_design
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.parts.part import softmax
 from semimix_cli.models.population import Population
-from semimix_cli.models.sampling.clocks import Clocks, groups
+from semimix_cli.models.sampling.clocks import Clocks
 from semimix_cli.models.sampling.scheme import Attendance, Cohort, Random, Scheme, of_visits
 from semimix_cli.models.smooth.splines import smooth_columns
 from semimix_cli.spec.schema import Spec

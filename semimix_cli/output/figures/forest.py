@@ -30,13 +30,12 @@ class _Row:
     upper: float | None
     method: str | None
 
-    @property
-    def text(self) -> str:
+    def text(self, null: float) -> str:
         if self.lower is None or self.upper is None:
             return shown(self.estimate)
         half = (self.upper - self.lower) / 2
         decimals = 2 if half > 0.05 else decimals_for(half)
-        span = Span(self.lower, self.upper, decimals)
+        span = Span(self.lower, self.upper, decimals, null=null)
         return f"{shown(Rounded(self.estimate, decimals))} {shown(span)}"
 
 
@@ -135,7 +134,7 @@ def _draw_rows(axes: Axes, rows: list[_Row], is_ratio: bool) -> None:
     axes.set(xlim=(left, right), ylim=(len(rows) - 0.4, -0.6))
     axes.set_yticks(range(len(rows)), [label(row.name, 36) for row in rows])
     numbers = axes.secondary_yaxis("right")
-    numbers.set_yticks(range(len(rows)), [row.text for row in rows])
+    numbers.set_yticks(range(len(rows)), [row.text(null=float(is_ratio)) for row in rows])
     for side in (axes, numbers):
         side.tick_params(axis="y", length=0, pad=8)
         side.spines[["left", "right"]].set_visible(False)

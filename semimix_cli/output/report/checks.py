@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from semimix_cli.inference.moments import Outcome, holm
 from semimix_cli.output.figures.base import Figure
+from semimix_cli.output.result import CheckResult
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table
 
 FLAG_LEVEL, BORDERLINE_LEVEL = 0.01, 0.05
-_MOST_NAMED = 5
+
 
 Tested = list[tuple[str, Outcome, float | None]]  # a name, its test, and the departure's size
 
@@ -42,13 +44,14 @@ def findings_of(tested: Tested) -> list[Finding]:
 
 @dataclass(frozen=True, eq=False)
 class Check:
+    key: str
     title: str
     reading: str
     findings: list[Finding]
     subject: str  # what its rows are
     measure: str = ""
     most_rows: int = 40
-    figure: Figure | None = None
+    figure: Callable[[], Figure | None] | None = None  # drawn only for the report
     notes: list[str] = field(default_factory=list)
 
     def noted(self, note: str) -> list[str]:
@@ -60,15 +63,14 @@ class Check:
         made = (finding for finding in self.findings if finding.p_value is not None)
         return sorted(made, key=lambda finding: (finding.p_value, -finding.statistic))
 
-    @property
-    def verdict(self) -> str:
-        if not self.ranked:
-            return "Not testable with these data"
-        for note in ("flagged", "borderline"):
-            if names := self.noted(note):
-                rest = f"; and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-                return f"{note.capitalize()}: {'; '.join(names[:_MOST_NAMED])}{rest}"
-        return "Nothing flagged"
+    def result(self) -> CheckResult:
+        return CheckResult(
+            title=self.title,
+            n_tests=len(self.ranked),
+            p_value=self.ranked[0].adjusted if self.ranked else None,
+            flagged=self.noted("flagged"),
+            borderline=self.noted("borderline"),
+        )
 
     def table(self) -> Table:
         findings, notes = self.findings, list(self.notes)

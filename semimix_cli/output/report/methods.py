@@ -65,7 +65,7 @@ def _items(plan: ItemsPlan, n_classes: int) -> Iterator[str]:
     yield f"Answers are independent given {given}, and missing ones are taken as missing at random."
 
 
-def _survival(plan: SurvivalPlan, spec: Spec, is_partial: bool) -> Iterator[str]:
+def _survival(plan: SurvivalPlan, spec: Spec) -> Iterator[str]:
     assert spec.survival is not None
     covariates = f" in {_on(plan.covariates)}" if plan.covariates else ""
     baseline = "" if plan.pieces else ", with a nonparametric baseline"
@@ -79,8 +79,12 @@ def _survival(plan: SurvivalPlan, spec: Spec, is_partial: bool) -> Iterator[str]
     yield _CLASS_EFFECTS[plan.class_effect].format(
         "log hazard" if plan.link == "hazards" else "log odds"
     )
-    if is_partial:
+    if plan.ties == "grouped":
+        yield "Times are taken as grouped: an event lies in the period that ends at its time."
+    elif plan.censoring == "right" and not plan.pieces:
         yield f"Tied times are handled by {plan.ties.capitalize()}'s method."
+    if plan.plateau and len(starts := set(plan.plateau.starts)) == 1:
+        yield f"Subjects who are free of the event at time {starts.pop():g} count as cured."
     roles = {
         "Entry is delayed until the time in {}.": spec.survival.entry,
         "Rows have the frequency weights in {}.": spec.survival.frequency_weights,
@@ -100,7 +104,7 @@ def _response(plan: ResponsePlan) -> Iterator[str]:
         )
 
 
-def _model(blueprint: Blueprint, spec: Spec, result: FitResult) -> Iterator[str]:
+def _model(blueprint: Blueprint, spec: Spec) -> Iterator[str]:
     if blueprint.n_classes > 1:
         kinds = f"in one of {blueprint.n_classes} latent classes"
         kinds = kinds if blueprint.exchangeable else "either cured or susceptible"
@@ -110,8 +114,10 @@ def _model(blueprint: Blueprint, spec: Spec, result: FitResult) -> Iterator[str]
         yield f"Each subject is {kinds}{odds}."
     if blueprint.items:
         yield from _items(blueprint.items, blueprint.n_classes)
+    if spec.items and spec.items.reversed_items:
+        yield f"The levels of {_listed(spec.items.reversed_items)} are reversed."
     if blueprint.survival:
-        yield from _survival(blueprint.survival, spec, result.loglik_kind == "partial")
+        yield from _survival(blueprint.survival, spec)
     if blueprint.items and blueprint.survival:
         yield "Answers and event times are independent given the class."
     if blueprint.response:
@@ -130,6 +136,8 @@ def _inference(result: FitResult, has_classes: bool) -> Iterator[str]:
         yield f"The fit holds {_listed(fixed)}."
     if any(found.se for found in parameters.values()):
         yield f"Standard errors come from {_ERRORS[result.se_method]}, and p-values are Wald's."
+    if result.robust:
+        yield "Likelihood-ratio statistics are scaled by the sandwich variance (Rao and Scott)."
     kinds = [
         _INTERVALS[f] for f in INTERVAL_NAMES if any(getattr(p, f) for p in parameters.values())
     ]
@@ -138,10 +146,14 @@ def _inference(result: FitResult, has_classes: bool) -> Iterator[str]:
     yield f"The analysis used semimix {result.versions['semimix']}."
 
 
-def _spec_text(spec: Spec) -> str:
+def _spec_text(spec: Spec, result: FitResult, blueprint: Blueprint) -> str:
     import yaml
 
     keys: dict[str, Any] = spec.model_dump(mode="json", exclude_defaults=True)
+    if blueprint.survival and blueprint.survival.censoring == "right":
+        keys["survival"]["ties"] = blueprint.survival.ties
+    if result.checks is None:  # a fit that was made without checks did not follow them
+        keys["inference"] = keys.get("inference", {}) | {"se": result.se_method}
     keys["fit"] = keys.get("fit", {}) | {"seed": spec.fit.seed}
     for section in (keys, keys.get("items", {})):
         if "data" in section:
@@ -152,11 +164,11 @@ def _spec_text(spec: Spec) -> str:
 
 
 def methods_blocks(result: FitResult, blueprint: Blueprint, spec: Spec) -> Iterator[Block]:
-    yield Text(" ".join(filter(None, _model(blueprint, spec, result))))
+    yield Text(" ".join(filter(None, _model(blueprint, spec))))
     yield Text(" ".join(_inference(result, blueprint.n_classes > 1)))
     yield Text("Reproducing the fit", "heading")
     yield Text("Save this spec in a folder with the data, and run semimix fit on it.")
-    yield Text(_spec_text(spec), "code")
+    yield Text(_spec_text(spec, result, blueprint), "code")
     versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
     known: dict[str, str | None] = {"Seed": str(result.seed), "Versions": versions}
     for source in result.data.sources:

@@ -12,6 +12,7 @@ INTRODUCTION = (
 )
 
 ITEM_FIT = (
+    "item_fit",
     "Item fit",
     "Each item's counts by level, and its mean answer along the trait, are compared with the "
     "fit. A flagged item does not follow the trait as fitted: it may need a scale of its "
@@ -21,22 +22,25 @@ ITEM_FIT = (
 )
 
 BETWEEN_ITEMS = (
+    "between_items",
     "Dependence between items",
     "The model takes the answers at one visit to be independent within a class, so these "
     "correlations of residuals should be near 0. A flagged pair shares something that the "
     "classes do not explain; when many are flagged, more classes may be needed. Dependence "
-    "makes membership look more certain, and intervals narrower, than they are.",
+    "makes membership look more certain than it is, and calls for robust intervals.",
 )
 
 BETWEEN_VISITS = (
+    "between_visits",
     "Dependence between visits",
     "The model takes a subject's visits to be independent within a class, so the correlation "
     "of residuals from one visit to the next should be near 0. A flagged positive value means "
-    "that subjects differ in ways that the classes do not capture, and that the intervals "
-    "may be too narrow.",
+    "that subjects differ in ways that the classes do not capture, which calls for "
+    "robust intervals.",
 )
 
 CALIBRATION = (
+    "calibration",
     "Calibration",
     "The test adds the square and the cube of the fitted logit to the model. When it is flagged, "
     "the probabilities are too high in some range and too low in another: look for a missing "
@@ -47,8 +51,9 @@ CALIBRATION = (
 _CLASSES = " The residuals are weighted by the class probabilities."
 
 
-def proportionality(link: str, has_classes: bool) -> tuple[str, str]:
+def proportionality(link: str, has_classes: bool) -> tuple[str, str, str]:
     return (
+        "proportionality",
         f"Proportional {link}",
         "Each test asks whether an effect drifts over follow-up, from its Schoenfeld residuals. "
         "The ratio of a flagged term is an average over time; for a covariate, consider strata."

@@ -50,7 +50,9 @@ def selection_blocks(selection: Selection, result: FitResult) -> Iterator[Block]
         f"{result.n_classes}."
     )
     same = [fit for fit in selection.fits if fit.classes == result.n_classes]
-    is_comparable = same and result.loglik is not None and result.loglik_kind == "full"
+    is_comparable = (
+        same and result.loglik is not None and result.loglik_kind == selection.loglik_kind
+    )
     if is_comparable and abs(same[0].loglik - (result.loglik or 0)) > 0.01:
         yield Text(
             f"Warning: this fit's log-likelihood, {result.loglik:.2f}, is not that in the table. "

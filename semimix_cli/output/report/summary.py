@@ -8,12 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from semimix_cli.data.provenance import Source
-from semimix_cli.output.fit_tables import header_table
+from semimix_cli.output.fit_tables import header_table, verdicts_table
 from semimix_cli.output.report.checks import Check
 from semimix_cli.output.report.page import Block, Text
 from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.output.status import FAILED_STATUSES
-from semimix_cli.output.table import facts
 from semimix_cli.records import Notice
 
 _SPEC_CHANGED = (
@@ -52,8 +51,12 @@ def summary_blocks(
     # The spec at the end holds what was set, and no paths.
     origin = result.origin.model_copy(update={"overrides": []})
     yield replace(header_table(result.model_copy(update={"origin": origin}), ""), title="")
-    if checks:
-        yield facts("Residual checks", {check.title: check.verdict for check in checks})
+    found = [check.result() for check in checks]
+    if found:
+        yield verdicts_table(found)
     yield from warning_blocks(warnings, result)
-    if not warnings:
+    if flagged := [check.title.lower() for check in found if check.flagged]:
+        advice = "Read the residual checks below before you report the fit."
+        yield Text(f"Flagged: {'; '.join(flagged)}. {advice}", "warning")
+    elif not warnings:
         yield Text("The fit raised no warnings.")

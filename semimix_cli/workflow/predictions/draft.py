@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from semimix_cli.arrays import Flags
-from semimix_cli.chi_square import normal_limit
 from semimix_cli.inference.probability_limits import Limits
 from semimix_cli.models.prediction.spread import Estimates
 from semimix_cli.output.predictions import FLAGS, Predictions
@@ -29,6 +28,11 @@ _MEANINGS = {
     "the curve there is an assumption and not an estimate",
     "outside_range": "a smooth term is beyond the values that were fitted, and is continued as a "
     "straight line",
+    "nobody_at_risk": "for part of the period nobody in the fit was at risk, as before the first "
+    "entry, and the hazard there is taken as zero. For someone known to be event-free at a later "
+    "time S, use --given S",
+    "outside_path": "the subject's rows do not cover the whole period, so the nearest earlier "
+    "row's covariates, or the first row's, are assumed to hold",
 }
 
 
@@ -43,8 +47,8 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
 
-    def finish(self, level: float) -> tuple[Predictions, list[Notice]]:
-        """Takes over the arrays of `estimates`."""
+    def finish(self, z: float) -> tuple[Predictions, list[Notice]]:
+        """With intervals of `z` standard errors. Takes over the arrays of `estimates`."""
         value, se, unbounded = self.estimates.value, self.estimates.se, self.estimates.unbounded
         undefined, certain = np.isnan(value), (value == 0) | (value == 1)
         flagged = self.flagged | {
@@ -55,7 +59,7 @@ class Draft:
         se[undefined | unbounded | certain] = np.nan
         limiting = value[unbounded]
         value[unbounded] = np.where(limiting * (1 - limiting) < _AT_LIMIT, limiting.round(), np.nan)
-        lower, upper, z = np.empty(value.shape), np.empty(value.shape), normal_limit(level)
+        lower, upper = np.empty(value.shape), np.empty(value.shape)
         for row, limits in enumerate(self.limits):
             lower[row], upper[row] = limits(value[row], z * se[row])
         flags, notices = np.zeros(value.shape, np.uint8), list(self.notices)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from semimix_cli.chi_square import normal_limit
+from semimix_cli.data.clocks import UNIT_IN_DOUBT
 from semimix_cli.data.loading import load_new_data
+from semimix_cli.errors import InputError
 from semimix_cli.models.saved import SavedModel
 from semimix_cli.output.predictions import Forecast, Predictions
 from semimix_cli.output.result import FitResult
@@ -25,10 +28,17 @@ def forecast(result: FitResult, question: Question, runner: Runner) -> Forecast:
         return Forecast(result, level, question.given, Predictions.none(), warnings)
     saved, spec = SavedModel.from_state(result.state), spec_from_mapping(result.spec)
     question.check(saved.blueprint, result.model)
+    doubts = [notice.message for notice in result.warnings if notice.code == UNIT_IN_DOUBT]
+    if doubts and question.given:
+        raise InputError(
+            f"--given needs the unit of the visit times, or it may use later answers. {doubts[0]} "
+            "Then fit again."
+        )
     with runner.stage("Reading the data"):
         loaded = load_new_data(spec, result.data.coding, question.data, question.visits)
+    clusters = result.robust.few_clusters if result.robust else None
     with runner.stage("Predicting"):
-        predictions, warnings = answer(Setting(spec, saved, question, loaded), level)
+        predictions, warnings = answer(Setting(spec, saved, question, loaded), level, clusters)
     source = "standard input" if str(question.data) == "-" else question.data
     predictions.notes.append(
         f"For {counted(loaded.provenance.n_subjects, 'subjects')} in {source}."
@@ -36,8 +46,10 @@ def forecast(result: FitResult, question: Question, runner: Runner) -> Forecast:
     return Forecast(result, level, question.given, predictions, [*loaded.notices, *warnings])
 
 
-def answer(setting: Setting, level: float) -> tuple[Predictions, list[Notice]]:
-    blueprint = setting.saved.blueprint
+def answer(
+    setting: Setting, level: float, few_clusters: int | None = None
+) -> tuple[Predictions, list[Notice]]:
+    blueprint, z = setting.saved.blueprint, normal_limit(level, few_clusters)
     if setting.question.is_survival(blueprint):
-        return survival_draft(setting).finish(level)
-    return (answers_draft if blueprint.items else outcome_draft)(setting).finish(level)
+        return survival_draft(setting).finish(z)
+    return (answers_draft if blueprint.items else outcome_draft)(setting).finish(z)

@@ -28,13 +28,13 @@ _SLOW_BASELINE = Notice(
 )
 _WEIGHTED_BASELINE = Notice(
     code="no_intervals",
-    message="What depends on the baseline has no interval: its variance under sampling weights "
-    "needs the fitted subjects, whom a saved fit does not hold.",
+    message="What depends on the baseline has no interval: this fit does not hold its variance "
+    "under sampling weights. Fit again to get it.",
 )
 _CLUSTERED_BASELINE = Notice(
     code="clustered_baseline",
     message="The intervals may be too narrow. They allow for the clusters in the coefficients, "
-    "but not in the baseline, whose variance treats subjects as independent.",
+    "but not in the baseline, whose robust variance this fit does not hold. Fit again to get it.",
 )
 
 
@@ -70,6 +70,8 @@ class Setting:
             return []
         if baseline.information is None:
             return [_SLOW_BASELINE]
+        if baseline.excess is not None:
+            return []
         if survival.sampling_weights:
             for se in errors:
                 se[:] = np.nan

@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.inference.probability_limits import incidence_limits, logit_limits, survival_limits
-from semimix_cli.models.prediction.blocks import last_events
+from semimix_cli.models.population import Population
+from semimix_cli.models.prediction.blocks import crosses_unobserved, last_events
+from semimix_cli.models.prediction.paths import Paths, predict_paths
 from semimix_cli.models.prediction.survival import Target, predict_survival
 from semimix_cli.records import Notice
 from semimix_cli.workflow.predictions.draft import Draft
@@ -25,13 +28,13 @@ _LIMITS = {
 _DELAYED_ENTRY = Notice(
     code="delayed_entry",
     message="The fit has delayed entry, and these predictions count from time 0: they take the "
-    "hazard as zero before the first entry, and lean on the few subjects at risk early on. For "
-    "someone known to be event-free at time S, use --given S.",
+    "hazard as zero before the first entry, which this fit does not record. For someone known to "
+    "be event-free at time S, use --given S.",
 )
 _REPEATED_IDS = Notice(
     code="repeated_ids",
-    message="Some ids have several rows. Each row is predicted on its own, as if its covariates "
-    "held throughout follow-up.",
+    message="Some ids have several rows, but no (start, stop] times. Each row is predicted on its "
+    "own, as if its covariates held throughout follow-up.",
 )
 
 
@@ -50,24 +53,61 @@ def _targets(setting: Setting) -> Iterator[tuple[str, Target]]:
             yield from (("incidence", Target(time, latent_class, cause)) for cause in causes)
 
 
+def _flags(
+    population: Population, strata: Integers, start: float, ends: Floats
+) -> dict[str, Flags]:
+    own, stratum = np.unique(strata, return_inverse=True)
+    unobserved = [
+        crosses_unobserved(
+            population.survival, own, np.full(len(own), start), np.full(len(own), end)
+        )
+        for end in ends
+    ]
+    return {
+        "after_last_event": ends[:, None] > last_events(population)[strata],
+        "nobody_at_risk": np.array(unobserved)[:, stratum],
+    }
+
+
+def _path_flags(
+    population: Population, paths: Paths, start: float, ends: Floats
+) -> dict[str, Flags]:
+    late, unobserved, last = [], [], last_events(population)[paths.strata]
+    for first, final in (paths.spans(start, end) for end in ends):
+        late.append(paths.totals((final > last) & (final > first)))
+        unobserved.append(
+            paths.totals(crosses_unobserved(population.survival, paths.strata, first, final))
+        )
+    return {
+        "after_last_event": np.array(late) > 0,
+        "nobody_at_risk": np.array(unobserved) > 0,
+        "outside_path": np.array([paths.are_assumed(start, end) for end in ends]),
+    }
+
+
 def survival_draft(setting: Setting) -> Draft:
     population, spec, given = setting.population, setting.spec, setting.question.given
     dataset, notices = answers_until(setting.loaded.dataset, spec.items, given or 0.0)
     assert dataset.survival is not None and spec.survival is not None
     names, targets = zip(*_targets(setting), strict=True)
-    found = predict_survival(population, setting.spread, dataset, given, targets)
+    start, ids = -np.inf if given is None else given, id_column(setting.loaded)
+    reach = np.array([start if target.time is None else target.time for target in targets])
+    if dataset.subject is not None and dataset.survival.entry is not None:
+        paths = Paths(dataset)
+        found = predict_paths(population, setting.spread, paths, given, setting.question.times)
+        flagged = _path_flags(population, paths, given or 0.0, reach)
+        ids = {name: column[paths.first_rows] for name, column in ids.items()}
+    else:
+        found = predict_survival(population, setting.spread, dataset, given, targets)
+        flagged = _flags(population, dataset.survival.stratum_numbers, given or 0.0, reach)
+        if dataset.subject is not None:
+            notices.append(_REPEATED_IDS)
     on_baseline = (target.time is not None or given is not None for target in targets)
     notices += setting.vet_baseline(
         [se for se, on in zip(found.se, on_baseline, strict=True) if on]
     )
-    if spec.survival.entry and given is None:
+    if spec.survival.entry and given is None and population.survival.unobserved is None:
         notices.append(_DELAYED_ENTRY)
-    if dataset.subject is not None:
-        notices.append(_REPEATED_IDS)
-
-    start, strata = -np.inf if given is None else given, dataset.survival.strata
-    reach = np.array([start if target.time is None else target.time for target in targets])
-    late = reach[:, None] > last_events(population)[0 if strata is None else strata]
     classes = [None if n == "cure" else t.latent_class for n, t in zip(names, targets, strict=True)]
     quantities: dict[str, list[Any]] = {**setting.class_column(classes), "quantity": list(names)}
     if causes := population.survival.causes:
@@ -80,10 +120,10 @@ def survival_draft(setting: Setting) -> Draft:
         title += ", given any answers at time 0"
     return Draft(
         title,
-        id_column(setting.loaded),
+        ids,
         quantities,
         found,
         [_LIMITS[name] for name in names],
-        {"after_last_event": late},
+        flagged,
         notices=notices,
     )

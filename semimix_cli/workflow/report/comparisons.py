@@ -24,7 +24,7 @@ from semimix_cli.output.figures.base import Figure
 from semimix_cli.output.figures.panels import label
 from semimix_cli.output.figures.survival import EVERYONE, survival_figures, time_ticks
 from semimix_cli.parallel.runner import Runner
-from semimix_cli.workflow.fitted import Fitted
+from semimix_cli.workflow.fitted import Fitted, time_name
 
 MOST_SCALES = 8
 _MOST_LEVELS = 6  # of a covariate whose levels each get a curve
@@ -38,13 +38,6 @@ def class_names(blueprint: Blueprint) -> list[str]:
     return [name.capitalize() for name in blueprint.class_names] or numbered
 
 
-def time_name(fitted: Fitted) -> str:
-    survival = fitted.spec.survival
-    assert survival is not None
-    unit = survival.start_date and (survival.time_unit or "days")
-    return f"Time ({name})" if (name := unit or survival.time or "time") != "time" else "Time"
-
-
 def answer_comparisons(fitted: Fitted, posteriors: Floats) -> Iterator[Figure]:
     population, dataset = fitted.population, fitted.model.dataset
     if (items := dataset.items) is None or fitted.spec.items is None:
@@ -56,6 +49,8 @@ def answer_comparisons(fitted: Fitted, posteriors: Floats) -> Iterator[Figure]:
         groups = visits_by_trait(population, items.design)
         note = "The groups are made by the covariates' fitted effect." * (len(groups.names) > 1)
     visits, clock = group_visits(items), fitted.spec.items.time_name or "visit"
+    if reverse := fitted.spec.items.reversed_items:
+        note += f" The levels of {', '.join(reverse)} are reversed, as they were fitted."
     for index in range(min(len(items.scales), MOST_SCALES)):
         profile = scale_profile(population, dataset, posteriors, index, groups, visits)
         yield from answer_figures(profile, index + 1, f"Visit ({clock})", note)
@@ -78,7 +73,7 @@ def survival_comparisons(fitted: Fitted, posteriors: Floats) -> Iterator[Figure]
             f"{found.time[0]:g}, by when each group has several at risk."
         )
         text = " ".join(filter(None, [note, late * (survival.entry is not None), *notes]))
-        return survival_figures(found, key, by, time_name(fitted), text)
+        return survival_figures(found, key, by, time_name(fitted.spec), text)
 
     everyone, n_classes = np.ones((1, dataset.n_rows)), population.n_classes
     factor = _by_factor(fitted, survival.design)
@@ -163,6 +158,8 @@ def compare_survival(
 def _turnbull(plan: SurvivalPlan, dataset: Dataset, times: Floats) -> Floats:
     """The nonparametric estimate is the fit with no covariate. NaN where there is none."""
     assert dataset.survival is not None
+    if not dataset.survival.event.any():
+        return np.where(times <= dataset.survival.time.max(), 1.0, np.nan)
     plain = replace(dataset.survival, design=Design.empty(dataset.n_rows), strata=None)
     plan = plan.model_copy(update={"covariates": [], "strata": []})
     try:

@@ -11,7 +11,6 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.data.summary import DataSummary, describe
-from semimix_cli.inference.variance import is_robust
 from semimix_cli.output import data_tables, fit_tables
 from semimix_cli.output.estimate_tables import PART_TITLES, ratio_tables, tables_by_part
 from semimix_cli.output.figures import estimates
@@ -25,12 +24,13 @@ from semimix_cli.output.report.summary import summary_blocks
 from semimix_cli.output.selection import Selection
 from semimix_cli.output.table import Cell, Column, Rounded, Table
 from semimix_cli.parallel.runner import Runner
-from semimix_cli.workflow.fitted import Fitted
+from semimix_cli.workflow.checks.examined import Examined
+from semimix_cli.workflow.checks.residuals import residual_checks
+from semimix_cli.workflow.fitted import Fitted, time_name
 from semimix_cli.workflow.intervals import at_the_maximum
 from semimix_cli.workflow.names import effects
 from semimix_cli.workflow.profiles import profile_curve
 from semimix_cli.workflow.report import comparisons
-from semimix_cli.workflow.report.checks import residual_checks
 
 _LARGE = 20_000  # rows, beyond which profiles are both costly and close to their parabolas
 
@@ -41,7 +41,7 @@ def build_report(fitted: Fitted, name: str, selection: Selection | None, runner:
     # An infinite estimate overflows on the way to a curve that is still right.
     with runner.stage("Checking the fit"), np.errstate(all="ignore"):
         data, posteriors = describe(fitted.spec, fitted.loaded), fitted.fit.posteriors()
-        checks = residual_checks(fitted, posteriors)
+        checks = residual_checks(Examined(fitted.fit), result.level, time_name(fitted.spec))
         warnings = result.warnings
         contents = {
             "Summary": summary_blocks(result, warnings, checks),
@@ -91,9 +91,7 @@ def _estimates(fitted: Fitted) -> Iterator[Block]:
     for table in tables_by_part(result):
         key = readings.parameter_key([str(row[0]) for row in table.rows])
         yield replace(table, title=f"Parameters: {table.title.lower()}", notes=[*key, *table.notes])
-    if (concordance := result.concordance) and concordance.estimate is not None:
-        *_, table = fit_tables.check_tables(result)
-        yield table
+    yield from fit_tables.concordance_tables(result)
 
 
 def _smooths(fitted: Fitted) -> Iterator[Block]:
@@ -106,7 +104,7 @@ def _profiles(fitted: Fitted, runner: Runner) -> Iterator[Block]:
     """Of the effects that have likelihood-ratio intervals, in the order of the tables."""
     parameters, parts = fitted.result.parameters, list(PART_TITLES)
     names = [name for name in effects(fitted.model.space) if parameters[name].lr_ci]
-    if not names or is_robust(fitted.model.dataset):
+    if not names:
         return
     names.sort(key=lambda name: parts.index(parameters[name].part))
     most, points = (3, 11) if fitted.model.dataset.n_rows > _LARGE else (6, 25)
@@ -150,5 +148,5 @@ def _checks(checks: list[Check]) -> Iterator[Block]:
         yield Text(readings.INTRODUCTION)
     for check in checks:
         yield from (Text(check.title, "heading"), Text(check.reading), check.table())
-        if check.figure:
-            yield check.figure
+        if check.figure and (figure := check.figure()):
+            yield figure

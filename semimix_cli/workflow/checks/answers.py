@@ -4,37 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
 from semimix_cli.data.completion import group_visits
 from semimix_cli.data.dataset import Items
 from semimix_cli.inference.moments import MomentTests
 from semimix_cli.models.residuals.answers import AnswerResiduals, Products
-from semimix_cli.models.residuals.groups import sample
 from semimix_cli.output.figures.residuals import correlation_figure
 from semimix_cli.output.report import readings
 from semimix_cli.output.report.checks import Check, Tested, findings_of
-from semimix_cli.workflow.fitted import Fitted
+from semimix_cli.workflow.checks.examined import Examined
 
-_MOST_ANSWERS = 1_000_000  # beyond this many, a random sample of subjects has power enough
-_LEAST_SAMPLE = 1000
+_ENOUGH_ANSWERS = 150_000  # to find a correlation of 0.02
 _MOST_PAIRS = 12  # in a table
+DEPENDENCE = (readings.BETWEEN_ITEMS[0], readings.BETWEEN_VISITS[0])
 
 
-def answer_checks(fitted: Fitted, posteriors: Floats, scores: Floats) -> list[Check]:
-    whole = fitted.model.dataset
+def answer_checks(examined: Examined) -> list[Check]:
+    whole = examined.dataset
     if whole.items is None:
         return []
     n_answers = sum(scale.answers.size for scale in whole.items.scales)
-    rows = sample(whole.n_rows, max(whole.n_rows * _MOST_ANSWERS // n_answers, _LEAST_SAMPLE))
+    rows = examined.rows_for(n_answers, _ENOUGH_ANSWERS)
     dataset = whole.take(rows)
     assert dataset.items is not None
-    residuals = AnswerResiduals(fitted.population, dataset, posteriors[:, rows])
-    checks = _Checks(dataset.items, residuals, MomentTests(scores[:, rows], dataset))
-    note = f"Made on a random sample of {len(rows):,} of the {whole.n_rows:,} subjects."
-    return [replace(check, notes=[note] * (len(rows) < whole.n_rows)) for check in checks]
+    residuals = AnswerResiduals(examined.population, dataset, examined.posteriors[:, rows])
+    checks = _Checks(dataset.items, residuals, MomentTests(examined.scores(rows), dataset))
+    return [replace(check, notes=examined.sample_notes(rows)) for check in checks]
 
 
 class _Checks:
@@ -83,7 +81,7 @@ class _Checks:
             if len(within) > 1:
                 outcome = self._tests.together(np.sum(pooled, axis=0)[None])
                 tested.append((scale, outcome, float(within.mean())))
-        figure = correlation_figure(names, matrix) if len(names) > 3 else None
+        figure = partial(correlation_figure, names, matrix) if len(names) > 3 else None
         findings = findings_of(tested)
         return Check(*readings.BETWEEN_ITEMS, findings, "Items", "Correlation", _MOST_PAIRS, figure)
 

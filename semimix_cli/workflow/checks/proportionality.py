@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.inference.moments import MomentTests, Outcome
-from semimix_cli.inference.variance import is_robust, score_products
+from semimix_cli.inference.variance import is_design_based, score_products
 from semimix_cli.models.blueprint import standardised
 from semimix_cli.models.ledger import dotted
+from semimix_cli.models.population import Population
 from semimix_cli.models.residuals.groups import ratio
 from semimix_cli.models.residuals.periods import PeriodResiduals
 from semimix_cli.models.residuals.survival import MANY_STRATA
+from semimix_cli.output.figures.base import Figure
 from semimix_cli.output.figures.residuals import Departure, departure_figure
 from semimix_cli.output.report import readings
 from semimix_cli.output.report.checks import Check, findings_of
-from semimix_cli.workflow.fitted import Fitted
-from semimix_cli.workflow.report.comparisons import time_name
+from semimix_cli.workflow.checks.examined import Examined
 
 _MOST_DRAWN = 9
 
@@ -47,11 +49,9 @@ class _Term:
         return Departure(self.name, self.periods.times, estimate, ratio(errors, information))
 
 
-def _terms(fitted: Fitted, posteriors: Floats) -> Iterator[_Term]:
-    population, dataset, n_classes = fitted.population, fitted.model.dataset, len(posteriors)
-    if (survival := dataset.survival) is None:
-        return
-    plan = population.survival
+def _terms(population: Population, dataset: Dataset, posteriors: Floats) -> Iterator[_Term]:
+    survival, plan, n_classes = dataset.survival, population.survival, len(posteriors)
+    assert survival is not None
     # With two classes, the test of one is the test of the other.
     classes = range(n_classes == 2, n_classes if plan.class_effect in ("linear", "free") else 0)
     columns = standardised(plan.covariates, survival.design)
@@ -84,26 +84,48 @@ def _score_tests(terms: list[_Term], scores: Floats, units: Dataset) -> dict[str
     return {**dict(each), "global": tests.together(moments)}
 
 
-def proportionality_checks(fitted: Fitted, posteriors: Floats, scores: Floats) -> Iterator[Check]:
-    if not (terms := list(_terms(fitted, posteriors))):
+class _Sample:
+    """The terms' residuals, on enough of the rows."""
+
+    def __init__(self, examined: Examined) -> None:
+        survival, n_rows = examined.dataset.survival, examined.dataset.n_rows
+        assert survival is not None
+        counts = np.bincount(survival.event)
+        fewest = counts[1:].min() if survival.censoring != "current_status" else counts.min()
+        is_whole = len(survival.strata_names) >= MANY_STRATA  # a sample would break them up
+        self.rows = np.arange(n_rows) if is_whole else examined.rows_for(fewest)
+        dataset, posteriors = examined.dataset.take(self.rows), examined.posteriors[:, self.rows]
+        self.units = _independent_units(dataset)
+        self.terms = list(_terms(examined.population, dataset, posteriors))
+        self.informed = [term for term in self.terms if term.periods.is_informed(term.values)]
+
+
+def proportionality_checks(examined: Examined, level: float, time_name: str) -> Iterator[Check]:
+    dataset = examined.dataset
+    if dataset.survival is None:
         return
-    dataset, result = fitted.model.dataset, fitted.result
-    units, outcomes = _independent_units(dataset), {}
-    informed = [term for term in terms if term.periods.is_informed(term.values)]
-    if result.proportional_hazards and not is_robust(dataset):  # the tests that `fit` shows
-        tests = result.proportional_hazards.items()
-        outcomes = {
-            name: Outcome(test.statistic, test.df)
-            for name, test in tests
-            if test.statistic is not None
-        }
-    elif informed:
-        outcomes = _score_tests(informed, scores, units)
-    names = [term.name for term in terms] + ["global"] * (len(terms) > 1)
-    findings = findings_of([(name, outcomes.get(name, Outcome()), None) for name in names])
-    reading = readings.proportionality(fitted.population.survival.link, len(posteriors) > 1)
-    check = Check(*reading, findings, "Term")
+    sample, outcomes, notes = cache(lambda: _Sample(examined)), {}, []
+    exact = examined.own_checks.get("proportional_hazards")
+    if exact and not (is_design_based(dataset) or dataset.has_recurrent_events):
+        names = [name for name in exact if name != "global"]
+        made = ((name, test) for name, test in exact.items() if test["statistic"] is not None)
+        outcomes = {name: Outcome(test["statistic"], test["df"]) for name, test in made}
+    else:
+        names, notes = [term.name for term in sample().terms], examined.sample_notes(sample().rows)
+        if informed := sample().informed:
+            outcomes = _score_tests(informed, examined.scores(sample().rows), sample().units)
+    if not names:
+        return
+    tested = [*names, "global"] if len(names) > 1 else names
+    findings = findings_of([(name, outcomes.get(name, Outcome()), None) for name in tested])
+    population = examined.population
+    reading = readings.proportionality(population.survival.link, population.n_classes > 1)
+    check = Check(*reading, findings, "Term", notes=notes)
     strongest = [finding.name for finding in check.ranked if finding.name != "global"]
-    drawn = [term.departure(units) for term in informed if term.name in strongest[:_MOST_DRAWN]]
-    figure = departure_figure(drawn, len(terms), time_name(fitted), result.level) if drawn else None
+
+    def figure() -> Figure | None:
+        terms = (term for term in sample().informed if term.name in strongest[:_MOST_DRAWN])
+        drawn = [term.departure(sample().units) for term in terms]
+        return departure_figure(drawn, len(names), time_name, level) if drawn else None
+
     yield replace(check, figure=figure)

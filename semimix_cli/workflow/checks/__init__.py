@@ -1,0 +1,1 @@
+"""Tests of a fit's assumptions, which `fit` prints and the report explains."""

@@ -1,0 +1,55 @@
+"""When standard errors and likelihood ratios must be robust."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.inference.fit import Fit
+from semimix_cli.inference.variance import with_scaling
+from semimix_cli.output.report.checks import Check
+from semimix_cli.output.result import Reason, Robust
+from semimix_cli.workflow.checks.answers import DEPENDENCE
+from semimix_cli.workflow.names import effects
+
+
+def design_reasons(dataset: Dataset) -> Iterator[Reason]:
+    if dataset.cluster is not None:
+        yield "clusters"
+    if dataset.sampling_weights is not None:
+        yield "sampling_weights"
+
+
+def reasons_for(dataset: Dataset, checks: Iterable[Check]) -> list[Reason]:
+    """Why the likelihood is only a working one."""
+    reasons = list(design_reasons(dataset))
+    if dataset.has_recurrent_events and dataset.cluster is None:
+        reasons.append("recurrent_events")
+    if any(check.key in DEPENDENCE and check.noted("flagged") for check in checks):
+        reasons.append("dependent_answers")
+    return reasons
+
+
+def settle(fit: Fit, stated: str | None, reasons: list[Reason]) -> tuple[Fit, str]:
+    """The fit with any scaling, and its variance method. A stated method is obeyed."""
+    method = stated or ("sandwich" if reasons else fit.likelihood.default_variance)
+    is_scaled = method == "sandwich" or (method == "bootstrap" and bool(reasons))
+    if is_scaled and fit.identification.is_usable:
+        fit = with_scaling(fit, never_below_one="dependent_answers" in reasons)
+    return fit, method
+
+
+def robust_record(fit: Fit, reasons: list[Reason]) -> Robust | None:
+    if fit.scaling is None:
+        return None
+    space, without = fit.likelihood.space, fit.held | fit.identification.irregular
+    unfloored = replace(fit, scaling=replace(fit.scaling, floor=1e-12))
+    names = [name for name in effects(space) or space.quantities if name not in without]
+    ratios = [math.sqrt(unfloored.scale_and_df([name])[0]) for name in names]
+    return Robust(
+        reasons=reasons,
+        few_clusters=fit.few_clusters,
+        se_ratios=(min(ratios), max(ratios)) if ratios else None,
+    )
