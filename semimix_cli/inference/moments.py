@@ -33,6 +33,8 @@ class Outcome:
 
 def _whitening(gram: Floats) -> Floats:
     """The combinations, as rows, that are uncorrelated with variance one."""
+    if not np.isfinite(gram).all():  # beside an infinite estimate; nothing is then tested
+        return np.empty((0, len(gram)))
     sizes = np.sqrt(np.diag(gram))
     scales = np.divide(1, sizes, out=np.zeros(len(sizes)), where=sizes > 1e-7)
     variances, axes = np.linalg.eigh(gram * np.outer(scales, scales))
@@ -46,6 +48,7 @@ class MomentTests:
     def __init__(self, scores: Floats, dataset: Dataset) -> None:
         self._dataset, self._weights = dataset, dataset.weights
         self._basis = _whitening((scores * self._weights) @ scores.T) @ scores
+        self._is_defined = bool(np.isfinite(scores).all())
         leverage = np.einsum("pn,pn->n", self._basis, self._basis)
         if dataset.sampling_weights is not None:
             leverage *= dataset.sampling_weights
@@ -62,6 +65,7 @@ class MomentTests:
         totals, covariance = self._left(moments)
         variances = np.diag(covariance)
         usable = variances > _LEAST_LEFT * np.diag(score_products(moments, self._dataset)) + 1e-12
+        usable &= self._is_defined
         return [
             Outcome(float(total**2 / variance), 1) if use else Outcome()
             for total, variance, use in zip(totals, variances * inflation, usable, strict=True)
@@ -74,6 +78,8 @@ class MomentTests:
         standard deviation in its place, and `pearson` their ratio. That suits rare outcomes.
         """
         totals, covariance = self._left(moments, pearson)
+        if not (self._is_defined and np.isfinite(covariance).all()):
+            return Outcome()
         whitening = _whitening(score_products(moments, self._dataset))
         shares, axes = np.linalg.eigh(whitening @ covariance @ whitening.T)
         kept = shares > _LEAST_LEFT

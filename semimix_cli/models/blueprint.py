@@ -22,11 +22,7 @@ class Covariate(Record):
     spread: float
     by_class: bool = False
     wild_value: float | None = None  # one so far from the rest that it may be a code or a slip
-
-    @property
-    def origin(self) -> float:
-        """Where classes are compared, and the baseline is given."""
-        return self.centre if self.by_class else 0.0
+    origin: float = 0.0  # where classes are compared, and the baseline is given
 
 
 def standardised(

@@ -19,7 +19,7 @@ _TAILS = (0.5, 0.65, 0.8)  # the shares of follow-up from which a plateau is loo
 # A tail's hazard over the mean hazard before it is 1 for a constant hazard, and 0 on a plateau.
 _LEVEL = 0.25  # the most that it may be estimated at
 _SURELY_LEVEL = 0.75  # the most that its one-sided 95% limit may be
-_ALL_FAILED = 3.0  # a cumulative hazard that leaves 5% of the subjects
+_NEXT_TO_NONE = 0.05  # a share of survivors
 
 
 def _risk_table(time: Floats, failed: Flags, weights: Floats) -> tuple[Floats, Floats, Floats]:
@@ -48,7 +48,9 @@ def _levels_off(time: Floats, failed: Flags, weights: Floats) -> bool:
 def _nobody_is_left(time: Floats, failed: Flags, weights: Floats) -> bool:
     """Follow-up was long enough, and showed that there is no cure."""
     times, events, at_risk = _risk_table(time, failed, weights)
-    return bool(events[-1] == at_risk[-1] and (events / at_risk).sum() > _ALL_FAILED)
+    return bool(
+        events[-1] == at_risk[-1] and np.prod(1 - events[:-1] / at_risk[:-1]) <= _NEXT_TO_NONE
+    )
 
 
 def _last_ordinary_event(time: Floats, failed: Flags, weights: Floats) -> float:

@@ -28,12 +28,12 @@ def baselines(population: Population, dataset: Dataset) -> Iterator[dict[str, An
             chains = range(cause * plan.n_strata, (cause + 1) * plan.n_strata)
             curves = _step_curves(estimate, chains)
         at = {covariate.name: covariate.origin for covariate in plan.covariates}
-        if abs(population.log_risk_at_origin(cause)) > MOST_LOG_RISK:
-            at = {covariate.name: covariate.centre for covariate in plan.covariates}
-        uncentring = population.log_risk_at(cause, np.array(list(at.values())))
+        if abs(population.log_risks_at_origin(cause)[0]) > MOST_LOG_RISK:
+            at |= {c.name: c.centre for c in plan.covariates if not c.by_class}
+        uncentring = population.log_risks_at(cause, list(at.values()))
         for stratum, latent_class, time, cumulative in curves:
             with np.errstate(all="ignore"):
-                value = cumulative * np.exp(uncentring)
+                value = cumulative * np.exp(uncentring[latent_class - 1 if latent_class else 0])
             if plan.ties == "grouped":
                 value[is_infinite(cumulative)] = np.inf
             yield {

@@ -17,7 +17,7 @@ def log_jump_slopes(structure: Structure, estimate: StepEstimate) -> Floats:
     # Class 1's predictor is linear in the coordinates, so its values on the axes are its slopes.
     on_axes = (Population(structure, axis) for axis in np.eye(structure.space.size))
     uncentring = np.array(
-        [[one.log_risk_at_origin(cause) for cause in range(plan.n_causes)] for one in on_axes]
+        [[one.log_risks_at_origin(cause)[0] for cause in range(plan.n_causes)] for one in on_axes]
     ).reshape(-1, plan.n_causes)
     centred = grid.segments.increments(estimate.sensitivity) / estimate.jumps
     return centred + uncentring[:, grid.chain // plan.n_strata]

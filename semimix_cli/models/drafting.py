@@ -42,8 +42,11 @@ def draft(spec: Spec, dataset: Dataset) -> Blueprint:
     )
 
 
-def _covariate(name: str, column: Floats, by_class: bool) -> Covariate:
-    """Centred and scaled by its bulk, so that one wild value cannot set the units."""
+def _covariate(name: str, column: Floats, by_class: bool, has_free_offsets: bool) -> Covariate:
+    """Centred and scaled by its bulk, so that one wild value cannot set the units.
+
+    Unless the classes have free offsets, the zero of their own covariates is part of the model.
+    """
     low, high = float(column.min()), float(column.max())
     sample = column[:: max(len(column) // _SAMPLED, 1)]
     median = float(np.median(sample))
@@ -51,9 +54,11 @@ def _covariate(name: str, column: Floats, by_class: bool) -> Covariate:
     typical = float(np.median(deviations[deviations > 0])) if deviations.any() else high - low
     reach = max(high - median, median - low)
     centre = float(column.mean()) if reach <= _BULK * typical else median
-    if by_class:  # the classes are compared at its centre, so that must be a plain number
-        is_far = abs(median) > _FAR * typical > 0
-        centre = round(median, -math.floor(math.log10(4 * typical))) if is_far else 0.0
+    origin = 0.0
+    if by_class and abs(median) > _FAR * typical > 0:
+        origin = round(median, -math.floor(math.log10(4 * typical)))
+    if by_class and not has_free_offsets:
+        centre = origin
     spread = min(max(high - centre, centre - low), abs(median - centre) + _BULK * typical)
     furthest = high if high - median > median - low else low
     return Covariate(
@@ -61,13 +66,17 @@ def _covariate(name: str, column: Floats, by_class: bool) -> Covariate:
         centre=centre,
         spread=spread or 1.0,
         by_class=by_class,
+        origin=origin,
         wild_value=furthest if reach > _WILD * typical else None,
     )
 
 
-def _covariates(design: Design) -> list[Covariate]:
+def _covariates(design: Design, has_free_offsets: bool = False) -> list[Covariate]:
     columns = zip(design.names, design.values, strict=True)
-    return [_covariate(name, column, name in design.by_class) for name, column in columns]
+    return [
+        _covariate(name, column, name in design.by_class, has_free_offsets)
+        for name, column in columns
+    ]
 
 
 def _excess(scale: Scale, items: Items, n_rows: int) -> Floats:
@@ -122,7 +131,7 @@ def _survival(spec: Spec, dataset: Dataset, survival: Survival) -> SurvivalPlan:
         class_effect=class_effect,
         ties=_ties(spec, survival, dataset.frequency),
         prefix="delta1" if spec.model == "joint" else "beta",
-        covariates=_covariates(survival.design),
+        covariates=_covariates(survival.design, class_effect != "linear"),
         causes=list(survival.causes),
         strata=list(survival.strata_names),
         pieces=[

@@ -109,39 +109,51 @@ def _scale(
 
 
 def _class_offsets(
-    ledger: Ledger, plan: SurvivalPlan, cause: str, thetas: list[int], ratio: str
+    ledger: Ledger, plan: SurvivalPlan, cause: str, thetas: list[int], traits: dict[str, Any]
 ) -> list[tuple[int, int]]:
     n_classes = len(thetas)
-    traits: dict[str, Any] = {"part": "survival", "is_effect": True, "ratio": ratio}
     if n_classes == 1 or plan.class_effect not in ("linear", "free"):
         return _times([ZERO] * n_classes)
     if plan.class_effect == "linear":
         slope = ledger.parameter(dotted("delta0", cause), multiplier=True, **traits)
-        offsets = _times(thetas, slope)
+        offsets, at_origin = _times(thetas, slope), [{theta: 1.0} for theta in thetas]
     else:
-        names = (dotted("log_hr", cause, number) for number in range(2, n_classes + 1))
-        offsets = _times([ZERO, *(ledger.parameter(n, labelled=True, **traits) for n in names)])
+        names = [dotted("log_hr", cause, number) for number in range(2, n_classes + 1)]
+        offsets = _times([ZERO, *map(ledger.coordinate, names)])
+        at_origin = [{}, *_free_offsets_at_origin(plan, [index for index, _ in offsets[1:]])]
+        for name, terms in zip(names, at_origin[1:], strict=True):
+            ledger.report(name, terms, labelled=True, **traits)
     for high in range(1, n_classes):
         # A free class's contrast with class 1 is its own parameter.
         for low in range(0 if plan.class_effect == "linear" else 1, high):
-            gap = {offsets[high][0]: 1.0, offsets[low][0]: -1.0}
+            gap = {
+                index: at_origin[high].get(index, 0.0) - at_origin[low].get(index, 0.0)
+                for index in at_origin[high] | at_origin[low]
+            }
             name = f"class {high + 1} vs {low + 1}" + (f", {cause}" if cause else "")
             ledger.report(name, {}, factors=[gap, {offsets[high][1]: 1.0}], contrast=True, **traits)
     return offsets
 
 
+def _free_offsets_at_origin(plan: SurvivalPlan, offsets: list[int]) -> list[dict[int, float]]:
+    """Each later class against the first. The coefficients' coordinates follow the offsets'."""
+    terms, index = [{offset: 1.0} for offset in offsets], offsets[-1] + 1
+    for covariate in plan.covariates:
+        if covariate.by_class:
+            distance = (covariate.origin - covariate.centre) / covariate.spread
+            for number, own in enumerate(terms, 1):
+                own |= {index: -distance, index + number: distance}
+        index += len(offsets) + 1 if covariate.by_class else 1
+    return terms
+
+
 def _hazard(ledger: Ledger, plan: SurvivalPlan, index: int, thetas: list[int]) -> None:
     cause = plan.causes[index] if plan.causes else ""
     ratio = "hazard ratio" if plan.link == "hazards" else "odds ratio"
-    offsets = _class_offsets(ledger, plan, cause, thetas, ratio)
-    own, shared = ledger.coefficients(
-        dotted(plan.prefix, cause),
-        plan.covariates,
-        [ZERO] * len(thetas),
-        part="survival",
-        is_effect=True,
-        ratio=ratio,
-    )
+    traits = {"part": "survival", "is_effect": True, "ratio": ratio}
+    offsets = _class_offsets(ledger, plan, cause, thetas, traits)
+    prefix = dotted(plan.prefix, cause)
+    own, shared = ledger.coefficients(prefix, plan.covariates, [ZERO] * len(thetas), **traits)
     rows = [[offset, *_times(row[1:])] for offset, row in zip(offsets, own, strict=True)]
     if plan.pieces:
         for number, row in enumerate(rows, 1):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -85,14 +86,14 @@ class Population:
         predictor = Predictor.of(self.survival.covariates, design)
         return predictor.value(self.hazard_coefficients(cause)[0], self.n_classes)
 
-    def log_risk_at(self, cause: int, values: Floats) -> float:
-        """Class 1's, with these values of the covariates."""
+    def log_risks_at(self, cause: int, values: Sequence[float]) -> Floats:
+        """Each class's, with these values of the covariates."""
         names = tuple(covariate.name for covariate in self.survival.covariates)
-        return float(self.log_risk(cause, Design(names, values[:, None]))[0, 0])
+        return self.log_risk(cause, Design(names, np.reshape(values, (len(names), 1))))[:, 0]
 
-    def log_risk_at_origin(self, cause: int) -> float:
+    def log_risks_at_origin(self, cause: int) -> Floats:
         """Where baselines are stated and reported."""
-        return self.log_risk_at(cause, np.array([c.origin for c in self.survival.covariates]))
+        return self.log_risks_at(cause, [c.origin for c in self.survival.covariates])
 
     def cumulative(self, cause: int, strata: Integers | None, time: Floats) -> Floats:
         """Each class's baseline at each (stratum, time): (K, n). Infinite where none survive."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit, find_fit, fit_of, refit, settled
 from semimix_cli.inference.variance import Variance
 from semimix_cli.models.build import bind, build
+from semimix_cli.models.model import Model
 from semimix_cli.models.saved import SavedModel
 from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.output.status import FAILED_STATUSES
@@ -79,23 +81,41 @@ def fit(spec: Spec, origin: Origin, loaded: Loaded, runner: Runner) -> Fitted:
     return _complete(spec, origin, loaded, found, runner)
 
 
+def _found_again(result: FitResult, saved: SavedModel, model: Model, plan: Plan) -> Fit:
+    """The saved maximum, or where a failed fit stopped."""
+    failed = result.status in FAILED_STATUSES
+
+    def is_as_saved(found: Fit) -> bool:
+        rounding = 1e-4 + 1e-10 * abs(found.loglik)
+        return failed or (
+            result.loglik is not None and abs(found.loglik - result.loglik) <= rounding
+        )
+
+    with suppress(UndefinedError), np.errstate(all="ignore"):
+        point = model.adopt(saved.values, saved.baseline)
+        if failed or (ascent := settled(model, point, plan)).decrement > NEGLIGIBLE:
+            found = refit(model, replace(plan, max_iterations=1 if failed else None), point)
+        else:  # climbing on would move an infinite estimate, and with it the log-likelihood
+            found = fit_of(model, plan, Search(ascent))
+        if is_as_saved(found) and (failed or found.identification.is_usable):
+            return found
+    # Beside an infinite estimate the saved baseline may have left the range of a double.
+    if failed or saved.flat_axes.size:
+        with suppress(UndefinedError):
+            if is_as_saved(found := find_fit(model, plan, Runner())):
+                return found
+    raise InputError("The fit file's estimates do not fit its data. Run `semimix fit` again.")
+
+
 def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None = None) -> Fitted:
     """`loaded` must be the data that were fitted. Changed inference settings are applied."""
     saved = SavedModel.from_state(result.state, uncertainty=False)
     model = bind(saved.blueprint, loaded.dataset)
-    failed = result.status in FAILED_STATUSES
     plan = plan_of(spec, model.space)
-    point = model.adopt(saved.values, saved.baseline)
-    if failed or (ascent := settled(model, point, plan)).decrement > NEGLIGIBLE:
-        found = refit(model, replace(plan, max_iterations=1 if failed else None), point)
-    else:  # climbing on would move an infinite estimate, and with it the log-likelihood
-        found = fit_of(model, plan, Search(ascent))
-    if failed:
+    found = _found_again(result, saved, model, plan)
+    if result.status in FAILED_STATUSES:
         found = replace(found, identification=replace(found.identification, status=result.status))
         return Fitted(spec, loaded, found, None, result)
-    rounding = 1e-4 + 1e-10 * abs(found.loglik)
-    if result.loglik is None or abs(found.loglik - result.loglik) > rounding:
-        raise InputError("The fit file's estimates do not fit its data. Run `semimix fit` again.")
     # Where a rival's baseline is not known, its height is found when it is climbed again.
     rivals = (model.adopt(values, saved.baseline) for values in saved.rivals)
     search = replace(

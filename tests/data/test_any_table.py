@@ -107,6 +107,6 @@ def test_saving_another_way_changes_nothing(
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=line_end)
     writer.writerows(title + rows)
-    loaded = scratch.load(text.getvalue().encode(encoding))
-    assert_same(loaded, scratch.load(table))
+    loaded = scratch.load(text.getvalue().encode(encoding), "numeric=age")
+    assert_same(loaded, scratch.load(table, "numeric=age"))
     assert loaded.dataset.survival.design.values[1].tolist() == table["age"]

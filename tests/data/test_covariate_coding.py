@@ -37,11 +37,14 @@ def test_levels(folder, values, overrides, names):
 
 
 def test_interactions_and_by_class(folder):
-    overrides = ("classes=2", "survival.covariates=[arm, 'arm:age']", "survival.by_class=arm")
+    overrides = ("classes=2", "survival.covariates=[arm, age, 'arm:age']", "survival.by_class=arm")
     coded = folder.load(SUBJECTS, *overrides).dataset.survival.design
     placebo = np.array(SUBJECTS["arm"]) == "placebo"
-    assert (coded.names, coded.by_class) == (("arm.placebo", "arm.placebo:age"), {"arm.placebo"})
-    np.testing.assert_array_equal(coded.values, [placebo, placebo * AGE])
+    assert (coded.names, coded.by_class) == (
+        ("arm.placebo", "age", "arm.placebo:age"),
+        {"arm.placebo"},
+    )
+    np.testing.assert_array_equal(coded.values, [placebo, AGE, placebo * AGE])
 
 
 @pytest.mark.parametrize("cell", ["", "NA", "nan", ".", " -99.0"])

@@ -3,12 +3,16 @@
 import pytest
 from small_tables import SUBJECTS, VISITS, assert_same, changed, said
 
+from semimix_cli.errors import InputError
+
 
 @pytest.mark.parametrize("code", [-99, -9, 999, 9998])
-def test_an_undeclared_missing_code_is_pointed_out(folder, code):
+def test_an_undeclared_missing_code_is_refused(folder, code):
     subjects = changed(SUBJECTS, "age", 2, code)
-    assert f"'age': {code} is read as a number" in said(folder.load(subjects))
-    assert "as a number" not in said(folder.load(subjects, f"missing={code}"))
+    with pytest.raises(InputError, match=f"line 4, column 'age': {code} looks like a code"):
+        folder.load(subjects)
+    assert folder.load(subjects, f"missing={code}").dataset.n_rows == 5
+    assert folder.load(subjects, "numeric=age").dataset.n_rows == 6
 
 
 def test_a_real_value_of_99_is_not(folder):

@@ -30,7 +30,7 @@ def test_summary(folder):
 
 def test_visits_in_another_unit_are_pointed_out(folder):
     in_days = SUBJECTS | {"time": [30 * time for time in SUBJECTS["time"]]}
-    for factor, codes in [(1, ["visit_time_unit"]), (30, [])]:
+    for factor, codes in [("", ["visit_time_unit"]), (1, []), (30, [])]:
         loaded = folder.load(in_days, f"items.time_factor={factor}", visits=VISITS)
         assert [notice.code for notice in describe(folder.spec, loaded).warnings] == codes
 

@@ -101,7 +101,7 @@ def test_resamples_that_miss_a_rare_group_are_left_out_of_the_calibration():
     trial = survival()
     middling = trial.subjects.query("event == 1").sort_values("time").id.iloc[40]
     trial = trial.having(trial.subjects.assign(arm=lambda table: 1 * (table.id == middling)))
-    failed = calibrate(trial.fitted.fit, ["beta.arm"], 100, Runner()).n_failed
+    failed = calibrate(trial.fitted.fit, ["beta.arm"], 0.95, 100, Runner()).n_failed
     assert failed == pytest.approx(100 / np.e, abs=12)
 
 

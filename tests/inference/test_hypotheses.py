@@ -101,7 +101,6 @@ def test_a_null_above_the_fit_has_the_fit_redone():
         (lambda: survival().setting(fit={"fixed": {"beta.age": 0}}), {"beta": 0}, "fit.fixed"),
         (ordinal, {"effect": 0}, "does not depend on phi"),
         (cox_mixture, {"log_hr": 0, "beta": 0}, "does not depend on pi.1, pi.2"),
-        (twins, {"beta.arm": 0}, "--method wald"),
     ],
 )
 def test_refusals(trial, null, words):

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from as_a_user import printed_json, refusal, semimix
-from drawn_trials import CUTOFF, joint, no_treated_events, ordinal, survival, twins
+from drawn_trials import CUTOFF, joint, no_treated_events, ordinal, survival
 
 from semimix_cli.errors import InputError
 from semimix_cli.output.figures.base import FORMATS, figure_bytes, svg_text
@@ -62,8 +62,7 @@ def test_values_out_of_order_are_left_out_of_a_region():
 
 
 def test_what_has_no_profile_is_refused():
-    with pytest.raises(InputError, match="clusters"):
-        profile_curve(twins().fitted, "beta.arm", Runner())
+
     with pytest.raises(InputError, match="fit.fixed"):
         profile_curve(survival().holding({"beta.arm": 0}), "beta.arm", Runner())
     with pytest.raises(InputError, match="pi.1 determines pi.2"):

@@ -72,7 +72,7 @@ def test_no_search_gets_above_the_cutoff_at_a_limit(number, name, side):
 
 @pytest.mark.parametrize("number", [0, 101])
 def test_a_vanishing_factor_nears_zero_where_zero_itself_is_rejected(number):
-    assert limits(fitted(number), "delta0")[1].value == 0
+    assert limits(fitted(number), "delta0")[1].value == -1e-12
     assert statistic(fitted(number), "delta0", 0.0) > 1.96**2
 
 

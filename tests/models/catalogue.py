@@ -20,11 +20,16 @@ THREE = draw(250, shares=(0.3, 0.4, 0.3), gap=3.5, decimals=2)
 CROSSED = draw(300, shares=(0.7, 0.3), slopes=[2.5, -2.5], decimals=2)
 CROSSED_ODDS = draw(300, shares=(0.7, 0.3), slopes=[4, -4], odds=True, decimals=2)
 
+# In whole years. In some strata of the first, everybody who is left fails in the last.
+COARSE = draw(150, decimals=0, follow_up=12)
+TWO_COARSE = draw(200, shares=(0.6, 0.4), decimals=0, follow_up=3)
+
 SCALES = {"scales": {"mood": MOOD, "pain": PAIN}}
 COPIES, STRATA, ENTRY = {"frequency_weights": "copies"}, {"strata": ["site"]}, {"entry": "entry"}
 SAMPLED, BY_AGE = {"sampling_weights": "weight"}, {"covariates": ["age"]}
 SLOPES = {"classes": 2, "by_class": ["x"]}
 SEPARATE = {"class_effect": "separate"}
+BRESLOW, GROUPED = {"ties": "breslow"}, {"ties": "grouped"}
 PO = "proportional_odds"
 
 _SMALL = {
@@ -33,7 +38,12 @@ _SMALL = {
     "cox_strata_entry_copies": survival_study("cox", TIED, **STRATA, **ENTRY, **COPIES),
     "cox_sampled": survival_study("cox", TIED, cluster="ward", **SAMPLED),
     "cox_causes": survival_study("cox", TIED, "causes", **STRATA, **ENTRY, **COPIES),
+    "cox_causes_breslow": survival_study("cox", TIED, "causes", **BRESLOW, **STRATA, **ENTRY),
+    "cox_grouped": survival_study("cox", COARSE, **GROUPED, **STRATA, **COPIES),
+    "cox_causes_grouped": survival_study("cox", TIED, "causes", **GROUPED, **ENTRY, **SAMPLED),
     "odds": survival_study(PO, ODDS),
+    "odds_breslow": survival_study(PO, ODDS, **BRESLOW),
+    "odds_coarse": survival_study(PO, COARSE, **STRATA),
     "odds_strata_entry_copies": survival_study(PO, ODDS, **STRATA, **ENTRY, **COPIES),
     "status_hazards": survival_study("cox", PLAIN, "current_status"),
     "status_odds_strata_copies": survival_study(PO, ODDS, "current_status", **STRATA, **COPIES),
@@ -45,6 +55,7 @@ _SMALL = {
     "logistic": logistic_study(draw(300), smooth=["dose", "age"]),
     "cure": survival_study("cure", CURED).setting(membership={"covariates": ["arm", "x"]}),
     "cure_strata_copies": survival_study("cure", CURED, **STRATA, **COPIES),
+    "cure_breslow": survival_study("cure", CURED, **BRESLOW),
     "stereotype": stereotype_study(TWO, covariates=["age", "month"]),
     "stereotype_classes": stereotype_study(THREE, classes=3),
     "stereotype_trajectories": stereotype_study(
@@ -69,6 +80,10 @@ _SMALL = {
     "joint_entry_sampled": joint_study(TWO, **ENTRY, **SAMPLED).setting(membership=BY_AGE),
     "joint_causes_entry_strata": joint_study(TWO, "causes", **ENTRY, **STRATA, **COPIES),
     "joint_causes_separate": joint_study(TWO, "causes", **SEPARATE),
+    "joint_causes_breslow": joint_study(TWO, "causes", **BRESLOW, **ENTRY),
+    "joint_separate_breslow": joint_study(TWO, **SEPARATE, **BRESLOW, **ENTRY),
+    "joint_coarse": joint_study(TWO_COARSE, **STRATA),
+    "joint_causes_coarse": joint_study(TWO_COARSE, "causes"),
 }
 # Enough event times for conjugate gradients, or enough subjects for several chunks.
 _LARGE = {

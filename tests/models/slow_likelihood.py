@@ -61,6 +61,56 @@ def log_survival(study, z):
     return -np.log1p(z) if study.spec.model == "proportional_odds" else -z
 
 
+def _period_starts(study):
+    """For each subject, a time at which the baseline has not yet made its last rise."""
+    section, time = study.spec.survival, study.subjects.time.to_numpy()
+    if study.spec.class_effect != "separate":
+        return time * (1 - 1e-12)
+    entries = study.subjects.entry if section.entry else [0]
+    recorded = np.unique([*time, *entries])
+    return recorded[np.searchsorted(recorded, time) - 1]
+
+
+def _infinite_values(study, cause):
+    """The result shows them as null, but the causes share the last fall by their ratios."""
+    population, survival = study.fitted.population, study.loaded.dataset.survival
+    index = study.spec.survival.causes.index(cause)
+    centred = population.cumulative(index, survival.strata, survival.time)[0]
+    return centred * np.exp(population.log_risks_at_origin(index)[0])
+
+
+def _grouped_events(study, values, number):
+    """The fall in survival over each subject's last period, times the share of their cause."""
+    section, subjects = study.spec.survival, study.subjects
+    before, after, own = np.zeros((3, len(subjects)))
+    for cause in section.causes or [None]:
+        risk = np.exp(_predictor(study, values, cause, number))
+        low = _baseline(study, _period_starts(study), cause, number)[0] * risk
+        high = _baseline(study, subjects.time.to_numpy(), cause, number)[0] * risk
+        if cause and np.isinf(high).any():
+            high = np.where(np.isinf(high), _infinite_values(study, cause) * risk, high)
+        before, after = before + low, after + high
+        own = np.where(subjects[section.event] == cause, high - low, own)
+    fall = np.exp(log_survival(study, before)) - np.exp(log_survival(study, after))
+    return np.log(fall * (own / (after - before) if section.causes else 1))
+
+
+def _are_grouped(study):
+    """Under delayed entry, events that empty any risk set but the last keep Breslow's term."""
+    section, subjects = study.spec.survival, study.subjects
+    failed = subjects[section.event].isin(section.causes or [1]).to_numpy()
+    grouped = failed & (study.result.ties == "grouped")
+    if not section.entry or study.spec.class_effect == "separate":
+        return grouped
+    time, entry, strata = subjects.time.to_numpy(), subjects.entry.to_numpy(), _strata(study)
+    for stratum, moment in set(zip(strata[grouped], time[grouped], strict=True)):
+        later = (strata == stratum) & ((time > moment) | ((time == moment) & ~failed))
+        if later.any() and not (later & (entry < moment)).any():
+            grouped[(strata == stratum) & (time == moment)] = False
+    return grouped
+
+
+@np.errstate(all="ignore")
 def _follow_up(study, values, number, at_entry):
     section, subjects = study.spec.survival, study.subjects
     time = subjects[section.entry if at_entry else section.time].to_numpy()
@@ -75,9 +125,11 @@ def _follow_up(study, values, number, at_entry):
         log_hazard = np.log(np.where(failed, rate, 1)) + eta
         if study.spec.model == "proportional_odds":
             log_hazard += surviving
-        total += surviving + failed * log_hazard
+        total += surviving + np.where(failed, log_hazard, 0)
+    if not at_entry:
+        total = np.where(_are_grouped(study), _grouped_events(study, values, number), total)
     for curve in study.result.baseline if study.spec.model == "cure" else ():
-        total[(_strata(study) == curve.stratum) & (time > curve.time[-1])] = -np.inf
+        total[(_strata(study) == curve.stratum) & (time >= curve.time[-1]) & ~failed] = -np.inf
     return total
 
 
@@ -127,18 +179,25 @@ def _mixture(study, values):
 
 
 def _partial(study, values):
+    return sum(_partial_of(study, values, cause) for cause in study.spec.survival.causes or [None])
+
+
+def _partial_of(study, values, cause):
     section, subjects = study.spec.survival, study.subjects
     copies = subjects[section.frequency_weights] if section.frequency_weights else 1
     rows = np.repeat(np.arange(len(subjects)), copies)
     weight = np.asarray(weights_of(study) / copies)[rows]
-    eta, strata = _predictor(study, values)[rows], _strata(study)[rows]
-    time, failed = subjects.time.to_numpy()[rows], subjects.event.to_numpy()[rows] == 1
+    eta, strata = _predictor(study, values, cause)[rows], _strata(study)[rows]
+    time, failed = (
+        subjects.time.to_numpy()[rows],
+        subjects[section.event].to_numpy()[rows] == (cause or 1),
+    )
     entry = subjects.entry.to_numpy()[rows] if section.entry else -np.inf
     risk, total = weight * np.exp(eta), weight[failed] @ eta[failed]
     for stratum, moment in set(zip(strata[failed], time[failed], strict=True)):
         at_risk = (strata == stratum) & (entry < moment) & (moment <= time)
         tied = at_risk & failed & (time == moment)
-        gone = np.arange(tied.sum()) / tied.sum() * (study.spec.ties == "efron")
+        gone = np.arange(tied.sum()) / tied.sum() * (study.result.ties == "efron")
         total -= weight[tied].mean() * np.log(risk[at_risk].sum() - gone * risk[tied].sum()).sum()
     return total
 
@@ -182,4 +241,4 @@ def slow_loglik(study, values):
         return _logistic(study, values)
     if spec.survival and spec.survival.censoring != "right":
         return _interval(study, values)
-    return (_partial if spec.has_partial_likelihood else _mixture)(study, values)
+    return (_partial if study.result.loglik_kind == "partial" else _mixture)(study, values)

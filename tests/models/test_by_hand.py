@@ -51,17 +51,29 @@ def test_one_inspection_is_two_binomials(model, ratio):
     assert study.result.loglik == pytest.approx(log(0.4**4 * 0.6**6 * 0.75**6 * 0.25**2))
 
 
+@pytest.mark.parametrize(
+    ("model", "ratio"), [("proportional_odds", 3 / (4 / 6)), ("cox", log(0.25) / log(0.6))]
+)
+def test_one_grouped_period_is_two_binomials(model, ratio):
+    data = two_groups(events=(4, 6), others=(6, 2))
+    study = survival_study(model, data, covariates=["x"], frequency_weights="n", ties="grouped")
+    assert exp(study.column("estimate")["beta.x"]) == pytest.approx(ratio, rel=1e-4)
+    assert study.result.loglik == pytest.approx(log(0.4**4 * 0.6**6 * 0.75**6 * 0.25**2))
+
+
 def test_proportional_odds_with_one_event_time():
     # d events and c others add d log z - (2d + c) log(1 + z), largest at z = d / (d + c).
     data = two_groups(events=(4, 6), others=(6, 2))
-    study = survival_study("proportional_odds", data, covariates=["x"], frequency_weights="n")
+    study = survival_study(
+        "proportional_odds", data, covariates=["x"], frequency_weights="n", ties="breslow"
+    )
     assert exp(study.column("estimate")["beta.x"]) == pytest.approx(0.75 / 0.4, rel=1e-4)
     assert study.result.baseline[0].value == pytest.approx([0.4], rel=1e-4)
 
 
 def test_cure_when_everyone_else_outlives_the_last_event():
     subjects = pd.DataFrame({"id": range(8), "time": range(1, 9), "event": [1] * 3 + [0] * 5})
-    result = survival_study("cure", [subjects], covariates=[]).result
+    result = survival_study("cure", [subjects], covariates=[], cured_after=4).result
     susceptible = result.parameters["incidence.intercept"]
     assert susceptible.estimate == pytest.approx(log(3 / 5), abs=1e-4)
     assert susceptible.se == pytest.approx(sqrt(1 / 3 + 1 / 5), rel=1e-4)

@@ -91,7 +91,9 @@ def test_separate_baselines_recover_a_known_share_as_n_grows():
 def test_with_delta0_at_zero_the_survival_part_is_breslows_cox_fit():
     data = draw(200, shares=(0.6, 0.4), decimals=1)
     lr = {"profile": "effects"}
-    joint = joint_study(data).setting(fit={"fixed": {"delta0": 0}, "starts": 2}, inference=lr)
+    joint = joint_study(data, ties="breslow").setting(
+        fit={"fixed": {"delta0": 0}, "starts": 2}, inference=lr
+    )
     cox = survival_study("cox", data, ties="breslow").setting(inference=lr)
     for column in ("x", "arm"):
         ours = joint.result.parameters[f"delta1.{column}"]

@@ -62,7 +62,7 @@ def test_a_group_without_events_has_an_infinite_estimate(model):
     if model == "stereotype":
         visits = study.visits.copy()
         visits.loc[visits.id.isin(study.subjects.query("g == 1").id), ["q1", "q2", "q3"]] = 1
-        study = replace(study, visits=visits)
+        study = replace(study, visits=visits).setting(inference={"se": "observed"})
     assert_one_sided(profiling(study, name), name, "-")
 
 
@@ -121,7 +121,8 @@ def test_a_far_outlier_does_not_make_a_finite_estimate_infinite(model):
         return np.where(unharmed(subjects, 1), -99_999, harmful)
 
     study, name = adding(model, with_outlier)
-    study = study.setting(fit={"starts": 10 if model == "mixture" else 2})  # it has two maxima
+    starts = 10 if model == "mixture" else 2  # it has two maxima
+    study = study.setting(numeric=["g"], fit={"starts": starts})
     others = study.assigning(g=study.subjects.g.clip(-500))
     expected = others.result.parameters[name]
     assert study.result.status == others.result.status == "converged"

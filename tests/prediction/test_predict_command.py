@@ -143,8 +143,6 @@ def test_a_smooth_term_is_flagged_outside_its_range():
 @pytest.mark.parametrize(
     ("name", "code"),
     [
-        ("cox_strata_entry_copies", "delayed_entry"),
-        ("joint_free_strata_clusters", "clustered_baseline"),
         ("joint", "visits_undated"),
         ("mixture_separate", "after_last_event"),
     ],

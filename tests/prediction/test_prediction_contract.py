@@ -15,7 +15,6 @@ SURVIVAL = [name for name in SMALL if study_of(name).spec.survival]
 RESPONSES = [name for name in SMALL if name.startswith(("stereotype", "joint", "logistic"))]
 CAUSES = [name for name in SMALL if "causes" in name]
 SLOW_BASELINE = [name for name in SURVIVAL if name.startswith(("status", "interval"))]
-WITHOUT_INTERVALS = [*SLOW_BASELINE, *(name for name in SMALL if "sampled" in name), "cox_breslow"]
 TIMES = (0.5, 1.2)
 
 
@@ -41,10 +40,14 @@ def numerical_errors(setting, step=1e-6):
         follows = np.hstack([np.eye(len(centre)), baseline.sensitivity])
         covariance, size = follows.T @ covariance @ follows, len(baseline.jumps)
         covariance[-size:, -size:] += baseline.information.solver()(np.eye(size))
+        if (excess := baseline.excess) is not None:
+            weights = excess.knots.weights(np.arange(size))
+            covariance[-size:, -size:] += weights @ excess.covariance[0] @ weights.T
         centre = np.append(centre, baseline.cumulative)
-    variances, axes = np.linalg.eigh(covariance)
+    units = np.maximum(np.abs(centre), 1)  # an infinite jump is kept as a huge one
+    variances, axes = np.linalg.eigh(covariance / np.outer(units, units))
     total = 0
-    for axis in (axes * np.sqrt(variances.clip(0))).T:
+    for axis in (axes * np.sqrt(variances.clip(0))).T * units:
         up, down = (
             moved(setting, *np.split(centre + side * step * axis, [len(saved.values)]))
             for side in (1, -1)
@@ -59,7 +62,7 @@ def test_survival_falls_and_lies_within_its_interval(name):
     early, late = (table[(table.quantity == "survival") & (table.time == t)] for t in TIMES)
     assert (early.estimate.to_numpy() >= late.estimate.to_numpy()).all()
     assert late.estimate.between(0, 1).all() and late.estimate.min() < 0.9
-    if name in WITHOUT_INTERVALS:
+    if name in SLOW_BASELINE:
         assert late.se.isna().all() and late.lower.isna().all()
         assert "no_intervals" in table.attrs["warnings"]
     else:
@@ -94,6 +97,8 @@ def test_incidences_and_survival_sum_to_one(name, given):
         ("cure", {"times": (1.0, 50.0), "given": 0.2}),
         ("mixture_odds_separate_entry", {"times": TIMES, "given": 0.2}),
         ("joint_causes_entry_strata", {"times": (1.2,), "given": 0.4}),
+        ("joint_causes_entry_strata", {"times": (50.0,)}),
+        ("joint_causes_coarse", {"times": (1.0, 2.0)}),
         ("joint_causes_separate", {"times": TIMES}),
         ("joint_continuous", {"times": (1.2,), "given": 0.4}),
         ("joint_scales", {"what": "responses", "given": 0.4}),

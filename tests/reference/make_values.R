@@ -117,7 +117,8 @@ odds_case <- function(file, covariates) {
   fit <- maximise(x, rep(0, nrow(x)))
   list(
     spec = list(model = "proportional_odds", data = file,
-                survival = list(time = "time", event = "event", covariates = covariates)),
+                survival = list(time = "time", event = "event", covariates = covariates,
+                                ties = "breslow")),
     loglik = fit$loglik,
     estimate = named(fit$beta, colnames(x)),
     covariance = fit$covariance,

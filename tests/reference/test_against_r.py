@@ -41,10 +41,9 @@ def test_likelihood_ratio_limits(name):
 
 
 @pytest.mark.parametrize("name", sorted(set(cases_with("covariance")) - set(cases_with("lr_ci"))))
-def test_robust_fits_have_no_likelihood_ratio_limits(name):
-    assert [p["lr_ci"] for p in fit_of(name)["parameters"].values()] == [None] * len(
-        CASES[name]["estimate"]
-    )
+def test_robust_likelihood_ratio_limits_lie_near_the_robust_wald_limits(name):
+    for found in fit_of(name)["parameters"].values():
+        assert found["lr_ci"] == pytest.approx(found["wald_ci"], abs=0.4 * found["se"])
 
 
 @pytest.mark.parametrize("name", cases_with("baseline"))

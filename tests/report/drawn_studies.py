@@ -54,6 +54,7 @@ def survival_study(folder, seed, n=400, kind="right", spoiled=False, model="cox"
         survival |= {"covariates": ["arm", "age", "marker"], "by_class": ["marker"]}
     table = follow_up(rng, table, shift, shape, odds=model == "proportional_odds")
     if model == "cure":
+        survival["cured_after"] = 35
         cured = rng.random(n) < 0.3
         table.loc[cured, ["time", "event"]] = np.c_[rng.uniform(2, 40, n), np.zeros(n)][cured]
     if kind == "strata":
@@ -111,6 +112,7 @@ def joint_study(folder, seed, n=400, spoil="", n_items=4, rare=0.0, entry=False,
         "items": {
             "data": "visits.csv",
             "time": "month",
+            "time_origin": "survival",
             "columns": list(visits.columns[2:]),
             "levels": [1, 2, 3, 4],
         },

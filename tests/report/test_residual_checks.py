@@ -6,17 +6,17 @@ import pytest
 from drawn_studies import fitted, joint_study, logistic_study, survival_study
 
 from semimix_cli.inference.moments import holm
-from semimix_cli.workflow.report import answer_checks
-from semimix_cli.workflow.report.checks import residual_checks
+from semimix_cli.workflow.checks import answers
+from semimix_cli.workflow.checks.examined import Examined
+from semimix_cli.workflow.checks.residuals import residual_checks
 
 KINDS = ("mixture", "strata", "cluster", "causes", "entry", "current_status", "interval")
 SURVIVAL = [{"model": "proportional_odds"}, {"model": "cure"}, *({"kind": k} for k in KINDS)]
 
 
 def checks_of(path):
-    fit = fitted(path)
-    with np.errstate(all="ignore"):
-        return {check.title: check for check in residual_checks(fit, fit.fit.posteriors())}
+    checks = residual_checks(Examined(fitted(path).fit), 0.95, "Time")
+    return {check.title: check for check in checks}
 
 
 def assert_calibrated(checks):
@@ -58,7 +58,7 @@ def test_true_logistic_models_are_not_flagged(tmp_path):
 def test_a_false_joint_model_is_flagged_for_its_fault(tmp_path, spoil, title, name):
     check = checks_of(joint_study(tmp_path, 1, n=600, spoil=spoil))[title]
     assert [found for found in check.noted("flagged") if found != "global"][0] == name
-    assert name in check.verdict
+    assert name in check.result().flagged
 
 
 @pytest.mark.parametrize("design", [{}, *SURVIVAL], ids=str)
@@ -66,7 +66,7 @@ def test_an_effect_that_changes_over_time_is_flagged(tmp_path, design):
     (check,) = checks_of(survival_study(tmp_path, 1, n=900, spoiled=True, **design)).values()
     name = next(name for name in check.noted("flagged") if name != "global")
     assert name.endswith("arm.treated")
-    drawn = check.figure.data
+    drawn = check.figure().data
     rising = [y for term, y in zip(drawn["term"], drawn["departure"], strict=True) if term == name]
     assert rising[0] < 0 < rising[-2]
 
@@ -87,11 +87,11 @@ def test_a_missing_curvature_is_flagged(tmp_path):
 
 
 def test_a_sample_of_the_subjects_is_declared_and_still_calibrated(tmp_path, monkeypatch):
-    monkeypatch.setattr(answer_checks, "_MOST_ANSWERS", 1)
+    monkeypatch.setattr(answers, "_ENOUGH_ANSWERS", 1)
     checks = checks_of(joint_study(tmp_path, 1, n=4000, spoil="pair"))
     assert checks["Dependence between items"].noted("flagged")[0] == "q1 and q2"
     assert not checks["Dependence between visits"].noted("flagged")
-    assert "sample of 1,000 of the 4,000" in checks["Item fit"].table().notes[0]
+    assert "sample of 2,000 of the 4,000" in checks["Item fit"].table().notes[0]
 
 
 def test_holm_by_hand():

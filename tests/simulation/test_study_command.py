@@ -35,11 +35,13 @@ def test_a_draw_is_judged_by_the_interval_that_ci_gives(name, parameter, method)
     truth = truth_in(plan(name))
     fit, z = fit_to(truth.spec, drawn(truth, 300).dataset), normal_limit(0.9)
     if method == "calibrated":
-        z *= calibrate(fit, [parameter], 20, Runner()).scales[parameter]
+        z = calibrate(fit, [parameter], 0.9, 20, Runner()).widths[parameter]
     lower, upper = (end.value for end in lr_limits(fit, {parameter: z}, Runner())[parameter])
     questions, step = Questions({}, 0.9, (), (method,), 20), 0.005 * (upper - lower)
     covered = [
-        verdicts(fit, replace(questions, true_values={parameter: value}))[parameter][method].covers
+        verdicts(fit, replace(questions, true_values={parameter: value}), "observed")[parameter][
+            method
+        ].covers
         for value in (lower - step, lower + step, upper - step, upper + step)
     ]
     assert covered == [False, True, True, False]
@@ -88,9 +90,9 @@ def test_a_study_of_a_fit_as_csv():
     ]
 
 
-def test_clusters_get_the_sandwich_alone():
+def test_clusters_get_the_sandwich_and_the_scaled_interval():
     [size] = printed_json(f"study {plan('joint_clusters')} --n 200 --draws 2")["sizes"]
-    assert list(size["parameters"]["delta0"]["intervals"]) == ["wald_sandwich"]
+    assert list(size["parameters"]["delta0"]["intervals"]) == ["profile", "wald_sandwich"]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +103,6 @@ def test_clusters_get_the_sandwich_alone():
         ("odds", "--se plugin", "--se plugin is only for"),
         ("cox", "--resamples 50", "--resamples needs"),
         ("cox", "--method calibrated --resamples 5", "too few"),
-        ("joint_clusters", "--method profile", "not valid with clusters"),
     ],
 )
 def test_a_question_that_has_no_answer_is_refused(name, options, message):

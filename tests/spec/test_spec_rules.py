@@ -44,7 +44,11 @@ def build(base, overrides=""):
         ("cox", "survival.by_class=x", "survival.by_class"),
         ("cox", "survival.class_effect=free", "survival.class_effect"),
         ("cox", "membership.covariates=x", "membership"),
-        ("cox", "survival.causes=[a,b] survival.ties=efron", "survival.ties"),
+        ("status", "survival.ties=grouped", "survival.ties"),
+        ("cox", "survival.cured_after=3", "survival.cured_after"),
+        ("joint", "items.reverse=[q9]", "items.reverse"),
+        ("joint", "items.random=[intercept]", "items.random"),
+        ("joint", "items.time_origin=entry", "items.time_origin"),
         ("cox", "survival.causes=[a]", "survival.causes"),
         ("cox", "survival.causes=[a,b] survival.event_values=a", "survival.event_values"),
         ("cox", "survival.event_values=a survival.censored_values=A", "survival.censored_values"),
@@ -80,18 +84,18 @@ def test_refused_by_name(base, overrides, key):
 
 
 @pytest.mark.parametrize(
-    ("base", "overrides", "ties", "class_effect"),
+    ("base", "overrides", "class_effect"),
     [
-        ("cox", "survival.entry=e survival.strata=[a,b] survival.cluster=c", "efron", "free"),
-        ("cox", "survival.ties=breslow inference.se=plugin", "breslow", "free"),
-        ("cox", "survival.causes=[a,b]", "breslow", "free"),
-        ("mixture", "survival.by_class=x membership.covariates=x", "breslow", "free"),
-        ("cure", "membership.covariates=x inference.se=plugin", "breslow", "free"),
-        ("status", "survival.strata=s survival.frequency_weights=n", "breslow", "free"),
-        ("joint", "classes=2 survival.by_class=x", "breslow", "linear"),
-        ("joint", "survival.by_class=x survival.class_effect=separate", "breslow", "separate"),
+        ("cox", "survival.entry=e survival.strata=[a,b] survival.cluster=c", "free"),
+        ("cox", "survival.ties=breslow inference.se=plugin", "free"),
+        ("cox", "survival.causes=[a,b]", "free"),
+        ("mixture", "survival.by_class=x membership.covariates=x", "free"),
+        ("cure", "membership.covariates=x inference.se=plugin", "free"),
+        ("status", "survival.strata=s survival.frequency_weights=n", "free"),
+        ("joint", "classes=2 survival.by_class=x", "linear"),
+        ("joint", "survival.by_class=x survival.class_effect=separate", "separate"),
     ],
 )
-def test_supported_and_resolved(base, overrides, ties, class_effect):
+def test_supported_and_resolved(base, overrides, class_effect):
     spec = build(base, overrides)
-    assert (spec.ties, spec.class_effect) == (ties, class_effect)
+    assert spec.class_effect == class_effect

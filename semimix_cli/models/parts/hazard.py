@@ -19,6 +19,7 @@ from semimix_cli.models.parts.predictor import Predictor
 
 # Stands for the log of zero, and unlike minus infinity can be multiplied by a zero weight.
 IMPOSSIBLE = -1e5
+_HOPELESS = 100.0  # a log cumulative hazard that nobody survives
 
 
 class Places:
@@ -95,6 +96,9 @@ class _Exposure:
     def __init__(self, part: Hazard, cause: int, eta: Floats, cumulative: Floats) -> None:
         self.rows = rows = part.causes[cause]
         self.cumulative = cumulative[rows.survived.position]
+        if part.link.is_memoryless and eta.max() > _HOPELESS:
+            # An outlier that a class cannot hold must not overflow: its weight there is zero.
+            eta = np.minimum(eta, _HOPELESS - np.log(np.minimum(self.cumulative, 1)))
         risk = np.exp(eta)
         exposed = risk * part.exposed[cause]
         loss, self.rate, self.cross = part.link.exposure(

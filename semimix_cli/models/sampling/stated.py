@@ -194,7 +194,8 @@ def stated_clocks(population: Population, baselines: list[BaselineSpec]) -> Cloc
                 f"simulate.baseline: {len(matching)} entries apply to {where or 'the model'}. "
                 "Give exactly one."
             )
-        if abs(at_origin := population.log_risk_at_origin(cause)) > MOST_LOG_RISK:
+        at_origin = population.log_risks_at_origin(cause)[number if numbers else 0]
+        if abs(at_origin) > MOST_LOG_RISK:
             raise InputError(
                 "simulate.baseline holds with every covariate at zero, which is too far from these "
                 "covariates to compute. Draw them around zero, such as years since 2000."
