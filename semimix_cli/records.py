@@ -1,5 +1,6 @@
 """The base of everything that is saved as JSON, and the verdicts that several layers share."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -18,6 +19,18 @@ class Record(BaseModel):
 
     # Building a schema on first use keeps the records that a command never touches free.
     model_config = ConfigDict(defer_build=True, ser_json_inf_nan="null")
+
+
+def absent_keys(record: BaseModel) -> Iterator[str]:
+    """The paths of the keys, at any depth, that took their default when the record was read."""
+    for name, value in record:
+        if name not in record.model_fields_set:
+            yield name
+            continue
+        inner = list(value.values()) if isinstance(value, dict) else value
+        inner = inner if isinstance(inner, list) else [inner]
+        for part in inner if inner and isinstance(inner[0], BaseModel) else ():
+            yield from (f"{name}.{path}" for path in absent_keys(part))
 
 
 class Notice(Record):

@@ -73,17 +73,17 @@ def _unpack_baseline(packed: dict[str, Any], uncertainty: bool) -> StepEstimate:
 
     grid = Grid(np.repeat(array("chains"), array("lengths")), array("time"))
     plain = StepEstimate(grid, array("jumps"))
-    if not uncertainty or "diagonal" not in packed:
+    if not uncertainty or set(packed) == {"chains", "lengths", "time", "jumps"}:
         return plain
     couplings = None
-    if "couplings" in packed:
+    if {"rows", "couplings"} & set(packed):
         couplings = Couplings(array("rows"), array("columns"), array("couplings"))
     positions, knots = np.arange(len(grid)), array("knots")
     rows = [np.interp(positions, knots, row) for row in array("log_sensitivity")]
     sensitivity = np.reshape(rows, (len(rows), len(grid))) * plain.cumulative
     system = ChainSystem(array("diagonal"), array("neighbours"), couplings)
     excess = None
-    if "excess" in packed:
+    if {"excess", "excess_knots"} & set(packed):
         excess = Excess(Knots(array("excess_knots"), array("excess_strata")), array("excess"))
     return StepEstimate(grid, plain.jumps, system, sensitivity, excess)
 

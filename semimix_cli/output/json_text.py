@@ -3,7 +3,6 @@
 import re
 
 from pydantic import BaseModel
-from pydantic_core import to_json
 
 # Fields that are mostly long arrays of numbers, which get one line each instead of one a number.
 BULKY = {"baseline", "covariance", "smooths", "state"}
@@ -15,8 +14,7 @@ def json_text(record: BaseModel) -> str:
     bulky = [name for name in fields if name in BULKY]
     readable = record.model_dump_json(indent=2, exclude=BULKY).removesuffix("\n}")
     lines = [
-        f'  "{name}": {to_json(getattr(record, name), inf_nan_mode="null").decode()}'
-        for name in bulky
+        "  " + record.model_dump_json(include={name})[1:-1].replace(":", ": ", 1) for name in bulky
     ]
     text = ",\n".join([readable, *lines]) + "\n}\n"
     return text if text.isascii() else _STEERING.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -2,8 +2,10 @@
 
 import logging
 import sys
+import time
 import warnings
 from concurrent.futures import CancelledError
+from itertools import product
 from typing import Any
 
 from semimix_cli.errors import InputError
@@ -22,6 +24,9 @@ from semimix_cli.parallel.batches import (
 
 # How often to look for workers that have joined, while no batch finishes.
 POLL_SECONDS = 2.0
+# How long to wait for a replacement once every worker has gone.
+DESERTED_SECONDS = 120.0
+_PACKAGES = ["semimix_cli"]  # beyond those that Dask itself reports
 
 
 class Cluster:
@@ -38,12 +43,37 @@ class Cluster:
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self._address = address
         try:
-            self._client = Client(address)
+            with warnings.catch_warnings():  # `_check_versions` says what matters of it
+                warnings.filterwarnings("ignore", "Mismatched versions")
+                self._client = Client(address)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"--scheduler {address}: no Dask scheduler answers ({error}). "
                 "Give the address that the scheduler printed, such as tcp://HOST:8786."
             ) from None
+
+        self._last_worked: float | None = None  # when a worker was last there
+        self._checked: set[str] = set()  # the workers' addresses
+
+    def _check_versions(self) -> None:
+        """Other versions fail to unpickle the work, which looks like a lost scheduler."""
+        if self._checked and self._checked >= set(self._client.nthreads()):
+            return
+        found: Any = self._client.get_versions(packages=_PACKAGES)
+        self._checked |= {self._address, *found["workers"]}
+        ours = found["client"]["packages"]
+        others = [("The scheduler", found["scheduler"])]
+        others += [(f"The worker at {address}", its) for address, its in found["workers"].items()]
+        for (who, theirs), package in product(others, ["python", "distributed", *_PACKAGES]):
+            versions = [str(side.get(package)) for side in (theirs["packages"], ours)]
+            if package == "python":
+                versions = [".".join(version.split(".")[:2]) for version in versions]
+            if versions[0] != versions[1]:
+                has = "lacks" if versions[0] == "None" else f"has version {versions[0]} of"
+                raise InputError(
+                    f"{who} {has} {package}, and this command has {versions[1]}. Start the "
+                    "scheduler and the workers from an environment with the same versions."
+                )
 
     def run(self, function: Work, shared: Any, tasks: Numbered, collect: Collect) -> None:
         from distributed import KilledWorker
@@ -62,6 +92,7 @@ class Cluster:
     def _run(self, parcel: Parcel, dealer: Dealer, collect: Collect) -> None:
         from distributed import wait
 
+        self._check_versions()
         # A task, unlike scattered data, is rebuilt by the scheduler if every worker is lost.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -70,7 +101,8 @@ class Cluster:
             print(f"Waiting for workers to join {self._address}.", file=sys.stderr)
         running: set[Any] = set()
         while dealer or running:
-            n_threads = max(1, sum(self._client.nthreads().values()))
+            self._check_versions()
+            n_threads = max(1, self._count_threads())
             while dealer and len(running) < 2 * n_threads:
                 batch = _Batch(parcel.token, parcel.version, dealer.deal(2 * n_threads))
                 running.add(self._client.submit(batch.run, content, pure=False))
@@ -81,6 +113,17 @@ class Cluster:
             for finished in self._client.gather(list(done)):
                 dealer.time(finished)
                 collect(finished.outcomes)
+
+    def _count_threads(self) -> int:
+        """The first worker is waited for without limit, as it may be in a queue."""
+        if n_threads := sum(self._client.nthreads().values()):
+            self._last_worked = time.monotonic()
+        elif self._last_worked and time.monotonic() - self._last_worked > DESERTED_SECONDS:
+            raise InputError(
+                f"Every Dask worker has left {self._address}, and none has joined in "
+                f"{DESERTED_SECONDS:g} seconds. Start some, and run the command again."
+            )
+        return int(n_threads)
 
     def close(self) -> None:
         self._client.close()

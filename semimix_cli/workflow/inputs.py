@@ -173,11 +173,14 @@ def _spec_input(argument: str, content: bytes, overrides: Sequence[str]) -> Spec
 
 def _saved_input(argument: str, content: bytes, overrides: Sequence[str]) -> SavedInput:
     name = _name(argument)
+    from semimix_cli.workflow.integrity import check_whole
+
     saved = parse_fit(content, name)
     try:
         fitted_spec = spec_from_mapping(saved.spec)
     except InputError as error:
         raise InputError(f"{name} is damaged: {error.problems[0]}") from None
+    check_whole(saved, fitted_spec, name)
     movable = _data_paths(fitted_spec)
     for text in overrides:
         if _key(text) not in movable and _key(text).partition(".")[0] != "inference":

@@ -69,6 +69,30 @@ def test_losing_a_worker_mid_run_changes_nothing(cluster, tmp_path):
     assert sum(counts) == 80
 
 
+def test_a_run_ends_once_every_worker_has_gone(cluster, tmp_path, monkeypatch):
+    address, workers = cluster
+    monkeypatch.setattr("semimix_cli.parallel.cluster.DESERTED_SECONDS", 0.5)
+
+    @contextmanager
+    def kill_all(label, total):
+        yield lambda count: count and [worker.kill() for worker in workers]
+
+    with (
+        pytest.raises(InputError, match="Every Dask worker has left"),
+        Runner(scheduler=address, progress=kill_all) as runner,
+    ):
+        runner.map(draw_slowly, (tmp_path, np.eye(2)), range(80), "Draws")
+
+
+def test_another_version_on_the_workers_is_named(cluster, monkeypatch):
+    monkeypatch.setattr("semimix_cli.__version__", "9.9")
+    with (
+        pytest.raises(InputError, match="worker at .* of semimix_cli, and this command has 9.9"),
+        Runner(scheduler=cluster[0]) as runner,
+    ):
+        runner.map(draw, np.eye(2), range(4), "Draws")
+
+
 def test_an_address_where_nothing_answers_is_refused():
     with socket.socket() as held:  # bound and not listening, so no other program has the port
         held.bind((LOOPBACK, 0))

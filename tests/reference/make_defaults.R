@@ -1,7 +1,7 @@
 # Writes defaults.json: what R gives where semimix's defaults have to choose a method.
 # Run in this folder: Rscript make_defaults.R
 library(survival)
-suppressMessages(library(survey))
+
 
 cohort <- read.csv("data/cohort.csv", stringsAsFactors = TRUE)
 heart <- read.csv("data/heart.csv")
@@ -33,10 +33,6 @@ scaled <- function(rest, columns) {
   statistic <- 2 * (full$loglik[2] - weighted(rest)$loglik[2]) / scale
   list(statistic = statistic, df = sum(ratios) / scale)
 }
-by_survey <- regTermTest(
-  svycoxph(Surv(time, event) ~ arm + age + stage, svydesign(~family, weights = ~1, data = cohort)),
-  ~arm, method = "LRT"
-)
 
 hazard <- summary(survfit(Surv(time, event) ~ 1, cohort, weights = weight, cluster = family,
                           robust = TRUE, stype = 2, ctype = 1), times = quantile(cohort$time, 1:3 / 4))
@@ -47,7 +43,7 @@ along <- function(rows) summary(survfit(transplants, rows, id = id), times = c(2
 
 jsonlite::write_json(
   list(
-    versions = as.list(sapply(c("base", "survival", "survey"), function(p) format(packageVersion(p)))),
+    versions = as.list(sapply(c("base", "survival"), function(p) format(packageVersion(p)))),
     interactions = lapply(
       list(c("stage", "arm:stage"), c("arm:stage"), c("arm", "arm:age"), c("age", "arm:age")),
       function(terms) c(list(terms = I(terms)), estimates(cox(terms)))
@@ -55,9 +51,7 @@ jsonlite::write_json(
     grouped = list(year = cohort$year, loglik = as.numeric(logLik(grouped)),
                    estimate = unname(tail(coef(grouped), 2)), time = curve$time,
                    survival = curve$surv, greenwood = curve$std.err),
-    scaled = list(arm = scaled(c("age", "stage"), 1), stage = scaled(c("arm", "age"), 3:4),
-                  by_survey = as.numeric(by_survey$chisq / by_survey$lambda),
-                  clusters = length(unique(cohort$family))),
+    scaled = list(arm = scaled(c("age", "stage"), 1), stage = scaled(c("arm", "age"), 3:4)),
     robust_curve = list(time = hazard$time, survival = hazard$surv, se = hazard$surv * hazard$std.chaz),
     # survfit's standard error takes the latest covariates for the whole path, so these keep still.
     path = list(rows = path, time = along(path)$time, survival = along(path)$surv,

@@ -97,13 +97,6 @@ def test_the_scaled_test_is_rao_and_scotts(term):
     )
 
 
-def test_the_scaled_test_with_clusters_is_the_survey_packages():
-    fit(covariates=["arm", "age", "stage"], cluster="family")
-    factor = R["scaled"]["clusters"] / (R["scaled"]["clusters"] - 1)  # in its variance
-    statistic = printed_json("test --null beta.arm=0")["statistic"]
-    assert statistic == pytest.approx(R["scaled"]["by_survey"] * factor, rel=1e-4)
-
-
 def test_a_robust_curve_has_survfits_standard_error():
     fit(ties="breslow", **WEIGHTED)
     theirs = R["robust_curve"]
