@@ -4,7 +4,9 @@ import logging
 import sys
 import time
 import warnings
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -26,7 +28,8 @@ from semimix_cli.parallel.batches import (
 POLL_SECONDS = 2.0
 # How long to wait for a replacement once every worker has gone.
 DESERTED_SECONDS = 120.0
-_PACKAGES = ["semimix_cli"]  # beyond those that Dask itself reports
+_MUST_MATCH = ("python", "semimix")
+_MAY_DIFFER = ("dask", "distributed", "cloudpickle", "numpy")  # but are blamed if a run fails
 
 
 class Cluster:
@@ -43,9 +46,7 @@ class Cluster:
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self._address = address
         try:
-            with warnings.catch_warnings():  # `_check_versions` says what matters of it
-                warnings.filterwarnings("ignore", "Mismatched versions")
-                self._client = Client(address)
+            self._client = Client(address)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"--scheduler {address}: no Dask scheduler answers ({error}). "
@@ -55,16 +56,14 @@ class Cluster:
         self._last_worked: float | None = None  # when a worker was last there
         self._checked: set[str] = set()  # the workers' addresses
 
-    def _check_versions(self) -> None:
+    def _check_versions(self, packages: Sequence[str]) -> None:
         """Other versions fail to unpickle the work, which looks like a lost scheduler."""
-        if self._checked and self._checked >= set(self._client.nthreads()):
-            return
-        found: Any = self._client.get_versions(packages=_PACKAGES)
-        self._checked |= {self._address, *found["workers"]}
+        found: Any = self._client.get_versions(packages=["semimix"])
+        self._checked |= set(found["workers"])
         ours = found["client"]["packages"]
         others = [("The scheduler", found["scheduler"])]
         others += [(f"The worker at {address}", its) for address, its in found["workers"].items()]
-        for (who, theirs), package in product(others, ["python", "distributed", *_PACKAGES]):
+        for (who, theirs), package in product(others, packages):
             versions = [str(side.get(package)) for side in (theirs["packages"], ours)]
             if package == "python":
                 versions = [".".join(version.split(".")[:2]) for version in versions]
@@ -85,6 +84,9 @@ class Cluster:
                 "Several Dask workers died on the same task. Give the workers more memory or time."
             ) from None
         except (CancelledError, OSError):
+            if self._client.status == "running":
+                with suppress(CancelledError, OSError):
+                    self._check_versions(_MAY_DIFFER)
             raise InputError(
                 f"Lost the Dask scheduler at {self._address}. Start it and run the command again."
             ) from None
@@ -92,7 +94,7 @@ class Cluster:
     def _run(self, parcel: Parcel, dealer: Dealer, collect: Collect) -> None:
         from distributed import wait
 
-        self._check_versions()
+        self._check_versions(_MUST_MATCH)
         # A task, unlike scattered data, is rebuilt by the scheduler if every worker is lost.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -101,7 +103,6 @@ class Cluster:
             print(f"Waiting for workers to join {self._address}.", file=sys.stderr)
         running: set[Any] = set()
         while dealer or running:
-            self._check_versions()
             n_threads = max(1, self._count_threads())
             while dealer and len(running) < 2 * n_threads:
                 batch = _Batch(parcel.token, parcel.version, dealer.deal(2 * n_threads))
@@ -110,20 +111,28 @@ class Cluster:
                 done, running = wait(running, POLL_SECONDS, return_when="FIRST_COMPLETED")
             except TimeoutError:
                 continue
-            for finished in self._client.gather(list(done)):
+            for future in done:
+                try:
+                    finished = future.result(POLL_SECONDS)
+                except TimeoutError:  # its worker has gone, and it must be run again
+                    running.add(future)
+                    continue
                 dealer.time(finished)
                 collect(finished.outcomes)
 
     def _count_threads(self) -> int:
         """The first worker is waited for without limit, as it may be in a queue."""
-        if n_threads := sum(self._client.nthreads().values()):
+        threads = self._client.nthreads()
+        if set(threads) - self._checked:
+            self._check_versions(_MUST_MATCH)
+        if threads:
             self._last_worked = time.monotonic()
         elif self._last_worked and time.monotonic() - self._last_worked > DESERTED_SECONDS:
             raise InputError(
                 f"Every Dask worker has left {self._address}, and none has joined in "
                 f"{DESERTED_SECONDS:g} seconds. Start some, and run the command again."
             )
-        return int(n_threads)
+        return sum(threads.values())
 
     def close(self) -> None:
         self._client.close()

@@ -59,8 +59,8 @@ def test_more_iterations_are_advised_only_when_they_ran_out():
 
 
 def test_fit_prints_its_checks_and_the_report_does_not_say_all_is_well():
-    line = f"{CONFIGS / 'questionnaire.yaml'} --set items.covariates=[arm] --set fit.starts=2"
-    assert "Flagged: change over visits" in semimix(f"fit {line}").stdout
+    printed = semimix(f"fit {CONFIGS / 'pbc.yaml'}").stdout
+    assert "Dependence between visits  Flagged: " in printed and "times the model's" in printed
     page = semimix(f"report {CONFIGS / 'cox.yaml'} -o -").stdout
     assert "Flagged: proportional hazards" in page and "no warnings" not in page
 

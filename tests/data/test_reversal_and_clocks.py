@@ -87,9 +87,8 @@ def test_both_clocks_give_one_prediction_from_the_answers_so_far():
 
 
 def test_draws_keep_the_clock_of_their_visits(tmp_path):
-    semimix(
-        f"simulate {save_study(by_age(time='year', time_origin='entry'), tmp_path)} -o {tmp_path / 'drawn'}"
-    )
+    spec = save_study(by_age(time="year", time_origin="entry"), tmp_path)
+    semimix(f"simulate {spec} -o {tmp_path / 'drawn'}")
     assert printed_json(f"check {tmp_path / 'drawn' / 'spec.yaml'}")["warnings"] == []
 
 

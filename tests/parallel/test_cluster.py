@@ -85,9 +85,13 @@ def test_a_run_ends_once_every_worker_has_gone(cluster, tmp_path, monkeypatch):
 
 
 def test_another_version_on_the_workers_is_named(cluster, monkeypatch):
-    monkeypatch.setattr("semimix_cli.__version__", "9.9")
+    installed = distributed.versions.get_package_info
+    monkeypatch.setattr(
+        "distributed.versions.get_package_info",
+        lambda names: {n: "9.9" if n == "semimix" else v for n, v in installed(names).items()},
+    )
     with (
-        pytest.raises(InputError, match="worker at .* of semimix_cli, and this command has 9.9"),
+        pytest.raises(InputError, match="worker at .* of semimix, and this command has 9.9"),
         Runner(scheduler=cluster[0]) as runner,
     ):
         runner.map(draw, np.eye(2), range(4), "Draws")

@@ -41,8 +41,10 @@ def numerical_errors(setting, step=1e-6):
         covariance, size = follows.T @ covariance @ follows, len(baseline.jumps)
         covariance[-size:, -size:] += baseline.information.solver()(np.eye(size))
         if (excess := baseline.excess) is not None:
-            weights = excess.knots.weights(np.arange(size))
-            covariance[-size:, -size:] += weights @ excess.covariance[0] @ weights.T
+            for stratum, block in enumerate(excess.covariance):
+                own = baseline.grid.chain % len(excess.covariance) == stratum
+                weights = excess.knots.weights(np.arange(size)) * own[:, None]
+                covariance[-size:, -size:] += weights @ block @ weights.T
         centre = np.append(centre, baseline.cumulative)
     units = np.maximum(np.abs(centre), 1)  # an infinite jump is kept as a huge one
     variances, axes = np.linalg.eigh(covariance / np.outer(units, units))
