@@ -24,6 +24,7 @@ SUITES = {
         fit_suites.regressions,
         fit_suites.intervals,
         fit_suites.extensions,
+        fit_suites.ties,
         fit_suites.reading,
         command_suites.startup,
         command_suites.large_trial,

@@ -31,6 +31,7 @@ REGRESSIONS: dict[str, list[tuple[str, str, float | None]]] = {
     "cure": [("coxph", "cox", 0.5)],
     "logistic": [("bam", "logistic", 2), ("gam", "logistic", None)],
 }
+TIED = ["joint", "proportional_odds", "mixture", "cure", "causes", "separate_baselines"]
 # These are so quick that the rest of the result is a large part of their time.
 BARE = ("cox", "proportional_odds")
 
@@ -99,6 +100,18 @@ def extensions(bench: Bench) -> Iterator[Figure]:
         yield time_ratio(f"{problem}, n = {n:,}, against plain", run, plain, at_most)
         large = bench.in_process("fit", problem, tenfold)
         yield figures.tenfold_time(f"{problem}, n = {tenfold:,} against {n:,}", run, large)
+
+
+def ties(bench: Bench) -> Iterator[Figure]:
+    """The default fit with grouped ties against Breslow's, with few ties and with many."""
+    n = bench.size(100_000)
+    for name in bench.chosen(TIED):
+        for problem in (name, f"{name}_in_months"):
+            grouped, breslow = (
+                bench.in_process("fit", problem, n, f"survival.ties={method}")
+                for method in ("grouped", "breslow")
+            )
+            yield time_ratio(f"{problem}, n = {n:,}", grouped, breslow, at_most=1.3)
 
 
 def reading(bench: Bench) -> Iterator[Figure]:

@@ -114,7 +114,9 @@ PROBLEMS = {
     "effect_by_class": joint().with_keys(survival={"class_effect": "free", "by_class": ["arm"]}),
     "strata": joint(n_sites=10).with_keys(survival=STRATA),
     "clusters": joint(n_sites=1000).with_keys(survival={"cluster": "site"}),
-    "entry": joint(delayed_entry=True).with_keys(survival={"entry": "entry"}),
+    "entry": joint(delayed_entry=True).with_keys(
+        survival={"entry": "entry"}, items={"time_origin": "survival"}
+    ),
     "causes": joint(competing_causes=True).with_keys(
         survival={"event": "status", "causes": ["death", "transplant"]}
     ),
@@ -131,6 +133,13 @@ for model, build in {"cox": survival, "joint": joint}.items():
         f"{model}_rare_category": build(rare_category=True),
         f"{model}_long_ids": build(long_ids=True),
     }
+
+
+for name in ("joint", "proportional_odds", "mixture", "cure", "causes", "separate_baselines"):
+    problem = PROBLEMS[name]
+    PROBLEMS[f"{name}_in_months"] = replace(
+        problem, design=replace(problem.design, whole_months=True)
+    )
 
 
 def write(name: str, n: int, cache: Path) -> Path:
