@@ -84,9 +84,7 @@ class ChunkState:
     def add_exits(self, exits: Floats) -> None:
         """Add minus the gradient in the baseline's values, the events' own terms aside."""
         for _, hazard in self.hazards:
-            for touch in hazard.touches:
-                resp = self.resp[:, touch.places.rows]
-                touch.places.add(exits, np.einsum("kn,kn->n", resp, touch.rate))
+            hazard.add_exits(exits, self.resp)
 
     def scores(self, mixes: Floats, n_local: int) -> Floats:
         """(n_local, R, n), up to terms that are the same in every class."""

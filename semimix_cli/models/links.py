@@ -9,6 +9,17 @@ from semimix_cli.arrays import Floats
 _SMALL_RISE = 2e-3  # below it, the series errs by less than 1e-14
 
 
+def _exact_period(x: Floats) -> tuple[Floats, Floats]:
+    one_over_failing = 1 / (1 - np.exp(-x))
+    return np.log(x * one_over_failing), 1 / x - (one_over_failing - 1)
+
+
+def _period_series(x: Floats) -> tuple[Floats, Floats]:
+    """Near zero the exact forms cancel, and these are both more accurate and cheaper."""
+    slope = 0.5 - x * (1 / 12)
+    return x * (0.25 + 0.5 * slope), slope
+
+
 class ProportionalHazards:
     """S = exp(-z)."""
 
@@ -29,22 +40,32 @@ class ProportionalHazards:
         """What a right-censored log-likelihood loses, with its derivatives in Λ, and in Λ and η."""
         return z, risk, risk
 
-    def period(self, x: Floats) -> tuple[Floats, Floats, Floats]:
-        """The log of a period's rise in z over its chance of failure, and two derivatives in x.
+    def period(self, x: Floats) -> tuple[Floats, Floats]:
+        """The log of a period's rise in z over its chance of failure, and the derivative in x.
 
         Here x is that rise.
         """
-        # Near zero the exact forms cancel, and their series is both exact and far cheaper.
-        slope = 0.5 - x / 12
-        loss, bend = x * (0.25 + slope / 2), np.full(x.shape, -1 / 12)
-        large = np.flatnonzero(x > _SMALL_RISE)
-        rise = x.take(large)
-        failing = -np.expm1(-rise)
-        inverse, odds = 1 / rise, 1 / failing - 1
-        loss.put(large, -np.log(failing * inverse))
-        slope.put(large, inverse - odds)
-        bend.put(large, odds * (odds + 1) - inverse * inverse)
-        return loss, slope, bend
+        if x.min() > _SMALL_RISE:
+            return _exact_period(x)
+        is_large = x > _SMALL_RISE
+        if 2 * np.count_nonzero(is_large) > x.size:
+            terms, others, form = (
+                _exact_period(np.maximum(x, _SMALL_RISE)),
+                ~is_large,
+                _period_series,
+            )
+        else:
+            terms, others, form = _period_series(x), is_large, _exact_period
+        if len(places := np.flatnonzero(others)):
+            for term, values in zip(terms, form(x.take(places)), strict=True):
+                term.put(places, values)
+        return terms
+
+    def period_bend(self, x: Floats, slope: Floats) -> Floats:
+        """The second derivative. It cancels only where it is negligible beside 1 / x²."""
+        inverse = 1 / np.maximum(x, 1e-7)
+        odds = inverse - slope
+        return odds * (1 + odds) - inverse * inverse
 
 
 class ProportionalOdds:
@@ -70,11 +91,13 @@ class ProportionalOdds:
         rate = power * risk * survival
         return power * np.log(inverse), rate, rate * survival
 
-    def period(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+    def period(self, x: Floats) -> tuple[Floats, Floats]:
         """Here x is z at the period's end."""
         inverse = 1 + x
-        survival = 1 / inverse
-        return np.log(inverse), survival, -survival * survival
+        return np.log(inverse), 1 / inverse
+
+    def period_bend(self, x: Floats, slope: Floats) -> Floats:
+        return -slope * slope
 
 
 Link = ProportionalHazards | ProportionalOdds

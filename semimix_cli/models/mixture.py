@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 from typing import Self, cast
 
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats
+from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.data.dataset import Dataset, Survival
 from semimix_cli.engine.likelihood import LatentLikelihood, Point, Quadratic
 from semimix_cli.models.baseline.estimate import INFINITE_JUMP, StepEstimate, is_infinite
@@ -106,6 +107,22 @@ class Mixture(Model, LatentLikelihood):
             return Point(values, self.initial().nuisance)
         jumps = self.grid.segments.increments(estimate.at(self.grid.chain, self.grid.time))
         return self.evaluate(Point(values, np.log(np.maximum(jumps, 1e-300)))).refreshed()
+
+    @cached_property
+    def _places(self) -> Integers:
+        """Of each row among the chunks' rows: at its exit, and then at any entry."""
+        rows = np.concatenate([chunk.rows for chunk in self.chunks]).reshape(
+            -1, self.dataset.n_rows
+        )
+        places = np.empty_like(rows)
+        np.put_along_axis(places, rows, np.arange(rows.size).reshape(rows.shape), axis=1)
+        return places
+
+    def by_row(self, by_chunk: Sequence[Floats]) -> Floats:
+        """Terms of the log-likelihood, from the chunks' order to the dataset's."""
+        joined = np.concatenate(by_chunk, axis=1)
+        at_exit, *at_entry = (joined.take(places, axis=1) for places in self._places)
+        return at_exit - at_entry[0] if at_entry else at_exit
 
     def given(self, posteriors: Floats) -> Self:
         return self.given_by_chunk([posteriors[:, chunk.rows] for chunk in self.chunks])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -115,37 +116,35 @@ class MixtureEvaluation(LatentEvaluation):
 
     def scores(self, quadratic: Quadratic) -> Floats:
         jacobian = self.structure.jacobian(self.point.values)
-        scores = np.zeros((jacobian.shape[1], self.likelihood.dataset.n_rows))
-        for state in self.states:
-            own = jacobian.T @ state.whole_scores(state.posteriors, self.n_local)
-            scores[:, state.chunk.rows] += state.chunk.sign * own
+        by_chunk = [jacobian.T @ s.whole_scores(s.posteriors, self.n_local) for s in self.states]
         if self.likelihood.grid is not None:
-            scores -= self._baseline_scores(quadratic.factors.coupled)
+            along_baseline = self._baseline_scores(quadratic.factors.coupled)
+            for own, following in zip(by_chunk, along_baseline, strict=True):
+                own -= following
+        scores = self.likelihood.by_row(by_chunk)
         # Each row bears its share of the penalty, so that the scores add up to zero.
         pull = self.likelihood.penalty * self.point.values / self.likelihood.dataset.weights.sum()
         return scores - pull[:, None]
 
-    def _baseline_scores(self, directions: Floats) -> Floats:
-        """Each row's score as the cumulative baseline moves in each of these directions."""
+    def _baseline_scores(self, directions: Floats) -> Iterator[Floats]:
+        """Each chunk's scores as the cumulative baseline moves in each of these directions."""
         assert self.likelihood.grid is not None
         by_event = self.likelihood.grid.segments.increments(directions) / self.jumps
-        scores = np.zeros((len(directions), self.likelihood.dataset.n_rows))
         for state in self.states:
-            for _, hazard in state.hazards:
-                own = np.zeros((len(directions), len(state.chunk.rows)))
-                for cause in hazard.part.causes:
-                    own += by_event.take(cause.event_position, axis=1) * cause.event
-                for touch in hazard.touches:
-                    rows = touch.places.rows
-                    rate = np.einsum("kn,kn->n", state.posteriors[:, rows], touch.rate)
-                    own[:, rows] -= directions.take(touch.places.position, axis=1) * rate
-                scores[:, state.chunk.rows] += state.chunk.sign * own
-        return scores
+            [(_, hazard)], own = state.hazards, np.zeros((len(directions), len(state.chunk.rows)))
+            for cause in hazard.part.causes:
+                own += by_event.take(cause.event_position, axis=1) * cause.event
+            for touch in hazard.touches:
+                rows = touch.places.rows
+                rate = np.einsum("kn,kn->n", state.posteriors[:, rows], touch.rate)
+                own[:, rows] -= directions.take(touch.places.position, axis=1) * rate
+            yield own
 
     def baseline_influence(self, quadratic: Quadratic, positions: Integers) -> Floats:
-        chosen = np.zeros(len(self.jumps))
-        chosen[positions] = 1
-        return self._baseline_scores(quadratic.factors.solve(chosen[None]))[0]
+        chosen = np.zeros((1, len(self.jumps)))
+        chosen[0, positions] = 1
+        by_chunk = self._baseline_scores(quadratic.factors.solve(chosen))
+        return self.likelihood.by_row(list(by_chunk))[0]
 
     def plugin_scores(self) -> tuple[Floats, Integers] | None:
         survival = self.structure.blueprint.survival

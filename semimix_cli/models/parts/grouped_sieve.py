@@ -6,6 +6,9 @@ width times the hazard in it, less the link's `period` term.
 
 from __future__ import annotations
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 
 from semimix_cli.arrays import Floats
@@ -13,7 +16,7 @@ from semimix_cli.data.dataset import Survival
 from semimix_cli.models.blueprint import SurvivalPlan
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.parts.part import Density, Part
-from semimix_cli.models.parts.sieve import Sieve, exposures
+from semimix_cli.models.parts.sieve import Sieve, SieveDensity
 
 
 class GroupedSieve(Part):
@@ -24,59 +27,87 @@ class GroupedSieve(Part):
         events = survival.take(self.failed)
         self.log_widths = np.log(events.time - survived[self.failed])
         self.before = [Sieve.of(plan, c, survival, survived) for c in range(plan.n_causes)]
-        # The period's x is a sum of cumulative hazards, which is minus a censored log density.
-        self.within = []
-        for pieces, before in zip(plan.pieces, self.before, strict=True):
-            before.exact_event = np.zeros(len(survived))
-            spent, ending = exposures(pieces, events.time, events.strata)
-            if self.link.is_memoryless:
-                spent -= before.spent[:, self.failed]
-            predictor, censored = before.predictor.first(self.failed.stop), events.event < 0
-            self.within.append(Sieve(predictor, LINKS["hazards"], censored, spent, ending))
+        for sieve in self.before:
+            sieve.exact_event = np.zeros(len(survived))
+        # Under proportional odds the period term is minus the log of survival to its end.
+        self.after = None
+        if not self.link.is_memoryless:
+            self.after = Sieve.of(plan, 0, replace(events, event=0 * events.event), events.time)
 
-    def at(self, local: Floats, n_classes: int, cumulative: Floats) -> GroupedSieveDensity:
-        return GroupedSieveDensity(self, local, n_classes)
+    def at(self, local: Floats, n_classes: int, cumulative: Floats) -> Density:
+        if self.after is not None:
+            return _OddsDensity(self, self.after, local, n_classes)
+        return _HazardsDensity(self, local, n_classes)
 
 
-class GroupedSieveDensity(Density):
-    def __init__(self, part: GroupedSieve, local: Floats, n_classes: int) -> None:
-        self._failed, self._n_local = part.failed, len(local)
-        self._causes: list[tuple[slice, Density, Density]] = []
-        start, unused = 0, np.empty(0)
-        for before, within in zip(part.before, part.within, strict=True):
-            own = before.predictor.n_own + len(before.spent)
-            span = slice(start, start := start + n_classes * own + len(before.predictor.shared))
-            densities = (sieve.at(local[span], n_classes, unused) for sieve in (before, within))
-            self._causes.append((span, next(densities), next(densities)))
-        x = -np.sum([within.log_density for _, _, within in self._causes], axis=0)
-        loss, self._slope, self._bend = part.link.period(x)
-        self.log_density = np.sum([before.log_density for _, before, _ in self._causes], axis=0)
-        self.log_density[:, part.failed] += part.log_widths - loss
+class _OddsDensity(Density):
+    def __init__(self, part: GroupedSieve, after: Sieve, local: Floats, n_classes: int) -> None:
+        self._failed = part.failed
+        self._before = SieveDensity(part.before[0], local, n_classes)
+        self._after = SieveDensity(after, local, n_classes)
+        self.log_density = self._before.log_density
+        self.log_density[:, part.failed] += part.log_widths + self._after.log_density
 
     def gradient(self, resp: Floats) -> Floats:
-        weights = resp[:, self._failed] * self._slope
-        return np.concatenate(
-            [before.gradient(resp) + within.gradient(weights) for _, before, within in self._causes]
-        )
-
-    def _period_scores(self, mixes: Floats) -> Floats:
-        """Minus the derivatives of x."""
-        scores = np.empty((self._n_local, len(mixes), self._failed.stop))
-        for span, _, within in self._causes:
-            within.scores(mixes, scores[span])
-        return scores
+        return self._before.gradient(resp) + self._after.gradient(resp[:, self._failed])
 
     def information(self, resp: Floats) -> Floats:
-        weights = resp[:, self._failed]
-        each_class = np.eye(len(resp))[:, :, None] * np.sqrt(weights * np.abs(self._bend))
-        scores = self._period_scores(each_class).reshape(self._n_local, -1)
-        information = -scores @ scores.T  # the period term is concave
-        for span, before, within in self._causes:
-            information[span, span] += before.information(resp)
-            information[span, span] += within.information(weights * self._slope)
+        return self._before.information(resp) + self._after.information(resp[:, self._failed])
+
+    def scores(self, mixes: Floats, out: Floats) -> None:
+        self._before.scores(mixes, out)
+        after = np.empty(out[..., self._failed].shape)
+        self._after.scores(mixes[..., self._failed], after)
+        out[..., self._failed] += after
+
+
+class _HazardsDensity(Density):
+    """The period's x is its width times the hazards, so the term acts through their logarithms."""
+
+    def __init__(self, part: GroupedSieve, local: Floats, n_classes: int) -> None:
+        self._failed, self._n_local = part.failed, len(local)
+        self._causes: list[tuple[slice, SieveDensity, Floats]] = []
+        start = 0
+        for sieve in part.before:
+            own = sieve.predictor.n_own + len(sieve.spent)
+            span = slice(start, start := start + n_classes * own + len(sieve.predictor.shared))
+            density = SieveDensity(sieve, local[span], n_classes)
+            x = np.exp(density.log_hazard[:, part.failed] + part.log_widths)
+            # A stratum in which this cause never occurs has no piece.
+            x *= sieve.ending[:, part.failed].any(axis=0) if len(part.before) > 1 else 1
+            self._causes.append((span, density, x))
+        self._link, self._x = part.link, np.sum([x for _, _, x in self._causes], axis=0)
+        loss, self._slope = part.link.period(self._x)
+        self.log_density = np.sum([density.log_density for _, density, _ in self._causes], axis=0)
+        self.log_density[:, part.failed] += part.log_widths - loss
+        for _, density, x in self._causes:
+            density.events = density.events.copy()
+            density.events[:, part.failed] -= self._slope * x
+
+    def gradient(self, resp: Floats) -> Floats:
+        return np.concatenate([density.gradient(resp) for _, density, _ in self._causes])
+
+    def _log_hazard_slopes(self, density: SieveDensity) -> Floats:
+        """In one class's coefficients of the predictor, and then its log rates."""
+        part = density.part
+        return np.vstack([part.predictor.columns[:, self._failed], part.ending[:, self._failed]])
+
+    def information(self, resp: Floats) -> Floats:
+        information = np.zeros((self._n_local,) * 2)
+        bend = self._link.period_bend(self._x, self._slope)
+        for span, density, _ in self._causes:
+            information[span, span] = density.information(resp)
+        for (span, one, x), (other_span, other, other_x) in product(self._causes, repeat=2):
+            curvatures = bend * other_x + (self._slope if one is other else 0)
+            slopes, other_slopes = self._log_hazard_slopes(one), self._log_hazard_slopes(other)
+            for r, weights in enumerate(resp[:, self._failed] * curvatures * x):
+                rows, columns = (
+                    np.append(d.predictor_rows(r), d.rate_rows[r]) for d in (one, other)
+                )
+                block = np.ix_(span.start + rows, other_span.start + columns)
+                information[block] += (slopes * weights) @ other_slopes.T
         return information
 
     def scores(self, mixes: Floats, out: Floats) -> None:
-        for span, before, _ in self._causes:
-            before.scores(mixes, out[span])
-        out[..., self._failed] += self._period_scores(mixes[..., self._failed] * self._slope)
+        for span, density, _ in self._causes:
+            density.scores(mixes, out[span])

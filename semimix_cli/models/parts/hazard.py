@@ -19,6 +19,7 @@ from semimix_cli.models.parts.predictor import Predictor
 
 # Stands for the log of zero, and unlike minus infinity can be multiplied by a zero weight.
 IMPOSSIBLE = -1e5
+_LONG_RUN = 16  # rows, on average
 _HOPELESS = 100.0  # a log cumulative hazard that nobody survives
 
 
@@ -29,13 +30,21 @@ class Places:
         self.position, self.live, self.rows = position, live.astype(float), slice(len(position))
         self._span = slice(int(position.min()), int(position.max()) + 1)
         self._offsets = position - self._span.start
+        # Tied rows lie together, and are summed far faster as runs.
+        starts = np.flatnonzero(np.diff(position, prepend=-1))
+        self._runs = starts if _LONG_RUN * len(starts) < len(position) else None
 
     def add(self, totals: Floats, values: Floats) -> None:
-        """Add the rows' values to the totals at their places, along the last axis."""
-        size = self._span.stop - self._span.start
-        offsets = self._offsets[: values.shape[-1]]
-        for total, row in zip(np.atleast_2d(totals), np.atleast_2d(values), strict=True):
-            total[self._span] += sums_by(offsets, row, size)
+        """Add the first rows' values to the totals at their places, along the last axis."""
+        offsets, size = self._offsets[: values.shape[-1]], self._span.stop - self._span.start
+        if self._runs is not None:
+            starts = self._runs[self._runs < len(offsets)]
+            offsets, values = offsets[starts], np.add.reduceat(values, starts, axis=-1)
+        if values.ndim == 1:
+            totals[self._span] += sums_by(offsets, values, size)
+            return
+        for total, row in zip(totals[:, self._span], values, strict=True):
+            total += sums_by(offsets, row, size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,11 +138,29 @@ class HazardDensity(Density):
         ends = first.rows.period_ends
         self._has_periods, self._grouped = ends is not None, ends.rows if ends else slice(0)
         if self._has_periods:
-            x = sum((cause.x for cause in others), first.x)
-            loss, self._slope, self._bend = part.link.period(x)
+            self._x = sum((cause.x for cause in others), first.x)
+            loss, self._slope = part.link.period(self._x)
             self.log_density[:, self._grouped] -= loss
         if part.barred is not None:
             self.log_density += part.barred
+
+    @cached_property
+    def _bend(self) -> Floats:
+        return self.part.link.period_bend(self._x, self._slope)
+
+    def add_exits(self, exits: Floats, resp: Floats) -> None:
+        """Add the `touches`' weighted rates at their places, without the cost of building them."""
+        for cause in self._causes:
+            survived, ends = cause.rows.survived, cause.rows.period_ends
+            rates = np.einsum("kn,kn->n", resp, cause.rate)
+            if ends is not None:
+                at_end = np.einsum(
+                    "kn,kn,kn->n", resp[:, ends.rows], self._slope, cause.period_risk
+                )
+                ends.add(exits, at_end)
+                if self.part.link.is_memoryless:
+                    rates[ends.rows] -= at_end * survived.live[ends.rows]
+            survived.add(exits, rates)
 
     @cached_property
     def touches(self) -> list[Touch]:

@@ -83,7 +83,7 @@ class Sieve(Part):
         self, predictor: Predictor, link: Link, event: Flags, spent: Floats, ending: Flags
     ) -> None:
         self.predictor, self.link, self.event = predictor, link, event.astype(float)
-        self.spent, self.failed_in = spent, ending * self.event
+        self.spent, self.ending = spent, ending.astype(float)
         self.exact_event = self.event  # those whose density is taken at the end of `spent`
 
     @staticmethod
@@ -104,7 +104,7 @@ class SieveDensity(Density):
         self.part = part
         shape = (n_classes, part.predictor.n_own, len(part.spent))
         coefficients, log_rates = split_local(local, *shape)
-        self._eta_rows, self._rate_rows = split_local(np.arange(len(local)), *shape)
+        self.eta_rows, self.rate_rows = split_local(np.arange(len(local)), *shape)
         self._rates = np.exp(log_rates)
         eta = part.predictor.value(coefficients, n_classes)
         risk = np.exp(eta)
@@ -112,45 +112,54 @@ class SieveDensity(Density):
         loss, self._rate, self._cross = part.link.exposure(
             self._cumulative * risk, risk, part.exact_event
         )
-        self.log_density = part.event * eta + log_rates @ part.failed_in - loss
+        self.log_hazard = eta + log_rates @ part.ending
+        self.log_density = part.event * self.log_hazard - loss
+        self.events = np.broadcast_to(part.event, eta.shape)  # its slope in `log_hazard`
+
+    def predictor_rows(self, latent_class: int) -> Integers:
+        """Where the class's coefficients of the predictor's columns are."""
+        n_own = self.part.predictor.n_own
+        own = self.eta_rows[latent_class * n_own : (latent_class + 1) * n_own]
+        return np.append(own, self.eta_rows[len(self._rates) * n_own :])
 
     def _residual(self) -> Floats:
-        return self.part.event - self._cumulative * self._rate
+        return self.events - self._cumulative * self._rate
 
     def _expected_events(self, resp: Floats) -> Floats:
         return self._rates * ((resp * self._rate) @ self.part.spent.T)
 
     def gradient(self, resp: Floats) -> Floats:
-        gradient = np.empty(self._eta_rows.size + self._rate_rows.size)
-        gradient[self._eta_rows] = self.part.predictor.gradient(resp * self._residual())
-        gradient[self._rate_rows] = resp @ self.part.failed_in.T - self._expected_events(resp)
+        gradient = np.empty(self.eta_rows.size + self.rate_rows.size)
+        gradient[self.eta_rows] = self.part.predictor.gradient(resp * self._residual())
+        gradient[self.rate_rows] = (
+            resp * self.events
+        ) @ self.part.ending.T - self._expected_events(resp)
         return gradient
 
     def information(self, resp: Floats) -> Floats:
-        part, eta_rows, n_own = self.part, self._eta_rows, self.part.predictor.n_own
-        information = np.zeros((eta_rows.size + self._rate_rows.size,) * 2)
+        part, eta_rows = self.part, self.eta_rows
+        information = np.zeros((eta_rows.size + self.rate_rows.size,) * 2)
         cross, expected = resp * self._cross, self._expected_events(resp)
         information[np.ix_(eta_rows, eta_rows)] = part.predictor.information(
             cross * self._cumulative
         )
-        for r, (rows, rates) in enumerate(zip(self._rate_rows, self._rates, strict=True)):
+        for r, (rows, rates) in enumerate(zip(self.rate_rows, self._rates, strict=True)):
             own = np.diag(expected[r])
             if self._cross is not self._rate:
                 bend = resp[r] * self._rate[r] ** 2 / (1 + part.exact_event)
                 own -= np.outer(rates, rates) * ((part.spent * bend) @ part.spent.T)
             information[np.ix_(rows, rows)] = own
-            columns = np.append(
-                eta_rows[r * n_own : (r + 1) * n_own], eta_rows[len(resp) * n_own :]
-            )
+            columns = self.predictor_rows(r)
             mixed = rates[:, None] * (part.spent @ (part.predictor.columns * cross[r]).T)
             information[np.ix_(rows, columns)] = mixed
             information[np.ix_(columns, rows)] = mixed.T
         return information
 
     def scores(self, mixes: Floats, out: Floats) -> None:
-        eta_scores = np.empty((len(self._eta_rows), *out.shape[1:]))
+        eta_scores = np.empty((len(self.eta_rows), *out.shape[1:]))
         self.part.predictor.scores(mixes * self._residual(), eta_scores)
-        out[self._eta_rows] = eta_scores
-        for r, rows in enumerate(self._rate_rows):
-            own = self.part.failed_in - self._rates[r, :, None] * self.part.spent * self._rate[r]
+        out[self.eta_rows] = eta_scores
+        for r, rows in enumerate(self.rate_rows):
+            own = self.part.ending * self.events[r]
+            own -= self._rates[r, :, None] * self.part.spent * self._rate[r]
             np.multiply(own[:, None], mixes[:, r], out=out[rows[0] : rows[-1] + 1])

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.data.dataset import Dataset
+from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.inference.fit import Fit
 from semimix_cli.models.population import Population
 from semimix_cli.models.residuals.groups import sample
@@ -15,6 +17,7 @@ from semimix_cli.workflow.fitted import model_of, population_of
 
 _ENOUGH_EVENTS = 5000  # to find any departure that matters
 _FEWEST_ROWS = 2000
+_SMALL_SAMPLE = 6  # times smaller than the data
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,15 @@ class Examined:
 
     def scores(self, rows: Integers) -> Floats:
         """In the directions in which the estimate is free and finite."""
-        return self.fit.identification.axes.T @ self.fit.scores[:, rows]
+        fit, axes = self.fit, self.fit.identification.axes
+        if self.dataset.items is not None and _SMALL_SAMPLE * len(rows) < self.dataset.n_rows:
+            with suppress(
+                UndefinedError
+            ):  # the sample's own scores cost far less, and serve as well
+                model = fit.likelihood.on(self.dataset.take(rows))
+                evaluation = model.evaluate(model.adopt(fit.values, self.population.baseline))
+                return axes.T @ evaluation.scores(evaluation.quadratic())
+        return axes.T @ fit.scores[:, rows]
 
     @cached_property
     def own_checks(self) -> dict[str, Any]:
