@@ -9,8 +9,6 @@ Status = Literal["converged", "boundary", "not_converged", "not_identified"]
 # An end is where the statistic meets the cut-off, never meets it, or meets the edge of the
 # parameter's range first. `failed` means that the profile could not be followed that far.
 LimitKind = Literal["crossing", "open", "boundary", "failed"]
-
-
 Ties = Literal["efron", "breslow", "grouped"]
 
 

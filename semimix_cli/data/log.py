@@ -17,7 +17,6 @@ class Log:
     problems: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     left_out: list[Exclusion] = field(default_factory=list)
-
     refuses_doubts: bool = False  # true for data that are about to be fitted
 
     def doubt(self, code: str, message: str) -> None:

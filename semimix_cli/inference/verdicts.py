@@ -98,7 +98,6 @@ def verdicts(fit: Fit, questions: Questions, own_variance: str) -> Verdicts:
     found: Verdicts = {name: {} for name in names}
 
     def between(name: str, lower: float, upper: float) -> Verdict:
-
         excludes_zero = not lower <= 0 <= upper if space.quantities[name].testable else None
         return Verdict(lower <= true_values[name] <= upper, excludes_zero)
 

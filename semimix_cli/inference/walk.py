@@ -16,9 +16,7 @@ from semimix_cli.inference.points import profile_point
 from semimix_cli.records import LimitKind
 
 _NEAR = 0.01  # in signed root deviance; the last Newton step then errs by about its square
-_BESIDE_ZERO = (
-    1e-12  # the limit where values as near to zero as one likes are allowed, but not zero
-)
+_BESIDE_ZERO = 1e-12  # the limit where every value near zero is allowed, but not zero
 _MOST_POINTS, _MOST_FAILURES = 100, 6
 _FIRST_REACH, _FAR, _ENDLESS = 5.0, 15.0, 1e5  # in internal coordinates
 

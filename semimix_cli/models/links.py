@@ -49,11 +49,9 @@ class ProportionalHazards:
             return _exact_period(x)
         is_large = x > _SMALL_RISE
         if 2 * np.count_nonzero(is_large) > x.size:
-            terms, others, form = (
-                _exact_period(np.maximum(x, _SMALL_RISE)),
-                ~is_large,
-                _period_series,
-            )
+            terms = _exact_period(np.maximum(x, _SMALL_RISE))
+            others, form = ~is_large, _period_series
+
         else:
             terms, others, form = _period_series(x), is_large, _exact_period
         if len(places := np.flatnonzero(others)):

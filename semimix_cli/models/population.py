@@ -103,9 +103,8 @@ class Population:
             return np.exp(self.hazard_coefficients(cause)[1]) @ spent
         chain = chain_of(plan, cause, strata)
         shared = self.baseline.at(chain, time)
-        if (
-            plan.ties == "grouped" and plan.n_causes == 1
-        ):  # competing causes keep the ratios of their infinite jumps
+        # Competing causes keep the ratios of their infinite jumps.
+        if plan.ties == "grouped" and plan.n_causes == 1:
             shared[is_infinite(shared)] = np.inf
         if plan.class_effect != "immune":
             return np.broadcast_to(shared, (self.n_classes, len(time)))

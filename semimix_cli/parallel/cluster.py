@@ -52,7 +52,6 @@ class Cluster:
                 f"--scheduler {address}: no Dask scheduler answers ({error}). "
                 "Give the address that the scheduler printed, such as tcp://HOST:8786."
             ) from None
-
         self._last_worked: float | None = None  # when a worker was last there
         self._checked: set[str] = set()  # the workers' addresses
 

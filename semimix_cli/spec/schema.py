@@ -20,7 +20,6 @@ ModelName = Literal[
     "joint", "cox", "proportional_odds", "cure", "partly_linear_logistic", "stereotype"
 ]
 VarianceMethod = Literal["observed", "score", "plugin", "curvature", "sandwich", "bootstrap"]
-
 ClassEffect = Literal["linear", "free", "separate"]
 
 

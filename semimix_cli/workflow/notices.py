@@ -18,7 +18,6 @@ from semimix_cli.records import Notice
 from semimix_cli.spec.words import counted
 
 _SMALL_CLASS = 10  # expected subjects
-
 _RARE_LEVEL = 5  # answers
 _RUNAWAY = 100.0  # in internal coordinates
 

@@ -71,10 +71,9 @@ def profile_curve(
     """The curve passes through the estimate and the limits."""
     _check(fitted, [name])
     level = level or fitted.result.level
-    cutoff, limits = (
-        normal_limit(level, fitted.fit.few_clusters) ** 2,
-        _limits(fitted, name, level, runner),
-    )
+    cutoff = normal_limit(level, fitted.fit.few_clusters) ** 2
+    limits = _limits(fitted, name, level, runner)
+
     scale, _ = fitted.fit.scale_and_df([name])
     parameter = estimates.parameters(fitted.fit, fitted.variance, level)[name]
     values = grid(fitted.fit, name, limits, points or CURVE_POINTS)
@@ -130,9 +129,9 @@ def profile_region(
     limits = lr_limits(fit, dict.fromkeys(names, math.sqrt(unscaled)), runner)
     across, up = (grid(fit, name, limits[name], points or REGION_POINTS) for name in names)
     rows = [{names[1]: value} for value in up.tolist()]
-    statistic = profile_statistics(fit, names[0], across, rows, unscaled, runner) * (
-        cutoff / unscaled
-    )
+    statistic = profile_statistics(fit, names[0], across, rows, unscaled, runner)
+    statistic *= cutoff / unscaled
+
     covariance = _wald_covariance(fitted, names)
     region = ProfileRegion(
         parameters=names,

@@ -149,13 +149,12 @@ def select_classes(
         rows.append(row)
         warnings += _notices(fit, row, is_tested)
     usable = [row for row in rows if row.status not in FAILED_STATUSES]
+    survival = model_of(fits[0]).structure.blueprint.survival
     return Selection(
         model=spec.model,
         n_subjects=loaded.provenance.n_subjects,
         loglik_kind=model.kind,
-        ties=survival.ties
-        if (survival := model_of(fits[0]).structure.blueprint.survival)
-        else None,
+        ties=survival.ties if survival else None,
         fits=rows,
         best={
             key: min(((getattr(row, key), row.classes) for row in usable), default=(0, None))[1]

@@ -41,11 +41,9 @@ def summarise(
 ) -> Fitted:
     """A saved fit that was made without checks is not `checked`, and so keeps its meaning."""
     model, best, inference = model_of(fit), fit.best, spec.inference
-    usable, examined, plan = (
-        fit.identification.is_usable,
-        Examined(fit),
-        model.structure.blueprint.survival,
-    )
+    usable, examined = fit.identification.is_usable, Examined(fit)
+    plan = model.structure.blueprint.survival
+
     checks, reasons = None, list(design_reasons(model.dataset))
     if checked:
         with runner.stage("Checking the fit"):

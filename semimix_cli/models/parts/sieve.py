@@ -131,9 +131,9 @@ class SieveDensity(Density):
     def gradient(self, resp: Floats) -> Floats:
         gradient = np.empty(self.eta_rows.size + self.rate_rows.size)
         gradient[self.eta_rows] = self.part.predictor.gradient(resp * self._residual())
-        gradient[self.rate_rows] = (
-            resp * self.events
-        ) @ self.part.ending.T - self._expected_events(resp)
+        observed = (resp * self.events) @ self.part.ending.T
+        gradient[self.rate_rows] = observed - self._expected_events(resp)
+
         return gradient
 
     def information(self, resp: Floats) -> Floats:

@@ -40,9 +40,8 @@ class Examined:
         """In the directions in which the estimate is free and finite."""
         fit, axes = self.fit, self.fit.identification.axes
         if self.dataset.items is not None and _SMALL_SAMPLE * len(rows) < self.dataset.n_rows:
-            with suppress(
-                UndefinedError
-            ):  # the sample's own scores cost far less, and serve as well
+            # The sample's own scores cost far less, and serve as well.
+            with suppress(UndefinedError):
                 model = fit.likelihood.on(self.dataset.take(rows))
                 evaluation = model.evaluate(model.adopt(fit.values, self.population.baseline))
                 return axes.T @ evaluation.scores(evaluation.quadratic())
