@@ -1,6 +1,7 @@
 """Fits that a release saved must open, whole, in every later one. Never regenerate these files.
 
-Each folder has simulated data, its spec, the fit, and the first predictions made from it.
+Each folder has simulated data, its spec, the fit, and the first predictions made from it:
+for new.csv if there is one, or else for the fitted subjects.
 """
 
 import csv
@@ -44,8 +45,10 @@ def test_nothing_is_lost_in_opening(saved):
 
 
 def test_the_fit_resumes_at_its_maximum(saved):
-    name, found = next((n, p) for n, p in saved["parameters"].items() if p["lr_ci"])
-    tested = printed_json(f"test --null {name}={found['lr_ci'][0]!r}")
+    kind, method = ("wald_ci", "wald") if saved["se_method"] == "sandwich" else ("lr_ci", "lr")
+    name, found = next((n, p) for n, p in saved["parameters"].items() if p[kind])
+    tested = printed_json(f"test --null {name}={found[kind][0]!r} --method {method}")
+
     assert tested["loglik"] == pytest.approx(saved["loglik"], abs=1e-6)
     assert tested["statistic"] == pytest.approx(3.8415, abs=2e-3)
 
@@ -60,6 +63,37 @@ def cells(text):
 def test_predictions_stay_the_same(saved):
     visits = "--visits visits.csv" * Path("visits.csv").exists()
     times = "--times 0.5,1" * bool(saved["baseline"])
-    printed = semimix(f"predict --data subjects.csv {visits} {times} --csv").stdout
+    data = "new.csv" if Path("new.csv").exists() else "subjects.csv"
+    printed = semimix(f"predict --data {data} {visits} {times} --csv").stdout
     labels, numbers = cells(Path("predicted.csv").read_text())
     assert cells(printed) == (labels, pytest.approx(numbers, rel=1e-6))
+
+
+def assert_same_numbers(new, old):
+    assert list(new["parameters"]) == list(old["parameters"])
+    for key in ("estimate", "se"):
+        numbers = [[p[key] for p in fit["parameters"].values()] for fit in (new, old)]
+        assert numbers[0] == pytest.approx(numbers[1], rel=1e-3, abs=1e-4)
+
+
+def test_another_level_keeps_the_fits_own_defaults(saved):
+    assert_same_numbers(printed_json("ci --set inference.level=0.9"), saved)
+
+
+@pytest.mark.parametrize(
+    ("folder", "settings"),
+    [
+        ("tied_causes", ["survival.ties=breslow"]),
+        ("recurrent_events", ["inference.se=observed"]),
+        ("coded_covariate", ["numeric=smoker"]),
+        ("cure_without_plateau", ["survival.cured_after=1.5"]),
+        (
+            "tied_dependent_reversed",
+            ["survival.ties=breslow", "inference.se=observed", "items.reverse=none"],
+        ),
+    ],
+)
+def test_the_changelogs_settings_give_the_old_result(folder, settings, monkeypatch):
+    monkeypatch.chdir(HERE / "version_1" / folder)
+    again = printed_json("fit spec.yaml " + " ".join(f"--set {key}" for key in settings))
+    assert_same_numbers(again, json.loads(Path("spec.fit.json").read_text()))

@@ -1,0 +1,4 @@
+model: cox
+data: subjects.csv
+id: id
+survival: {time: time, event: event, covariates: [x], cluster: site}

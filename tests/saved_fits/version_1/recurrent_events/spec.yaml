@@ -1,0 +1,4 @@
+model: cox
+data: subjects.csv
+id: id
+survival: {entry: start, time: stop, event: event, covariates: [x]}
