@@ -13,7 +13,7 @@ from pydantic import (
 
 from semimix_cli.records import Ties
 from semimix_cli.spec import limits
-from semimix_cli.spec.section import SCALAR, Label, Name, Section, key
+from semimix_cli.spec.section import SCALAR, Label, Name, Section, key, with_forms
 from semimix_cli.spec.simulation import SUBJECTS_FILE, SimulateSpec
 
 ModelName = Literal[
@@ -45,11 +45,17 @@ def _as_categorical(value: Any) -> Any:
     return value
 
 
+def _categorical_forms(full: Any) -> list[Any]:
+    options = {"anyOf": [full["additionalProperties"], {"type": "null"}]}
+    return [{"type": "object", "additionalProperties": options}, *_SCALARS]
+
+
 def _tidy_terms(terms: list[str]) -> list[str]:
     return [":".join(column.strip() for column in term.split(":")) for term in terms]
 
 
-_ONE_OR_MORE = WithJsonSchema({"anyOf": [SCALAR, {"type": "array", "items": SCALAR}]})
+_SCALARS = [SCALAR, {"type": "array", "items": SCALAR}]
+_ONE_OR_MORE = WithJsonSchema({"anyOf": _SCALARS})
 
 Labels = Annotated[list[Label], BeforeValidator(_as_list), _ONE_OR_MORE]
 Names = Annotated[list[Name], BeforeValidator(_as_list), _ONE_OR_MORE]
@@ -194,9 +200,8 @@ class Spec(Section):
     id: Name | None = key(None, "Column that identifies a subject, in every table.")
     categorical: Annotated[
         dict[Name, CategoricalSpec],
-        BeforeValidator(
-            _as_categorical, json_schema_input_type=dict[str, CategoricalSpec | None] | Names
-        ),
+        BeforeValidator(_as_categorical),
+        with_forms(_categorical_forms),
     ] = key({}, "Covariates to code as categories. Columns of words need no entry.")
     numeric: Names = key([], "Covariates in which a value such as 9 or 999 is a real number.")
     missing: Labels = key([], "Values that mean missing, besides empty, NA, NaN and '.'.")

@@ -1,12 +1,13 @@
 """What every section of a spec is made of."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    GetPydanticSchema,
     StringConstraints,
     WithJsonSchema,
     model_validator,
@@ -19,6 +20,14 @@ SCALAR = {"type": ["string", "number", "boolean"]}
 
 Label = Annotated[str, WithJsonSchema(SCALAR)]
 Name = Annotated[Label, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def with_forms(forms: Callable[[Any], list[Any]]) -> GetPydanticSchema:
+    """Lists a key's short forms in the JSON Schema, given that of its full form.
+
+    Pydantic's own `json_schema_input_type` fails on nested models in 2.10 and 2.11.
+    """
+    return GetPydanticSchema(None, lambda core, handler: {"anyOf": forms(handler(core))})
 
 
 class Section(BaseModel):

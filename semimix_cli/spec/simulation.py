@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from semimix_cli.spec import limits
-from semimix_cli.spec.section import Name, Section, key
+from semimix_cli.spec.section import Name, Section, key, with_forms
 
 SUBJECTS_FILE = "subjects.csv"  # what `simulate` writes, and so the `data` of a plan
 
@@ -72,7 +72,8 @@ class SimulateSpec(Section):
     covariates: dict[Name, CovariateSpec] = key({}, "How each column is distributed.")
     baseline: Annotated[
         list[BaselineSpec],
-        BeforeValidator(_one_or_more, json_schema_input_type=list[BaselineSpec] | BaselineSpec),
+        BeforeValidator(_one_or_more),
+        with_forms(lambda many: [many, many["items"]]),
     ] = key([], "A Weibull baseline, or a list of them by cause, stratum or class.")
     censoring: DistributionSpec | None = key(
         None, "The longest follow-up, counted from entry; for current status, the inspection time."

@@ -62,7 +62,7 @@ def test_fit_prints_its_checks_and_the_report_does_not_say_all_is_well():
     printed = semimix(f"fit {CONFIGS / 'pbc.yaml'}").stdout
     assert "Dependence between visits  Flagged: " in printed and "times the model's" in printed
     page = semimix(f"report {CONFIGS / 'cox.yaml'} -o -").stdout
-    assert "Flagged: proportional hazards" in page and "no warnings" not in page
+    assert "In doubt: proportional hazards" in page and "no warnings" not in page
 
 
 def without_each_key(value):

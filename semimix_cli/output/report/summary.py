@@ -55,8 +55,9 @@ def summary_blocks(
     if found:
         yield verdicts_table(found)
     yield from warning_blocks(warnings, result)
-    if flagged := [check.title.lower() for check in found if check.flagged]:
+    if doubted := [check.title.lower() for check in found if check.flagged or check.borderline]:
         advice = "Read the residual checks below before you report the fit."
-        yield Text(f"Flagged: {'; '.join(flagged)}. {advice}", "warning")
+        yield Text(f"In doubt: {'; '.join(doubted)}. {advice}", "warning")
+
     elif not warnings:
         yield Text("The fit raised no warnings.")
