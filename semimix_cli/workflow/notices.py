@@ -161,7 +161,7 @@ def _plateau_notices(plateau: Plateau) -> Iterator[Notice]:
         when = f"time {starts.pop():g}" if len(starts) == 1 else "the start of the plateau"
         yield Notice(
             code="late_events",
-            message=f"Survivors count as cured from {when}, and so do the "
+            message=f"Survivors count as cured from {when}, including "
             f"{counted(plateau.n_later_events, 'subjects')} with an event after it. "
             "survival.cured_after sets that time.",
         )

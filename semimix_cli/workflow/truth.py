@@ -43,6 +43,11 @@ _INDEPENDENT = Notice(
     message="The fit does not say how subjects in a cluster resemble each other, so their outcomes "
     "are drawn independently. To plan with dependence, state simulate.clusters in a spec.",
 )
+_INDEPENDENT_ANSWERS = Notice(
+    code="answers_independent",
+    message="Answers are drawn independently within a class, unlike those that were fitted. Real "
+    "data would give wider intervals and less power than these draws.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,4 +178,7 @@ def truth_of(opened: SpecInput | SavedInput, runner: Runner) -> Truth:
             "it. `semimix fit` says why."
         )
     truth = fitted_truth(fitted.spec, fitted.loaded, fitted.fit)
-    return replace(truth, warnings=(*fitted.result.warnings, *truth.warnings))
+    warnings = [*fitted.result.warnings, *truth.warnings]
+    if any(notice.code == "dependent_answers" for notice in warnings):
+        warnings.append(_INDEPENDENT_ANSWERS)
+    return replace(truth, warnings=tuple(warnings))

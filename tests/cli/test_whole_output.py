@@ -115,3 +115,8 @@ def test_the_report_draws_a_current_status_group_that_has_no_events():
     survival = "{censoring: current_status, time: time, event: status, covariates: [x, z]}"
     Path("rare.yaml").write_text(f"model: cox\ndata: rare.csv\nsurvival: {survival}\n")
     assert "Survival by x" in semimix("report rare.yaml -o -").stdout
+
+
+def test_draws_from_a_fit_say_that_they_lack_its_dependence():
+    assert "less power" in semimix(f"simulate {CONFIGS / 'pbc.yaml'} -o drawn").stderr
+    assert "less power" not in semimix(f"simulate {CONFIGS / 'trial.yaml'} -o other").stderr
