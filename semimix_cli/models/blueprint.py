@@ -14,6 +14,9 @@ from semimix_cli.records import Record, Ties
 ClassEffect = Literal["linear", "free", "separate", "immune", "none"]
 
 
+Origins = dict[str, float]  # by column: where classes are compared, if not at zero
+
+
 class Covariate(Record):
     """A column, which the model sees as (value - centre) / spread."""
 
@@ -118,6 +121,10 @@ class Blueprint(Record):
     def covariates(self) -> list[Covariate]:
         plans = (self.items, self.survival, self.response)
         return self.membership + [c for plan in plans if plan for c in plan.covariates]
+
+    @property
+    def origins(self) -> Origins:
+        return {c.name: c.origin for c in self.covariates if c.origin}
 
     @property
     def class_names(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.models.blueprint import Blueprint
+from semimix_cli.models.blueprint import Blueprint, Origins
 from semimix_cli.models.cox.partial import PartialLikelihood
 from semimix_cli.models.drafting import draft
 from semimix_cli.models.interval.likelihood import IntervalLikelihood
@@ -35,8 +35,8 @@ def bind(blueprint: Blueprint, dataset: Dataset) -> Model:
     return model_type(blueprint)(lay_out(blueprint), dataset)
 
 
-def build(spec: Spec, dataset: Dataset) -> Model:
-    model = bind(draft(spec, dataset), dataset)
+def build(spec: Spec, dataset: Dataset, origins: Origins | None = None) -> Model:
+    model = bind(draft(spec, dataset, origins), dataset)
     if isinstance(model, Additive):
         model.choose_smoothness()
     return model

@@ -14,6 +14,7 @@ from semimix_cli.models.blueprint import (
     ClassEffect,
     Covariate,
     ItemsPlan,
+    Origins,
     ResponsePlan,
     ScalePlan,
     SurvivalPlan,
@@ -32,31 +33,54 @@ _WILD = 500.0  # a value beyond this may be a code
 _FAR = 25.0  # a zero beyond this is no place to compare classes
 
 
-def draft(spec: Spec, dataset: Dataset) -> Blueprint:
+def draft(spec: Spec, dataset: Dataset, origins: Origins | None = None) -> Blueprint:
+    """Data drawn from a model take that model's `origins`, so that the parameters mean the same."""
+    origins = _choose_origins(dataset) if origins is None else origins
+    survival = dataset.survival
     return Blueprint(
         n_classes=2 if spec.model == "cure" else spec.classes,
-        membership=_covariates(dataset.membership),
-        items=_items(dataset.items, dataset.n_rows) if dataset.items else None,
-        survival=_survival(spec, dataset, dataset.survival) if dataset.survival else None,
+        membership=_covariates(dataset.membership, {}),
+        items=_items(dataset.items, dataset.n_rows, origins) if dataset.items else None,
+        survival=_survival(spec, dataset, survival, origins) if survival else None,
         response=_response(dataset.response) if dataset.response else None,
     )
 
 
-def _covariate(name: str, column: Floats, by_class: bool, has_free_offsets: bool) -> Covariate:
-    """Centred and scaled by its bulk, so that one wild value cannot set the units.
-
-    Unless the classes have free offsets, the zero of their own covariates is part of the model.
-    """
-    low, high = float(column.min()), float(column.max())
+def _median_and_distance(column: Floats) -> tuple[float, float]:
+    """The median, and the median distance from it of the other values."""
     sample = column[:: max(len(column) // _SAMPLED, 1)]
     median = float(np.median(sample))
-    deviations = np.abs(sample - median)
-    typical = float(np.median(deviations[deviations > 0])) if deviations.any() else high - low
+    distances = np.abs(sample - median)
+    return median, float(np.median(distances[distances > 0]) if distances.any() else np.ptp(column))
+
+
+def _choose_origins(dataset: Dataset) -> Origins:
+    """Zero, or where that lies far outside the data a round number near the median."""
+    origins: Origins = {}
+    for design in (part.design for part in (dataset.items, dataset.survival) if part):
+        for name in sorted(design.by_class, key=lambda name: name.count(":")):
+            factors = name.split(":")
+            if len(factors) > 1 and set(factors) <= set(design.names):
+                # Any other value would describe a subject who cannot exist.
+                origins[name] = math.prod(origins.get(factor, 0.0) for factor in factors)
+                continue
+            median, typical = _median_and_distance(design.values[design.names.index(name)])
+            if abs(median) > _FAR * typical > 0:
+                origins[name] = round(median, -math.floor(math.log10(4 * typical)))
+    return origins
+
+
+def _covariate(
+    name: str, column: Floats, by_class: bool, origin: float, has_free_offsets: bool
+) -> Covariate:
+    """Centred and scaled by its bulk, so that one wild value cannot set the units.
+
+    Unless the classes have free offsets, the origin of their own covariates is part of the model.
+    """
+    low, high = float(column.min()), float(column.max())
+    median, typical = _median_and_distance(column)
     reach = max(high - median, median - low)
     centre = float(column.mean()) if reach <= _BULK * typical else median
-    origin = 0.0
-    if by_class and abs(median) > _FAR * typical > 0:
-        origin = round(median, -math.floor(math.log10(4 * typical)))
     if by_class and not has_free_offsets:
         centre = origin
     spread = min(max(high - centre, centre - low), abs(median - centre) + _BULK * typical)
@@ -71,11 +95,13 @@ def _covariate(name: str, column: Floats, by_class: bool, has_free_offsets: bool
     )
 
 
-def _covariates(design: Design, has_free_offsets: bool = False) -> list[Covariate]:
-    columns = zip(design.names, design.values, strict=True)
+def _covariates(
+    design: Design, origins: Origins, has_free_offsets: bool = False
+) -> list[Covariate]:
+    own = {name: origins.get(name, 0.0) for name in design.by_class}
     return [
-        _covariate(name, column, name in design.by_class, has_free_offsets)
-        for name, column in columns
+        _covariate(name, column, name in own, own.get(name, 0.0), has_free_offsets)
+        for name, column in zip(design.names, design.values, strict=True)
     ]
 
 
@@ -87,7 +113,7 @@ def _excess(scale: Scale, items: Items, n_rows: int) -> Floats:
     return sums_by(items.subject, totals - counts * (totals.sum() / counts.sum()), n_rows)
 
 
-def _items(items: Items, n_rows: int) -> ItemsPlan:
+def _items(items: Items, n_rows: int, origins: Origins) -> ItemsPlan:
     scales = []
     for index, scale in enumerate(items.scales):
         reverse = (
@@ -104,7 +130,7 @@ def _items(items: Items, n_rows: int) -> ItemsPlan:
                 direction=-1.0 if reverse else 1.0,
             )
         )
-    return ItemsPlan(scales=scales, covariates=_covariates(items.design))
+    return ItemsPlan(scales=scales, covariates=_covariates(items.design, origins))
 
 
 def _ties(spec: Spec, survival: Survival, frequency: Floats | None) -> Ties:
@@ -116,7 +142,7 @@ def _ties(spec: Spec, survival: Survival, frequency: Floats | None) -> Ties:
     return spec.survival.ties or ("grouped" if has_tied_events(survival, frequency) else "breslow")
 
 
-def _survival(spec: Spec, dataset: Dataset, survival: Survival) -> SurvivalPlan:
+def _survival(spec: Spec, dataset: Dataset, survival: Survival, origins: Origins) -> SurvivalPlan:
     assert spec.survival is not None
     class_effect: ClassEffect = "none"
     plateau = None
@@ -131,7 +157,7 @@ def _survival(spec: Spec, dataset: Dataset, survival: Survival) -> SurvivalPlan:
         class_effect=class_effect,
         ties=_ties(spec, survival, dataset.frequency),
         prefix="delta1" if spec.model == "joint" else "beta",
-        covariates=_covariates(survival.design, class_effect != "linear"),
+        covariates=_covariates(survival.design, origins, class_effect != "linear"),
         causes=list(survival.causes),
         strata=list(survival.strata_names),
         pieces=[
@@ -146,6 +172,6 @@ def _survival(spec: Spec, dataset: Dataset, survival: Survival) -> SurvivalPlan:
 def _response(response: Response) -> ResponsePlan:
     smooths = zip(response.smooth.names, response.smooth.values, strict=True)
     return ResponsePlan(
-        covariates=_covariates(response.design),
+        covariates=_covariates(response.design, {}),
         smooths=[plan_smooth(name, column) for name, column in smooths],
     )

@@ -167,6 +167,15 @@ def _plateau_notices(plateau: Plateau) -> Iterator[Notice]:
         )
 
 
+def origin_notices(blueprint: Blueprint) -> Iterator[Notice]:
+    if origins := blueprint.origins:
+        where = " and ".join(f"{name} = {origin:g}" for name, origin in origins.items())
+        yield Notice(
+            code="class_origin",
+            message=f"Classes are compared at {where}, as zero lies far outside the data.",
+        )
+
+
 def blueprint_notices(blueprint: Blueprint) -> Iterator[Notice]:
     wild = {c.name: c.wild_value for c in blueprint.covariates if c.wild_value is not None}
     for name, value in wild.items():
@@ -175,13 +184,7 @@ def blueprint_notices(blueprint: Blueprint) -> Iterator[Notice]:
             message=f"{name} has the value {value:g}, far from all the rest, which can decide its "
             "coefficient. If that is a code for no value, list it under `missing`.",
         )
-
-    if moved := {c.name: c.origin for c in blueprint.covariates if c.origin}:
-        where = " and ".join(f"{name} = {origin:g}" for name, origin in moved.items())
-        yield Notice(
-            code="class_origin",
-            message=f"Classes are compared at {where}, as zero lies far outside the data.",
-        )
+    yield from origin_notices(blueprint)
     if blueprint.survival and blueprint.survival.plateau:
         yield from _plateau_notices(blueprint.survival.plateau)
     for scale in blueprint.items.scales if blueprint.items else ():

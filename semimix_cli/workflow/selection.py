@@ -67,7 +67,8 @@ def _null_statistic(shared: tuple[Truth, Plan, int], number: int) -> float | Non
     if dataset.survival and not dataset.survival.event.any():
         return None
     try:
-        model = cast(LatentLikelihood, build(truth.spec, dataset))
+        origins = truth.sampler.population.structure.blueprint.origins
+        model = cast(LatentLikelihood, build(truth.spec, dataset, origins))
         *_, fewer, more = fit_each(model, replace(plan, seed=seed), n_classes, Runner())
     except (InputError, UndefinedError):
         return None

@@ -59,7 +59,7 @@ def _outcome(shared: tuple[Sampler, Questions, int, int], number: int) -> Outcom
         return events | {"failure": _REFUSED + ": ".join(obstacle)}
     try:
         try:
-            model = build(spec, dataset)
+            model = build(spec, dataset, sampler.population.structure.blueprint.origins)
         except InputError as refusal:  # of this draw's data; any later one is of the question
             return events | {"failure": _REFUSED + refusal.problems[0]}
         plan = replace(plan_of(spec, model.space), seed=own_seed)

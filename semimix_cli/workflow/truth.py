@@ -31,6 +31,7 @@ from semimix_cli.spec.simulation import SimulateSpec
 from semimix_cli.workflow.fitted import population_of
 from semimix_cli.workflow.inputs import SavedInput, SpecInput
 from semimix_cli.workflow.names import check_values
+from semimix_cli.workflow.notices import origin_notices
 
 if TYPE_CHECKING:
     from semimix_cli.data.loading import Loaded
@@ -139,7 +140,8 @@ def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:
         {name: partial(shape_at, shape) for name, shape in stated.smooths.items()},
     )
     shown = {name: round(v, 12) + 0.0 for name, v in space.shown(population.values).items()}
-    return Truth(sampler, "stated", {**shown, **given}, stated.n)
+    warnings = tuple(origin_notices(structure.blueprint))
+    return Truth(sampler, "stated", {**shown, **given}, stated.n, warnings=warnings)
 
 
 def fitted_truth(spec: Spec, loaded: Loaded, fit: Fit) -> Truth:

@@ -38,3 +38,13 @@ def test_the_baseline_is_given_where_it_can_be_written(shift):
     log_risk = beta["beta.x"] * (far.at["x"] - shift) + beta["beta.arm"] * far.at["arm"]
     assert near.at == {}
     assert far.value == pytest.approx(np.array(near.value) * np.exp(log_risk), rel=1e-4)
+
+
+def test_an_interaction_is_compared_where_its_factors_are():
+    terms = ["x", "arm", "x:arm"]
+    study = survival_study("cox", CROSSED, classes=2, covariates=terms, by_class=terms)
+    study = study.assigning(arm=(np.arange(400) % 4 > 0) * 1)
+    moved = study.assigning(x=study.subjects.x + 2010)
+    assert "at x = 2010, as" in moved.warnings["class_origin"]
+    ours, theirs = (s.column("estimate")["log_hr.2"] for s in (moved, study))
+    assert ours == pytest.approx(theirs, abs=1e-3)

@@ -114,3 +114,14 @@ def test_a_draw_that_the_model_refuses_does_not_end_the_study():
     [size] = printed_json(f"study {plan('cure')} --n 40 --draws 8 --method wald {strata}")["sizes"]
     assert size["usable"] > 0
     assert any("there is no event in" in failure for failure in size["failures"])
+
+
+def test_every_draw_of_a_study_compares_the_classes_where_the_truth_does():
+    # The draws' own medians would round now to 2010, now to 2011.
+    found = printed_json(
+        f"study {plan('mixture_cox')} --n 500 --draws 12 --param log_hr.2 --method wald "
+        "--set simulate.covariates.x.normal=[2010.5,1]"
+    )
+    assert "class_origin" in [warning["code"] for warning in found["warnings"]]
+    performance = found["sizes"][0]["parameters"]["log_hr.2"]
+    assert abs(performance["bias"]["value"]) < 0.2 and performance["spread"]["value"] < 0.5
