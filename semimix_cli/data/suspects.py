@@ -19,6 +19,8 @@ _LOOKS_MISSING = {"n/a", "#n/a", "n.a.", "<na>", "null", "missing", "?", "-", "-
 _MISSING_CODE = re.compile(r"-?9+|-?9{2,}[78]|-?8{3,}")
 _PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 _SHORT_SCALE = (0, 1, 2, 3, 4, 5)
+_COMPANIONS = (9, 77, 88, 99, 777, 888, 999)
+
 _ROWS_A_LEVEL = 5  # with fewer on average, a level on one row is no surprise
 _RARE_ROWS = 2
 _MOST_COMPARED = 200  # strata can be far more, and every pair would be compared
@@ -39,12 +41,17 @@ def _codes_among(values: Floats) -> Iterator[tuple[float, str]]:
     for end in (np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else ():
         if not _MISSING_CODE.fullmatch(code := f"{end:.15g}"):
             continue
-        rest = values[(values != end) & ~np.isnan(values)]
-        if not len(rest) or (end == 9 and not np.isin(rest, _SHORT_SCALE).all()):
-            continue
-        if np.abs(rest - end).min() >= np.ptp(rest) > 0:
-            others = f"the others run from {rest.min():g} to {rest.max():g}"
-            yield end, f"{code} looks like a code for no value, as {others}."
+        # Surveys have several codes, such as 8 for "refused" beside 9, or 98 beside 99.
+        given, beside = values[~np.isnan(values)], end - np.sign(end) * np.arange(3)
+        for codes in (given == end, np.isin(given, [*beside, *_COMPANIONS])):
+            rest = given[~codes]
+            if not len(rest) or (end == 9 and not np.isin(rest, _SHORT_SCALE).all()):
+                continue
+            gap = max(given[codes].min() - rest.max(), rest.min() - given[codes].max())
+            if gap >= np.ptp(rest) > 0:
+                others = f"the others run from {rest.min():g} to {rest.max():g}"
+                yield end, f"{code} looks like a code for no value, as {others}."
+                break
 
 
 def warn_of_codes(table: Table, column: str, times: Floats) -> None:

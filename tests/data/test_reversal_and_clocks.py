@@ -98,10 +98,12 @@ def test_a_unit_in_doubt_or_visits_without_times_stop_a_dynamic_prediction(tmp_p
     assert "later answers" in refusal(f"predict {save_study(joint_study(TWO), tmp_path)} --given 1")
 
 
-@pytest.mark.parametrize("values", [[0, 1, 9], [1, 2, 9], [0, 1, 2, 3, 4, 9], [0, 1, -9]])
+@pytest.mark.parametrize(
+    "values", [[0, 1, 9], [1, 2, 9], [0, 1, 2, 3, 4, 9], [0, 1, -9], [0, 1, 8, 9], [0, 1, 98, 99]]
+)
 def test_a_nine_beside_a_short_scale_is_refused(values):
     study = survival_study("cox", TWO).assigning(arm=np.resize(values, 300))
-    with pytest.raises(InputError, match="column 'arm': -?9 looks like a code"):
+    with pytest.raises(InputError, match="column 'arm': -?9+ looks like a code"):
         _ = study.loaded
     assert study.setting(numeric=["arm"]).loaded
 
