@@ -1,11 +1,16 @@
 """Normal and chi-square quantiles and tails, mostly without the cost of importing SciPy's.
 
 A robust variance from a few `clusters` is too small and is itself uncertain. Given their number G,
-the variance is multiplied by G / (G - 1), and the laws are Student's and Fisher's on G - 1.
+the variance is multiplied by G / (G - 2), and the laws are Student's and Fisher's on G - 2. That is
+exact for the difference between two equal arms of clusters.
 """
 
 import math
 from statistics import NormalDist
+
+
+def residual_df(clusters: int) -> int:
+    return max(clusters - 2, 1)
 
 
 def normal_limit(level: float, clusters: int | None = None) -> float:
@@ -21,7 +26,8 @@ def cutoff(level: float, df: float, clusters: int | None = None) -> float:
 
     if clusters is None:
         return float(chdtri(df, 1 - level))
-    return float(fdtri(df, clusters - 1, level)) * df * clusters / (clusters - 1)
+    left = residual_df(clusters)
+    return float(fdtri(df, left, level)) * df * clusters / left
 
 
 def upper_tail(statistic: float, df: float, clusters: int | None = None) -> float:
@@ -33,7 +39,8 @@ def upper_tail(statistic: float, df: float, clusters: int | None = None) -> floa
 
         if clusters is None:
             return float(chdtrc(df, statistic))
-        return float(fdtrc(df, clusters - 1, statistic / df * (clusters - 1) / clusters))
+        left = residual_df(clusters)
+        return float(fdtrc(df, left, statistic / df * left / clusters))
     # For whole degrees of freedom the tail is a finite sum.
     tail = math.erfc(math.sqrt(half)) if df % 2 else 0.0
     powers = (df % 2 / 2 + k for k in range(int(df) // 2))

@@ -21,7 +21,7 @@ from semimix_cli.inference.scaling import Scaling
 from semimix_cli.parallel.runner import Runner
 
 _LOPSIDED = 4.0
-_FEW_CLUSTERS = 30
+_FEW_CLUSTERS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ def _sandwich(fit: Fit) -> Floats:
     return bread @ _efficient_products(fit) @ bread
 
 
-def with_scaling(fit: Fit, never_below_one: bool) -> Fit:
+def with_scaling(fit: Fit, never_below_one: bool, by_student: bool) -> Fit:
     """The fit with its likelihood ratios scaled by the sandwich variance."""
     dataset, found = fit.likelihood.dataset, fit.identification
     root = found.axes / np.sqrt(found.curvatures)
@@ -96,7 +96,7 @@ def with_scaling(fit: Fit, never_below_one: bool) -> Fit:
     typical = max(float(np.trace(ratios)) / max(len(ratios), 1), weights_ratio(dataset))
     floor = 1.0 if never_below_one and dataset.sampling_weights is None else 1e-6 * typical
     count = 0 if dataset.cluster is None else len(np.unique(dataset.cluster))
-    few_clusters = count if 1 < count < _FEW_CLUSTERS else None
+    few_clusters = count if by_student and 1 < count < _FEW_CLUSTERS else None
     return replace(fit, scaling=Scaling(root, ratios, floor, typical, few_clusters))
 
 

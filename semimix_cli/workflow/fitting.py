@@ -133,7 +133,7 @@ def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None 
         return _complete(spec, result.origin, loaded, found, runner or Runner(), checked)
     reasons = result.robust.reasons if result.robust else list(design_reasons(model.dataset))
     if result.robust or reasons:
-        found, _ = settle(found, result.se_method, reasons)
+        found, _ = settle(found, result.se_method, reasons, result.checks is not None)
         result = result.model_copy(
             update={"robust": result.robust or robust_record(found, reasons)}
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from semimix_cli.chi_square import residual_df
 from semimix_cli.inference.calibration import Calibration
 from semimix_cli.inference.classes import Classification
 from semimix_cli.inference.fit import Fit
@@ -135,8 +136,8 @@ def fit_notices(
         yield Notice(
             code="few_clusters",
             message=f"With only {count} clusters, robust standard errors tend to be too small. "
-            f"Intervals and tests allow for that, by Student's law on {count - 1} degrees of "
-            "freedom.",
+            f"Intervals and tests allow for that, by Student's law on {residual_df(count)} degrees "
+            "of freedom.",
         )
 
 

@@ -32,12 +32,17 @@ def reasons_for(dataset: Dataset, checks: Iterable[Check]) -> list[Reason]:
     return reasons
 
 
-def settle(fit: Fit, stated: str | None, reasons: list[Reason]) -> tuple[Fit, str]:
-    """The fit with any scaling, and its variance method. A stated method is obeyed."""
+def settle(
+    fit: Fit, stated: str | None, reasons: list[Reason], checked: bool = True
+) -> tuple[Fit, str]:
+    """The fit with any scaling, and its variance method. A stated method is obeyed.
+
+    A saved fit that was not `checked` made no allowance for few clusters, and keeps that meaning.
+    """
     method = stated or ("sandwich" if reasons else fit.likelihood.default_variance)
     is_scaled = method == "sandwich" or (method == "bootstrap" and bool(reasons))
     if is_scaled and fit.identification.is_usable:
-        fit = with_scaling(fit, never_below_one="dependent_answers" in reasons)
+        fit = with_scaling(fit, never_below_one="dependent_answers" in reasons, by_student=checked)
     return fit, method
 
 

@@ -51,7 +51,7 @@ def summarise(
         reasons = reasons_for(model.dataset, checks)
     method = inference.se or model.default_variance
     if checked or reasons:
-        fit, method = settle(fit, inference.se, reasons)
+        fit, method = settle(fit, inference.se, reasons, checked)
     variance = estimate_variance(fit, method, runner, inference.resamples) if usable else None
     classes, supported = classify_fit(fit), None
     if fit.identification.status == "not_identified" and spec.classes > 1:

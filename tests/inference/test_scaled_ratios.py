@@ -106,9 +106,9 @@ def test_few_clusters_take_students_law():
     subjects = PLAIN[0].assign(ward=PLAIN[0].ward % 8)
     study = survival_study("cox", [subjects], cluster="ward").setting(inference=LR)
     found = study.result.parameters["beta.arm"]
-    error = found.se * np.sqrt(8 / 7)
-    assert found.wald_ci == pytest.approx(stats.t.interval(0.95, 7, found.estimate, error))
-    assert found.p_value == pytest.approx(2 * stats.t.sf(abs(found.estimate) / error, 7))
+    error = found.se * np.sqrt(8 / 6)
+    assert found.wald_ci == pytest.approx(stats.t.interval(0.95, 6, found.estimate, error))
+    assert found.p_value == pytest.approx(2 * stats.t.sf(abs(found.estimate) / error, 6))
     tested = run_test(study.fitted, [("beta.arm", found.lr_ci[1])], False, Runner())
     assert tested.p_value == pytest.approx(0.05, abs=2e-4)
 

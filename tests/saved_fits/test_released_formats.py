@@ -51,6 +51,7 @@ def test_the_fit_resumes_at_its_maximum(saved):
 
     assert tested["loglik"] == pytest.approx(saved["loglik"], abs=1e-6)
     assert tested["statistic"] == pytest.approx(3.8415, abs=2e-3)
+    assert tested["p_value"] == pytest.approx(0.05, abs=1e-4)
 
 
 def cells(text):
