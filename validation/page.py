@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from semimix_cli.output.study import Performance, Study, interval_title, with_error
+from validation.experiments import EXPERIMENTS, Experiment
 from validation.rows import Row
 
 Results = Mapping[Row, Study]
-TABLES = ("models", "extensions", "calibrated", "bootstrap")
+TABLES = ("models", "extensions", "ties", "clusters", "calibrated", "bootstrap")
 
 
 def is_missed(share: float, target: float, draws: int) -> bool:
@@ -31,7 +33,7 @@ def _markdown(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 def _followed(results: Results) -> Iterator[tuple[list[str], Study, Performance]]:
     for row, study in results.items():
         for name, found in study.sizes[0].parameters.items():
-            yield [f"`{row.spec}`", f"{row.n:,}", f"`{name}`"], study, found
+            yield [f"`{row.spec}` {row.variant}".strip(), f"{row.n:,}", f"`{name}`"], study, found
 
 
 def _coverage(study: Study, found: Performance, interval: str) -> str:
@@ -80,14 +82,40 @@ def _failures_table(results: Results) -> str:
     return _markdown(["Row", "Draws", "Reason"], rows) if rows else "No draw failed."
 
 
-def rewritten(page: str, results: Results) -> str:
+def _rate(yes: int, answered: int, draws: int) -> str:
+    text = f"{100 * yes / answered:.1f}" if answered else "none"
+    return text + (f" ({draws - answered} gave none)" if answered < draws else "")
+
+
+def _rates_table(results: Mapping[Experiment, Any]) -> str:
+    questions = list(dict.fromkeys(question for found in results.values() for question in found))
+    if all(list(found) == questions for found in results.values()):
+        rows = [
+            [row.design, f"{found[questions[0]][2]:,}", *(_rate(*c) for c in found.values())]
+            for row, found in results.items()
+        ]
+        return _markdown(["Data", "Draws", *questions], rows)
+    rows = [
+        [row.design, question, f"{counts[2]:,}", _rate(*counts)]
+        for row, found in results.items()
+        for question, counts in found.items()
+    ]
+    return _markdown(["Data", "Parameter", "Draws", "%"], rows)
+
+
+def rewritten(page: str, kept: Mapping[Row | Experiment, Any]) -> str:
     """The page with new tables. What stands outside the markers is kept."""
+    results = {r: Study.model_validate(found) for r, found in kept.items() if isinstance(r, Row)}
     tables = {
         table: _coverage_table({row: study for row, study in results.items() if row.table == table})
         for table in TABLES
     }
     plain = {row: study for row, study in results.items() if not row.resamples}
     tables |= {"estimates": _estimates_table(plain), "failures": _failures_table(results)}
+    for name in dict.fromkeys(experiment.table for experiment in EXPERIMENTS):
+        tables[name] = _rates_table(
+            {row: found for row, found in kept.items() if row.table == name}
+        )
     for name, table in tables.items():
         begin, end = f"<!-- begin {name} -->", f"<!-- end {name} -->"
         if not (old := re.search(f"{begin}.*?{end}", page, re.DOTALL)):

@@ -17,10 +17,13 @@ class Row:
     methods: tuple[str, ...] = ()
     draws: int = 2000
     resamples: int | None = None
+    variant: str = ""  # what `settings` change, in a few words
+    settings: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
-        return f"{self.spec}-{self.n}" + (f"-{self.table}" if self.resamples else "")
+        suffix = self.table if self.resamples else self.variant.replace(" ", "-")
+        return f"{self.spec}-{self.n}" + (f"-{suffix}" if suffix else "")
 
     @property
     def path(self) -> Path:
@@ -57,10 +60,11 @@ _EXTENSIONS = {
     "joint_separate": ("delta1.arm.treated", "pi.1"),
     "joint_by_class": ("delta1.1.arm.treated",),
     "joint_strata": ("delta0",),
-    "joint_clusters": ("delta0", "delta1.arm.treated"),
     "joint_entry": ("delta0", "pi.1"),
     "joint_causes": ("delta0.death", "delta0.relapse"),
 }
+_LONGEST_FOLLOW_UP = {"joint_separated": 6, "odds": 6, "mixture_cox": 6, "cure": 10}
+_TIED_PARAMETERS = {"mixture_cox": (_ARM, "beta.1.x")}
 _RESAMPLED = Row("calibrated", "", (_X,), SMALL, draws=500, resamples=100)
 
 ROWS = [
@@ -72,6 +76,28 @@ ROWS = [
     # The bias with current-status data fades slowly; this row shows how.
     Row("models", "status_odds", (_X,), 5000, _INSPECTED),
     *(Row("extensions", spec, parameters) for spec, parameters in _EXTENSIONS.items()),
+    *(
+        Row(
+            "ties",
+            spec,
+            _TIED_PARAMETERS.get(spec, _MODELS[spec][0]),
+            variant=f"{periods} periods",
+            settings=(f"simulate.round_to={longest / periods}",),
+        )
+        for spec, longest in _LONGEST_FOLLOW_UP.items()
+        for periods in (10, 40)
+    ),
+    Row("clusters", "joint_clusters", ("delta0", "delta1.arm.treated"), variant="250 clusters"),
+    *(
+        Row(
+            "clusters",
+            "cox_clusters",
+            (_ARM,),
+            variant=f"{MODERATE // size} clusters",
+            settings=(f"simulate.clusters.size={size}",),
+        )
+        for size in (5, 10, 20, 50, 100)
+    ),
     *(
         replace(
             _RESAMPLED, spec=spec, parameters=_MODELS[spec][0], methods=("profile", "calibrated")

@@ -1,0 +1,236 @@
+"""Error rates on data that no semimix model draws. Each draw answers some yes-or-no questions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+
+from semimix_cli.data.loading import load_data
+from semimix_cli.output.result import FitResult, Origin
+from semimix_cli.parallel.runner import Runner
+from semimix_cli.spec.loader import spec_from_mapping
+from semimix_cli.workflow.fitting import fit
+from semimix_cli.workflow.predictions.forecast import forecast
+from semimix_cli.workflow.predictions.question import Question
+
+Random = np.random.Generator
+# By question, the answer (None if the fit gave none) and a number behind it.
+Answers = dict[str, tuple[bool | None, float | None]]
+SAMPLES = Path(__file__).parents[1] / "sample_data"
+_ORIGIN = Origin(path="", absolute_path="", sha256="", overrides=[])
+_FOLLOW_UP = {"time": "time", "event": "event"}
+_PROBED_DRAWS = 3
+
+
+@dataclass(frozen=True)
+class Experiment:
+    table: str
+    design: str
+    draw: Callable[[Random], Answers]
+    draws: int
+
+    @property
+    def name(self) -> str:
+        words = "".join(letter if letter.isalnum() else " " for letter in self.design).split()
+        return "-".join([self.table, *words]).lower()
+
+
+def _fitted(
+    keys: dict[str, Any], subjects: pd.DataFrame, visits: pd.DataFrame | None = None
+) -> FitResult:
+    spec = spec_from_mapping({"data": "subjects.csv", **keys})
+    with TemporaryDirectory() as name:
+        subjects.to_csv(Path(name) / "subjects.csv", index=False)
+        if visits is not None:
+            visits.to_csv(Path(name) / "visits.csv", index=False)
+        return fit(spec, _ORIGIN, load_data(spec, Path(name)), Runner()).result
+
+
+def _excludes(result: FitResult, name: str, value: float) -> tuple[bool | None, float | None]:
+    found = result.parameters[name]
+    if found.lr_ci is None or "failed" in (found.lr_limits or ()):
+        return None, None
+    lower, upper = found.lr_ci
+    return (lower is not None and lower > value) or (upper is not None and upper < value), lower
+
+
+def _false_alarms(keys: dict[str, Any], names: list[str], *tables: pd.DataFrame) -> Answers:
+    answers = {}
+    for se, label in ((None, "default"), ("observed", "`se: observed`")):
+        result = _fitted(keys | {"inference": {"profile": names, "se": se}}, *tables)
+        answers |= {f"`{name}`, {label}": _excludes(result, name, 0.0) for name in names}
+    return answers
+
+
+def drifting(random: Random) -> Answers:
+    """400 subjects, each with their own level and slope. The arm acts on the hazard alone."""
+    n, scores, intercepts = 400, np.linspace(0, 1, 5), np.array([0, 0.6, 0.7, 0.1, -1])
+    subjects = pd.DataFrame({"id": range(n), "arm": random.integers(2, size=n)})
+    level, slope = random.normal([0, -0.4], [2, 0.8], (n, 2)).T
+    onset = 4 * random.exponential(size=n) * np.exp(0.3 * level + 0.5 * subjects.arm)
+    end = random.uniform(2, 5, n)
+    subjects = subjects.assign(
+        time=np.ceil(np.minimum(onset, end) * 1e3) / 1e3, event=1 * (onset <= end)
+    )
+    visits = subjects.merge(pd.DataFrame({"year": np.arange(6) * 2 / 5}), how="cross").query(
+        "year < time"
+    )
+    trait = level[visits.id] + slope[visits.id] * visits.year.to_numpy()
+    items = {}
+    for number, location in enumerate(np.linspace(-1, 1, 8), 1):
+        utilities = (
+            intercepts + np.outer(trait + location, scores) + random.gumbel(size=(len(trait), 5))
+        )
+        items[f"q{number}"] = 1 + utilities.argmax(axis=1)
+    answers = {
+        "data": "visits.csv",
+        "time": "year",
+        "columns": list(items),
+        "levels": [1, 2, 3, 4, 5],
+    }
+    keys = {
+        "model": "joint",
+        "classes": 3,
+        "id": "id",
+        "survival": _FOLLOW_UP | {"covariates": ["arm"]},
+        "items": answers | {"covariates": ["year", "arm", "year:arm"], "random": "none"},
+    }
+    names = ["effect.arm", "effect.year:arm"]
+    return _false_alarms(keys, names, subjects, visits[["id", "year"]].assign(**items))
+
+
+def coin_toss(random: Random) -> Answers:
+    """The PBC patients, with an arm that was drawn afterwards."""
+    subjects, visits = (pd.read_csv(SAMPLES / f"pbc_{name}.csv") for name in ("subjects", "visits"))
+    subjects = subjects.assign(
+        arm=random.integers(2, size=len(subjects)),
+        time=subjects.years,
+        event=1 * (subjects.status == "death"),
+    )
+    signs = {"data": "visits.csv", "time": "year", "columns": ["ascites", "hepato", "spiders"]}
+    keys = {
+        "model": "joint",
+        "classes": 3,
+        "id": "id",
+        "survival": _FOLLOW_UP | {"covariates": ["arm"]},
+        "items": signs | {"levels": [0, 1], "covariates": ["year", "arm"], "random": "none"},
+    }
+    return _false_alarms(keys, ["effect.arm", "delta1.arm"], subjects, visits)
+
+
+def plateau(
+    cured: float, shape: float | None, ends: tuple[float, float], random: Random
+) -> Answers:
+    """The others' times have median 1. They are Weibull, or with no shape log-normal."""
+    answers = {}
+    for n in (100, 300, 1000):
+        onset = random.lognormal(0, 1.2, n)
+        if shape is not None:
+            onset = (random.exponential(size=n) / np.log(2)) ** (1 / shape)
+        onset[random.random(n) < cured] = np.inf
+        end = random.uniform(*ends, n)
+        subjects = pd.DataFrame({"time": np.minimum(onset, end), "event": 1 * (onset <= end)})
+        keys = {"model": "cure", "survival": _FOLLOW_UP, "inference": {"profile": "none"}}
+        result = _fitted(keys, subjects)
+        answers[f"n = {n:,}"] = result.status == "not_identified", result.loglik
+    return answers
+
+
+def rounded_up(random: Random) -> Answers:
+    """Proportional odds, with censored times rounded up too: not the grouped model."""
+    answers, x = {}, random.normal(size=1000)
+    onset, end = 2 * np.exp((random.logistic(size=1000) - x) / 1.2), random.uniform(2, 6, 1000)
+    for periods in (10, 40):
+        time = np.ceil(np.minimum(onset, end) * periods / 6)
+        subjects = pd.DataFrame({"x": x, "time": time, "event": 1 * (onset <= end)})
+        for ties, label in ((None, "default"), ("breslow", "`ties: breslow`")):
+            survival = _FOLLOW_UP | {"covariates": ["x"], "ties": ties}
+            result = _fitted({"model": "proportional_odds", "survival": survival}, subjects)
+            answers[f"{periods} periods, {label}"] = _excludes(result, "beta.x", 1.0)
+    return answers
+
+
+def predicted_survival(is_weighted: bool, random: Random) -> Answers:
+    """50 clusters of 20 with alike times; or a sample with every event and a third of the rest."""
+    from scipy.special import ndtr
+
+    n = 1000
+    x, cluster = random.normal(size=n), np.arange(n) // 20
+    shared = 0.0 if is_weighted else 0.3
+    score = np.sqrt(shared) * random.normal(size=n)[cluster] + np.sqrt(1 - shared) * random.normal(
+        size=n
+    )
+    onset, end = -np.log(ndtr(score)) / (0.2 * np.exp(0.5 * x)), random.uniform(1, 5, n)
+    subjects = pd.DataFrame(
+        {"x": x, "cluster": cluster, "time": np.minimum(onset, end), "event": 1 * (onset <= end)}
+    )
+    design = {"cluster": "cluster"}
+    if is_weighted:
+        subjects["weight"] = np.where(subjects.event, 1, 3)
+        subjects, design = (
+            subjects[random.random(n) * subjects.weight < 1],
+            {"sampling_weights": "weight"},
+        )
+    result = _fitted(
+        {"model": "cox", "survival": _FOLLOW_UP | {"covariates": ["x"]} | design}, subjects
+    )
+    with TemporaryDirectory() as name:
+        (Path(name) / "new.csv").write_text("x\n0.5\n")
+        found = forecast(
+            result, Question(Path(name) / "new.csv", times=(2.0,)), Runner()
+        ).predictions
+    lower, upper = found.lower.item(), found.upper.item()
+    return {"Survival to 2": (not lower < np.exp(-0.4 * np.exp(0.25)) < upper, lower)}
+
+
+_PLATEAUS = {
+    "Plateau: 35% cured, Weibull 2, followed 2 to 10": (0.35, 2, (2, 10)),
+    "Plateau: 35% cured, exponential, followed 4 to 10": (0.35, 1, (4, 10)),
+    "Plateau: 70% cured, exponential, followed 4 to 10": (0.7, 1, (4, 10)),
+    "Plateau: 15% cured, exponential, followed 0 to 12": (0.15, 1, (0, 12)),
+    "Barely one: 35% cured, Weibull 2, followed to 3": (0.35, 2, (3, 3)),
+    "Too short: 35% cured, exponential, followed 1 to 3": (0.35, 1, (1, 3)),
+    "None cured: exponential, followed to 1.2": (0, 1, (1.2, 1.2)),
+    "None cured: exponential, followed 0 to 3": (0, 1, (0, 3)),
+    "None cured: log-normal, followed 1 to 5": (0, None, (1, 5)),
+    "None cured: Weibull 0.6, followed 1 to 3": (0, 0.6, (1, 3)),
+    "None cured: Weibull 0.4, followed to 2": (0, 0.4, (2, 2)),
+}
+EXPERIMENTS = [
+    Experiment("dependence", "Own level and slope", drifting, 400),
+    Experiment("dependence", "PBC with a coin-toss arm", coin_toss, 400),
+    *(Experiment("plateau", name, partial(plateau, *how), 400) for name, how in _PLATEAUS.items()),
+    Experiment("rounding", "Every time rounded up", rounded_up, 1000),
+    Experiment("prediction", "Clusters", partial(predicted_survival, False), 1000),
+    Experiment("prediction", "Sampling weights", partial(predicted_survival, True), 1000),
+]
+
+
+def _answers(experiment: Experiment, number: int) -> Answers:
+    return experiment.draw(np.random.default_rng([crc32(experiment.name.encode()), number]))
+
+
+def run(experiment: Experiment, draws: int, jobs: int) -> dict[str, list[int]]:
+    """By question, how many draws said yes, how many answered, and how many there were."""
+    with Runner(jobs) as runner:
+        drawn = runner.map(_answers, experiment, range(draws), experiment.name)
+    given = {key: [d[key][0] for d in drawn if d[key][0] is not None] for key in drawn[0]}
+    return {key: [int(sum(answers)), len(answers), draws] for key, answers in given.items()}
+
+
+def probe(experiment: Experiment, draws: int) -> list[Any]:
+    drawn = (_answers(experiment, number) for number in range(_PROBED_DRAWS))
+    return [
+        draws,
+        *(
+            [key, None if yes is None else bool(yes), n]
+            for d in drawn
+            for key, (yes, n) in d.items()
+        ),
+    ]
