@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats, sums_by
+from semimix_cli.arrays import Flags, Floats, groups, sums_by
 from semimix_cli.data.dataset import Dataset, Survival
 from semimix_cli.errors import InputError
 from semimix_cli.models.at_risk import reaching
@@ -29,10 +29,12 @@ def _risk_table(time: Floats, failed: Flags, weights: Floats) -> tuple[Floats, F
 
 
 def _levels_off(time: Floats, failed: Flags, weights: Floats) -> bool:
+    """The rows are in order of time."""
+
     times, events, at_risk = _risk_table(time, failed, weights)
-    latest_first = np.argsort(-time)
-    enough = np.searchsorted(np.cumsum(weights[latest_first]), _LAST_FOLLOWED)
-    end = time[latest_first[min(int(enough), len(time) - 1)]]
+    enough = np.searchsorted(np.cumsum(weights[::-1]), _LAST_FOLLOWED)
+    end = time[::-1][min(int(enough), len(time) - 1)]
+
     for start in end * np.array(_TAILS):
         spent, before = np.maximum(time - start, 0), (events / at_risk)[times <= start].sum()
         if not (before and (exposure := weights @ spent)):
@@ -65,7 +67,8 @@ def _last_ordinary_event(time: Floats, failed: Flags, weights: Floats) -> float:
     return float(times[decisive[0] if len(decisive) else -1])
 
 
-def _check_every_stratum_fails(survival: Survival, failed: Flags, period: str) -> None:
+def _check_every_stratum_fails(survival: Survival, until: float, period: str) -> None:
+    failed = (survival.event > 0) & (survival.time <= until)
     events = sums_by(survival.stratum_numbers, failed, len(survival.strata_names))
     if not events.any():
         raise InputError(f"survival.cured_after: there is no event{period}. Raise it.")
@@ -77,8 +80,11 @@ def _check_every_stratum_fails(survival: Survival, failed: Flags, period: str) -
 
 
 def find_plateau(dataset: Dataset, survival: Survival, cured_after: float | None) -> Plateau:
-    time, failed, strata = survival.time, survival.event > 0, survival.stratum_numbers
-    weights = dataset.weights * (dataset.copies.sum() / dataset.weights.sum())
+    order = np.argsort(survival.time)
+    time, failed = survival.time[order], survival.event[order] > 0
+    strata, copies = survival.stratum_numbers[order], dataset.copies[order]
+    weights = dataset.weights[order] * (copies.sum() / dataset.weights.sum())
+
     starts, is_supported = np.zeros(strata.max() + 1), True
     if cured_after is not None:
         if time.max() < cured_after:
@@ -86,18 +92,18 @@ def find_plateau(dataset: Dataset, survival: Survival, cured_after: float | None
                 f"survival.cured_after is {cured_after:g}, but nobody was followed beyond "
                 f"{time.max():g}. Lower it, or check its unit."
             )
-        _check_every_stratum_fails(survival, failed & (time <= cured_after), " by cured_after")
+        _check_every_stratum_fails(survival, cured_after, " by cured_after")
         starts += cured_after
     else:
-        _check_every_stratum_fails(survival, failed, "")
+        _check_every_stratum_fails(survival, np.inf, "")
+
         is_level = _levels_off(time, failed, weights)
         is_supported = is_level or _nobody_is_left(time, failed, weights)
-        for stratum in range(len(starts)):
-            rows = strata == stratum
-            starts[stratum] = time[rows & failed].max()
+        for stratum, rows in groups(strata):
+            starts[stratum] = time[rows[failed[rows]]].max()
             if is_level:
                 starts[stratum] = _last_ordinary_event(time[rows], failed[rows], weights[rows])
-    n_later = int(dataset.copies @ (failed & (time > starts[strata])))
+    n_later = int(copies @ (failed & (time > starts[strata])))
     return Plateau(starts=starts.tolist(), n_later_events=n_later, is_supported=is_supported)
 
 
