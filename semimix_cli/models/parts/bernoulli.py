@@ -38,6 +38,9 @@ class BernoulliDensity(Density):
         return self.predictor.gradient(resp * self._residual)
 
     def information(self, resp: Floats) -> Floats:
+        if len(resp) > 1:
+            return self.predictor.information(resp * self._variance)
+        # With the many columns of a spline, a symmetric product is faster.
         scaled = self.predictor.columns * np.sqrt(resp * self._variance)
         return scaled @ scaled.T
 
