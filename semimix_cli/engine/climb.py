@@ -148,4 +148,4 @@ def finish(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
         # Bounds that order the classes come last, so the active ones keep their positions.
         return replace(ascent, region=ordered)
     again = climb(likelihood, impose(likelihood, point, ordered), ordered, plan, newton.TOLERANCE)
-    return again.stopped(ascent.iterations + again.iterations, again.converged)
+    return again.stopped(ascent.iterations + again.iterations, again.stop)

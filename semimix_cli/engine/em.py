@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import cast
 
 from semimix_cli.engine.likelihood import Evaluation, LatentEvaluation, LatentLikelihood, Point
-from semimix_cli.engine.newton import Ascent, improve, line_search, survey
+from semimix_cli.engine.newton import Ascent, Stop, improve, line_search, survey
 from semimix_cli.engine.space import Region
 
 MAX_ITERATIONS = 20_000
@@ -62,5 +61,5 @@ def maximise_by_em(
         ):
             ascent = survey(evaluation, region)
             if ascent.decrement <= tolerance:
-                return ascent.stopped(iteration, True)
-    return replace(survey(evaluation, region), iterations=max_iterations, ran_out=True)
+                return ascent.stopped(iteration, Stop.CONVERGED)
+    return survey(evaluation, region).stopped(max_iterations, Stop.RAN_OUT)

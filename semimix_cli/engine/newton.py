@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
@@ -22,7 +23,19 @@ RADIUS = 4.0
 _FAR_OUT = 150.0
 # On a curved ridge to infinity the steps shrink for ever. A rough climb stops once this many
 # have together gained less than this for each iteration spent so far.
-_CRAWL, _CRAWL_GAIN = 10, 0.001
+_CRAWL = 10  # steps
+_CRAWL_GAIN = 0.001  # in the log-likelihood
+
+
+class Stop(Enum):
+    """Why a climb ended."""
+
+    CONVERGED = auto()  # the Newton decrement is within the tolerance, or within rounding error
+    LEVELLED_OFF = auto()  # a rough climb, whose height alone matters, gains next to nothing
+    RAN_OFF = auto()  # an exact climb is far out on a ridge to infinity
+    STALLED = auto()  # no step climbs, though the quadratic promises a gain
+    OVERFLOWED = auto()  # the next point has no derivatives
+    RAN_OUT = auto()  # of iterations
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +48,12 @@ class Ascent:
     region: Region
     information: Floats  # the quadratic's, bent by any curved hold
     iterations: int = 0
-    converged: bool = False
-    ran_out: bool = False  # of iterations
+    stop: Stop | None = None  # None while the climb goes on
+
+    @property
+    def converged(self) -> bool:
+        """Whether the climb got what it was asked for."""
+        return self.stop in (Stop.CONVERGED, Stop.LEVELLED_OFF)
 
     @property
     def point(self) -> Point:
@@ -70,8 +87,8 @@ class Ascent:
         """Whether it is far out with next to nothing left to gain, as on a ridge to infinity."""
         return self.decrement < NEGLIGIBLE and np.abs(self.point.values).max(initial=0) > _FAR_OUT
 
-    def stopped(self, iterations: int, converged: bool) -> Ascent:
-        return replace(self, iterations=iterations, converged=converged)
+    def stopped(self, iterations: int, stop: Stop | None) -> Ascent:
+        return replace(self, iterations=iterations, stop=stop)
 
     def advanced(self, step: Step, region: Region, fraction: float = 1.0) -> Point:
         change = fraction * step.change
@@ -155,14 +172,14 @@ def maximise(
     for iteration in range(max_iterations):
         # Near a saddle the decrement is small too, so a loose tolerance does not apply there.
         if ascent.decrement <= (tolerance if ascent.step.is_newton else min(tolerance, 1e-6)):
-            return ascent.stopped(iteration, True)
+            return ascent.stopped(iteration, Stop.CONVERGED)
         gained = evaluation.loglik - logliks[-_CRAWL] if iteration >= _CRAWL else math.inf
         if not exact and gained < _CRAWL_GAIN * iteration:
-            return ascent.stopped(iteration, True)
+            return ascent.stopped(iteration, Stop.LEVELLED_OFF)
         # Towards a finite maximum, or along a straight ridge, the decrement falls faster.
         is_slow = not borrowed and ascent.decrement > last_decrement / 2
         if is_slow and ascent.has_run_off and ascent.step.change @ ascent.point.values > 0:
-            return ascent.stopped(iteration, not exact)
+            return ascent.stopped(iteration, Stop.RAN_OFF if exact else Stop.LEVELLED_OFF)
         logliks.append(evaluation.loglik)
         last_decrement = ascent.decrement
         found = line_search(likelihood, ascent, tries=1 if borrowed else 12)
@@ -174,7 +191,8 @@ def maximise(
             rescued = rescue(evaluation, region) if rescue else evaluation
             if rescued.loglik <= evaluation.loglik:
                 # What is left may be below the rounding error of the log-likelihood.
-                return ascent.stopped(iteration, ascent.decrement < 1e-6)
+                is_rounding = ascent.decrement < 1e-6
+                return ascent.stopped(iteration, Stop.CONVERGED if is_rounding else Stop.STALLED)
             evaluation = rescued
         previous = ascent
         # Where the quadratic foretold the gain, it still describes the surface.
@@ -190,10 +208,11 @@ def maximise(
             if not borrowed:
                 ascent = survey(evaluation, region, radius, None, previous.step)
         except UndefinedError:
-            return previous.stopped(iteration, False)
+            return previous.stopped(iteration, Stop.OVERFLOWED)
     if borrowed and exact:
         ascent = survey(evaluation, region, radius, None, ascent.step)
-    return replace(ascent.stopped(max_iterations, ascent.decrement <= tolerance), ran_out=True)
+    stop = Stop.CONVERGED if ascent.decrement <= tolerance else Stop.RAN_OUT
+    return ascent.stopped(max_iterations, stop)
 
 
 def improve(likelihood: Likelihood, evaluation: Evaluation, region: Region) -> Evaluation:

@@ -38,13 +38,16 @@ _SUBSAMPLE_A_CLASS = 700
 # less than this may have been missed.
 _DECISIVE = 8.0
 _MOST_FINALISTS = 4
-# A search of at least this many starts is meant to be thorough. If the subjects are few, it gets
-# more where another maximum is close to the best or the last class has gained nothing.
-_THOROUGH, _MORE_STARTS, _CLOSE, _AFFORDABLE = 10, 30, 20.0, 10_000
+# A thorough search of few subjects gets more starts where another maximum is close to the best, or
+# the last class has gained nothing.
+_THOROUGH_STARTS = 10  # a user who asks for fewer wants speed
+_MORE_STARTS = 30
+_CLOSE_LOGLIK = 20.0
+_FEW_SUBJECTS = 10_000  # beyond this the further starts would be slow
 
 
 @dataclass(frozen=True, eq=False)
-class Summit:
+class LocalMaximum:
     """Where one start ended."""
 
     loglik: float
@@ -56,28 +59,28 @@ class Summit:
 @dataclass(frozen=True, eq=False)
 class Search:
     best: Ascent
-    rivals: tuple[Summit, ...] = ()  # the other local maxima, highest first
+    rivals: tuple[LocalMaximum, ...] = ()  # the other local maxima, highest first
     starts_tried: int = 1
     starts_at_best: int = 1
     screened_on: int | None = None
 
 
-def summit_of(ascent: Ascent) -> Summit:
+def maximum_of(ascent: Ascent) -> LocalMaximum:
     loglik = ascent.peak if ascent.converged else ascent.evaluation.loglik
-    return Summit(
+    return LocalMaximum(
         loglik, ascent.point, ascent.iterations, ascent.converged and ascent.step.is_newton
     )
 
 
-def _distinct(summits: list[Summit]) -> list[Summit]:
-    kept: list[Summit] = []
-    for summit in sorted(summits, key=lambda summit: -summit.loglik):
-        if not kept or kept[-1].loglik - summit.loglik > SAME_MAXIMUM:
-            kept.append(summit)
+def _distinct(maxima: list[LocalMaximum]) -> list[LocalMaximum]:
+    kept: list[LocalMaximum] = []
+    for maximum in sorted(maxima, key=lambda maximum: -maximum.loglik):
+        if not kept or kept[-1].loglik - maximum.loglik > SAME_MAXIMUM:
+            kept.append(maximum)
     return kept
 
 
-def _run_start(shared: tuple[LatentLikelihood, Point, Plan], start: Floats | Point) -> Summit:
+def _run_start(shared: tuple[LatentLikelihood, Point, Plan], start: Floats | Point) -> LocalMaximum:
     likelihood, base, plan = shared
     space = likelihood.space
     region = plan.region(space)
@@ -90,9 +93,9 @@ def _run_start(shared: tuple[LatentLikelihood, Point, Plan], start: Floats | Poi
         if plan.names_classes(space):
             point = impose(likelihood, renumbered(likelihood.evaluate(point), plan), region)
         point = em.em_step(likelihood.evaluate(point), region).point
-        return summit_of(climb(likelihood, point, region, plan, SCREENING_TOLERANCE))
+        return maximum_of(climb(likelihood, point, region, plan, SCREENING_TOLERANCE))
     except UndefinedError:
-        return Summit(-np.inf, base, 0, False)
+        return LocalMaximum(-np.inf, base, 0, False)
 
 
 def _base_point(
@@ -124,7 +127,7 @@ def _try_starts(
     fewer: LatentEvaluation | None,
     plan: Plan,
     runner: Runner,
-) -> list[Summit]:
+) -> list[LocalMaximum]:
     """Run `plan.starts` starts, and more if the best is not clearly so."""
     label, space = f"Starts, {likelihood.n_classes} classes", likelihood.space
     candidates = starts.candidates(pooled, fewer, likelihood.n_classes, plan.seed)
@@ -133,27 +136,27 @@ def _try_starts(
     shared = (likelihood, base, plan)
     opening = with_user_start(likelihood, base, plan) if plan.start else base
     tasks: list[Floats | Point] = [opening, *first[1:]]
-    summits = runner.map(_run_start, shared, tasks, label)
-    best, *others = _distinct(summits)
-    disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE
+    maxima = runner.map(_run_start, shared, tasks, label)
+    best, *others = _distinct(maxima)
+    disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE_LOGLIK
     gained_nothing = fewer is not None and best.loglik - fewer.loglik < SAME_MAXIMUM
-    is_thorough = plan.starts >= _THOROUGH and likelihood.dataset.n_rows <= _AFFORDABLE
+    is_thorough = plan.starts >= _THOROUGH_STARTS and likelihood.dataset.n_rows <= _FEW_SUBJECTS
     if is_thorough and (disagree or gained_nothing):
-        summits += runner.map(_run_start, shared, islice(candidates, _MORE_STARTS), label)
-    if fewer is not None and max(summit.loglik for summit in summits) < fewer.loglik - 1e-6:
+        maxima += runner.map(_run_start, shared, islice(candidates, _MORE_STARTS), label)
+    if fewer is not None and max(maximum.loglik for maximum in maxima) < fewer.loglik - 1e-6:
         # A class can always be counted twice, so the likelihood never falls with one more.
         region = plan.unlabelled(space).region(space)
         twice = newton.maximise(likelihood.given(starts.duplicate(fewer)), base, region)
-        summits.append(_run_start(shared, twice.point))
-    if not any(np.isfinite(summit.loglik) for summit in summits):
+        maxima.append(_run_start(shared, twice.point))
+    if not any(np.isfinite(maximum.loglik) for maximum in maxima):
         raise UndefinedError
-    return summits
+    return maxima
 
 
 def _screen(
     likelihood: LatentLikelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None
-) -> tuple[list[Summit], float]:
-    """The starts' summits, and the best log-likelihood met with fewer classes."""
+) -> tuple[list[LocalMaximum], float]:
+    """The starts' maxima, and the best log-likelihood met with fewer classes."""
     pooled = _one_class(likelihood, plan)
     if fewer is None and plan.starts > 1:
         fewer = pooled
@@ -161,25 +164,27 @@ def _screen(
             smaller = likelihood.with_classes(n_classes)
             brief = replace(
                 plan.unlabelled(smaller.space),
-                starts=min(plan.starts, 2 * n_classes - 3, _THOROUGH - 1),
+                starts=min(plan.starts, 2 * n_classes - 3, _THOROUGH_STARTS - 1),
             )
             best = _distinct(_try_starts(smaller, pooled, fewer, brief, runner))[0]
             fewer = smaller.evaluate(best.point)
     return _try_starts(likelihood, pooled, fewer, plan, runner), (fewer or pooled).loglik
 
 
-def _conclude(finalists: list[Ascent], summits: list[Summit], leaders: list[Summit]) -> Search:
-    """The search's record, once each of the leading summits has been climbed to the end."""
+def _conclude(
+    finalists: list[Ascent], maxima: list[LocalMaximum], leaders: list[LocalMaximum]
+) -> Search:
+    """The search's record, once each of the leading maxima has been climbed to the end."""
     best = max(finalists, key=lambda ascent: ascent.evaluation.loglik)
     winners = [
         leader
         for leader, ascent in zip(leaders, finalists, strict=True)
         if best.evaluation.loglik - ascent.evaluation.loglik <= SAME_MAXIMUM
     ]
-    at_best = sum(any(abs(s.loglik - w.loglik) <= SAME_MAXIMUM for w in winners) for s in summits)
-    best = best.stopped(best.iterations + winners[0].iterations, best.converged)
-    rivals = _distinct([summit_of(ascent) for ascent in finalists])[1:]
-    return Search(best, tuple(rivals), len(summits), at_best)
+    at_best = sum(any(abs(s.loglik - w.loglik) <= SAME_MAXIMUM for w in winners) for s in maxima)
+    best = best.stopped(best.iterations + winners[0].iterations, best.stop)
+    rivals = _distinct([maximum_of(ascent) for ascent in finalists])[1:]
+    return Search(best, tuple(rivals), len(maxima), at_best)
 
 
 def _search_subsample(
@@ -190,8 +195,8 @@ def _search_subsample(
     rows = np.random.default_rng(plan.seed).choice(dataset.n_rows, size, replace=False)
     try:
         sample = likelihood.on(dataset.take(np.sort(rows)))
-        summits, fewer_loglik = _screen(sample, plan, runner, None)
-        leaders = _distinct(summits)[:_MOST_FINALISTS]
+        maxima, fewer_loglik = _screen(sample, plan, runner, None)
+        leaders = _distinct(maxima)[:_MOST_FINALISTS]
         decisive = _DECISIVE * sample.dataset.weights.mean()
         if not leaders[0].is_strict or leaders[0].loglik - fewer_loglik < decisive:
             return None
@@ -204,7 +209,7 @@ def _search_subsample(
                 finalists.append(finish(likelihood, point, plan))
     except UndefinedError:
         return None
-    search = _conclude(finalists, summits, leaders)
+    search = _conclude(finalists, maxima, leaders)
     return replace(search, screened_on=size) if search.best.converged else None
 
 
@@ -217,9 +222,9 @@ def _search_classes(
         if search and (fewer is None or search.best.evaluation.loglik > fewer.loglik):
             return search
         size *= 4
-    summits, _ = _screen(likelihood, plan, runner, fewer)
-    leader, *others = _distinct(summits)
-    search = _conclude([finish(likelihood, leader.point, plan)], summits, [leader])
+    maxima, _ = _screen(likelihood, plan, runner, fewer)
+    leader, *others = _distinct(maxima)
+    search = _conclude([finish(likelihood, leader.point, plan)], maxima, [leader])
     return replace(search, rivals=tuple(others))
 
 

@@ -100,12 +100,12 @@ def best_step(
             continue
         change = goal
         # Releasing each bound at most once rules out cycling when the curvature is wrong.
-        pulls = dict(zip(active, multipliers[len(gaps) :], strict=True))
-        loose = [bound for bound in active if pulls[bound] > 1e-10 and bound not in released]
+        bound_slopes = dict(zip(active, multipliers[len(gaps) :], strict=True))
+        loose = [bound for bound in active if bound_slopes[bound] > 1e-10 and bound not in released]
         if not loose:
             gain = float(change @ (gradient - 0.5 * information @ change))
             return Step(change, gain, multipliers[: len(gaps)], tuple(active), is_newton)
-        loosest = max(loose, key=pulls.__getitem__)
+        loosest = max(loose, key=bound_slopes.__getitem__)
         active.remove(loosest)
         released.add(loosest)
 

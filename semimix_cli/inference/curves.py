@@ -52,7 +52,7 @@ def grid(fit: Fit, name: str, limits: tuple[Limit, Limit], count: int) -> Floats
     return np.linspace(ends[0], ends[1], count)
 
 
-def _summits(fit: Fit, cutoff: float) -> list[Ascent]:
+def _maxima(fit: Fit, cutoff: float) -> list[Ascent]:
     """The local maxima whose own profiles can show in a picture around this cut-off."""
     return [fit.best, *fit.rivals(within=cutoff * 0.75)]
 
@@ -66,16 +66,16 @@ def _reach(fit: Fit, origin: Ascent, held: Mapping[str, float]) -> Ascent:
 
 def _walk(shared: tuple[Fit, str, Floats, float], walk: Sweep) -> Floats | Point:
     """The statistics on one side of a row's ridge, from there outwards; or a higher point."""
-    (fit, name, values, cutoff), (summit, row, side) = shared, walk
+    (fit, name, values, cutoff), (maximum, row, side) = shared, walk
     quantity, statistics = fit.likelihood.space.quantities[name], np.full(len(values), np.nan)
     try:
-        if summit is None:
+        if maximum is None:
             found = searched_point(fit, {**row, name: float(values[::side][0])})
             if found is None:
                 return statistics
             here, ahead = found, np.ones(len(values), bool)
         else:
-            here = _summits(fit, cutoff)[summit]
+            here = _maxima(fit, cutoff)[maximum]
             with suppress(InfeasibleError, UndefinedError):
                 here = _reach(fit, here, row) if row else here
             ahead = (values >= quantity.shown(quantity.value(here.point.values))) == (side > 0)
@@ -106,8 +106,8 @@ def profile_statistics(
     The shape is (n_rows, n_values). Each is the lowest over the local maxima: infinite where the
     values are impossible together, and NaN where the profile could not be followed.
     """
-    summits = [*range(len(_summits(fit, cutoff))), *([None] if fit.has_weak_classes else [])]
-    walks: list[Sweep] = list(product(summits, rows, (-1, 1)))
+    maxima = [*range(len(_maxima(fit, cutoff))), *([None] if fit.has_weak_classes else [])]
+    walks: list[Sweep] = list(product(maxima, rows, (-1, 1)))
     outcomes = runner.map(_walk, (fit, name, values, cutoff), walks, "Profile")
     for outcome in outcomes:
         if isinstance(outcome, Point):

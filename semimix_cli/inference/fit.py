@@ -15,8 +15,8 @@ from semimix_cli.arrays import Flags, Floats
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.engine.climb import Plan, finish, has_classes, has_exchangeable_classes, impose
 from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, Point, UndefinedError
-from semimix_cli.engine.newton import NEGLIGIBLE, Ascent, survey
-from semimix_cli.engine.search import SAME_MAXIMUM, Search, search_maximum, summit_of
+from semimix_cli.engine.newton import NEGLIGIBLE, Ascent, Stop, survey
+from semimix_cli.engine.search import SAME_MAXIMUM, Search, maximum_of, search_maximum
 from semimix_cli.engine.step import InfeasibleError, free_directions
 from semimix_cli.inference.identification import Identification, identify
 from semimix_cli.inference.path import follow
@@ -186,7 +186,7 @@ def refit(likelihood: Likelihood, plan: Plan, point: Point) -> Fit:
 def improved(fit: Fit, point: Point) -> Fit:
     """The fit again, from a point that turned out to be higher."""
     found = finish(fit.likelihood, impose(fit.likelihood, point, fit.best.region), fit.plan)
-    rivals = (summit_of(fit.best), *fit.search.rivals)
+    rivals = (maximum_of(fit.best), *fit.search.rivals)
     search = replace(fit.search, best=found, rivals=rivals, starts_at_best=0)
     return fit_of(fit.likelihood, fit.plan, search)
 
@@ -197,4 +197,4 @@ def settled(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
     ascent = survey(evaluation, region)
     if region.holds:
         ascent = survey(evaluation, region, last=ascent.step)
-    return ascent.stopped(0, True)
+    return ascent.stopped(0, Stop.CONVERGED)

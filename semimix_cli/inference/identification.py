@@ -18,7 +18,8 @@ from semimix_cli.inference.path import follow
 from semimix_cli.records import Status
 
 # Curvatures in internal coordinates, where 1 spans a covariate's range.
-_NULL, _WEAK = 1e-6, 1e-3
+_NULL = 1e-6  # below it a direction is flat
+_WEAK = 1e-3  # below it a direction may be flat, but for rounding
 _FALL = 1e-4  # in the log-likelihood: clearly more than rounding
 
 
@@ -119,7 +120,7 @@ def _escape(likelihood: Likelihood, best: Ascent, flat_axes: Floats) -> _Run | N
 
 
 def _squeezed(likelihood: Likelihood, best: Ascent, run: _Run) -> set[str]:
-    """The multipliers that look the more precise, the further their other factor has run."""
+    """The multipliers, such as delta0, whose standard error shrinks only because theta grows."""
     space = likelihood.space
     if not space.multipliers:
         return set()

@@ -38,12 +38,12 @@ def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
     quantity = fit.likelihood.space.quantities[name]
     if fit.identification.infinite.get(name) == side:
         return endless(quantity, side)
-    summits = [fit.best, *fit.rivals(within=z * z / 2)]
-    for rival in summits[1:]:
+    maxima = [fit.best, *fit.rivals(within=z * z / 2)]
+    for rival in maxima[1:]:
         if rival.peak > fit.ceiling:
             return rival.point
     try:
-        own, *others = (Walk(fit, summit, quantity, side, z).limit() for summit in summits)
+        own, *others = (Walk(fit, maximum, quantity, side, z).limit() for maximum in maxima)
         limits = [*(limit for limit in others if limit.kind != "failed"), own]  # open beats failed
         limit = max(limits, key=lambda end: math.inf if end.value is None else side * end.value)
         if fit.has_weak_classes:

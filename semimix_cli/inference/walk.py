@@ -17,8 +17,12 @@ from semimix_cli.records import LimitKind
 
 _NEAR = 0.01  # in signed root deviance; the last Newton step then errs by about its square
 _BESIDE_ZERO = 1e-12  # the limit where every value near zero is allowed, but not zero
-_MOST_POINTS, _MOST_FAILURES = 100, 6
-_FIRST_REACH, _FAR, _ENDLESS = 5.0, 15.0, 1e5  # in internal coordinates
+_MOST_POINTS = 100  # of the profile, for one limit
+_MOST_FAILURES = 6  # points that could not be computed
+# Distances in internal coordinates:
+_FIRST_REACH = 5.0  # the longest first step
+_FAR = 15.0  # a profile that is still level here is taken to stay so
+_ENDLESS = 1e5  # any profile that is still above the cut-off here is open
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +43,10 @@ class Walk:
     Distances run outwards from a local maximum, on the quantity's working scale.
     """
 
-    def __init__(self, fit: Fit, summit: Ascent, quantity: Quantity, side: int, z: float) -> None:
-        self.fit, self.summit, self.quantity, self.side, self.z = fit, summit, quantity, side, z
-        found, gradient = fit.identification, quantity.gradient(summit.point.values)
-        self.centre, self.unit = quantity.value(summit.point.values), math.hypot(*gradient)
+    def __init__(self, fit: Fit, maximum: Ascent, quantity: Quantity, side: int, z: float) -> None:
+        self.fit, self.maximum, self.quantity, self.side, self.z = fit, maximum, quantity, side, z
+        found, gradient = fit.identification, quantity.gradient(maximum.point.values)
+        self.centre, self.unit = quantity.value(maximum.point.values), math.hypot(*gradient)
         self.room = abs((quantity.upper if side > 0 else quantity.lower) - self.centre)
         self.zero = -side * self.centre  # the distance at which the quantity is zero
         self.is_lost = quantity.name in found.lost
@@ -50,10 +54,10 @@ class Walk:
         self.inside, self.outside = 0.0, math.inf
         self.beyond: LimitKind = "crossing"  # what was met at `outside`
         self.leap = 0.0  # how far `outside` then was from `inside`
-        self.origin = self.safe = summit
+        self.origin = self.safe = maximum
 
     def _first(self) -> float:
-        left = self.z**2 - 2 * (self.fit.best.peak - self.summit.peak)
+        left = self.z**2 - 2 * (self.fit.best.peak - self.maximum.peak)
         wald = self.se * math.sqrt(max(left, 0))
         if self.quantity.name in self.fit.identification.infinite:
             wald = math.inf
@@ -83,14 +87,14 @@ class Walk:
         is_loose = self.is_lost or self.z * self.se > 2 * self.zero
         if is_loose and sizes.max(initial=0) > _FAR and 0 < gap < 0.05 * self.unit:
             return True
-        growth = sizes - self._multiplied(self.summit)
+        growth = sizes - self._multiplied(self.maximum)
         return growth.max(initial=0) > _FAR and 0 < gap < 0.2 * self.zero
 
     def _cross_the_ridge(self) -> Limit | float:
         """Go to zero in one step. Along the ridge, zero would never be reached."""
         likelihood = self.fit.likelihood
         region = self.fit.best.region.holding([Hold(self.quantity, 0.0)])
-        start = impose(likelihood, self.summit.point, region)
+        start = impose(likelihood, self.maximum.point, region)
         across = maximise(likelihood, start, region, tolerance=SCREENING_TOLERANCE, exact=False)
         point, root = self._visit(across, self.zero)
         if root >= self.z:

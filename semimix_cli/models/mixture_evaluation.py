@@ -123,8 +123,8 @@ class MixtureEvaluation(LatentEvaluation):
                 own -= following
         scores = self.likelihood.by_row(by_chunk)
         # Each row bears its share of the penalty, so that the scores add up to zero.
-        pull = self.likelihood.penalty * self.point.values / self.likelihood.dataset.weights.sum()
-        return scores - pull[:, None]
+        penalty_gradient = self.likelihood.penalty * self.point.values
+        return scores - penalty_gradient[:, None] / self.likelihood.dataset.weights.sum()
 
     def _baseline_scores(self, directions: Floats) -> Iterator[Floats]:
         """Each chunk's scores as the cumulative baseline moves in each of these directions."""

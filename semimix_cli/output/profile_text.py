@@ -66,7 +66,9 @@ def _curve_picture(curve: ProfileCurve, width: int) -> Table:
         roots = np.interp(across, curve.value, np.sqrt(np.array(heights, dtype=float)))
         _trace(cells, roots**2 / top, symbol)
     labels = {0: "0.00", middle: f"{curve.cutoff:.2f}", _HEIGHT - 1: f"{top:.2f}"}
-    key = ["o profile", *[". quadratic (Wald)"] * bool(curve.wald_ci), "- cut-off", ": limits"]
+    key = ["o profile", "- cut-off", ": limits"]
+    if curve.wald_ci:
+        key.insert(1, ". quadratic (Wald)")
     return _picture(
         f"Likelihood-ratio statistic against {curve.parameter}",
         cells,

@@ -22,7 +22,8 @@ from semimix_cli.workflow import estimates, notices
 from semimix_cli.workflow.fitted import Fitted
 
 _METHODS = get_args(VarianceMethod)
-_ILL_CONDITIONED, _SLOW_CONTRACTION = 1e6, 0.99
+_ILL_CONDITIONED = 1e6  # a condition number
+_SLOW_CONTRACTION = 0.99  # a rate; the theory needs it below 1
 
 
 def _left_out(fit: Fit, resamples: int | None) -> dict[str, str]:

@@ -11,7 +11,7 @@ import numpy as np
 from semimix_cli.engine.climb import Plan
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.newton import NEGLIGIBLE
-from semimix_cli.engine.search import Search, Summit
+from semimix_cli.engine.search import LocalMaximum, Search
 from semimix_cli.engine.space import Space
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit, find_fit, fit_of, refit, settled
@@ -120,8 +120,8 @@ def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None 
     rivals = (model.adopt(values, saved.baseline) for values in saved.rivals)
     search = replace(
         found.search,
-        best=found.best.stopped(result.convergence.iterations, found.best.converged),
-        rivals=tuple(Summit(found.loglik, point, 0, True) for point in rivals),
+        best=found.best.stopped(result.convergence.iterations, found.best.stop),
+        rivals=tuple(LocalMaximum(found.loglik, point, 0, True) for point in rivals),
         starts_tried=result.convergence.starts_tried,
         starts_at_best=result.convergence.starts_at_best,
         screened_on=result.convergence.screened_on,

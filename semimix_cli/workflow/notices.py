@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from semimix_cli.chi_square import residual_df
+from semimix_cli.engine.newton import Stop
 from semimix_cli.inference.calibration import Calibration
 from semimix_cli.inference.classes import Classification
 from semimix_cli.inference.fit import Fit
@@ -51,7 +52,7 @@ def _failure(fit: Fit, supported: int | None) -> Notice:
             "The climb stalled, as it does where a covariate has wild values or a class holds "
             "next to nobody. Check the covariates, give values in fit.start, or simplify the model."
         )
-        if fit.best.ran_out:
+        if fit.best.stop is Stop.RAN_OUT:
             advice = "Raise fit.max_iterations, give values in fit.start, or simplify the model."
         return Notice(
             code="not_converged",

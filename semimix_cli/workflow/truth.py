@@ -20,10 +20,10 @@ from semimix_cli.inference.fit import Fit
 from semimix_cli.models.drafting import draft
 from semimix_cli.models.layout import lay_out
 from semimix_cli.models.population import Population
-from semimix_cli.models.sampling.clocks import fitted_clocks
+from semimix_cli.models.sampling.baseline_curves import fitted_curves
 from semimix_cli.models.sampling.resampled import ResampledScheme
 from semimix_cli.models.sampling.sampler import Sampler
-from semimix_cli.models.sampling.stated import StatedScheme, shape_at, stated_clocks
+from semimix_cli.models.sampling.stated import StatedScheme, shape_at, stated_curves
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.spec.schema import Spec
@@ -136,7 +136,7 @@ def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:
         spec,
         population,
         scheme,
-        stated_clocks(population, stated.baseline) if spec.survival else {},
+        stated_curves(population, stated.baseline) if spec.survival else {},
         {name: partial(shape_at, shape) for name, shape in stated.smooths.items()},
     )
     shown = {name: round(v, 12) + 0.0 for name, v in space.shown(population.values).items()}
@@ -158,9 +158,9 @@ def fitted_truth(spec: Spec, loaded: Loaded, fit: Fit) -> Truth:
     scheme = ResampledScheme(spec, dataset, provenance.coding, loaded.columns, loaded.visit_columns)
     end = float(scheme.censoring.seen.max()) if scheme.censoring else 0.0
     shown, lost = fit.likelihood.space.shown(fit.values), fit.identification.lost
-    clocks = fitted_clocks(population, end, scheme.calendar is not None) if spec.survival else {}
+    curves = fitted_curves(population, end, scheme.calendar is not None) if spec.survival else {}
     return Truth(
-        Sampler(spec, population, scheme, clocks),
+        Sampler(spec, population, scheme, curves),
         "fit",
         {name: None if name in lost else v for name, v in shown.items()},
         int(scheme.copies.sum()),

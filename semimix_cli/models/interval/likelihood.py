@@ -100,22 +100,23 @@ class IntervalEvaluation(Evaluation):
         low, low_bend = self.model.link.slopes(self._lower)
         high, high_bend = self.model.link.slopes(self._upper)
         odds = weights[:stop] * (1 / self._failing - 1)
-        tension = odds / self._failing
+        # Minus the second derivative of a row's log chance of failing, in the fall of log survival.
+        log_chance_bend = odds / self._failing
         held = weights[start:].copy()
         held[both] += odds[start:]
-        pull, low_pull = tension * high, tension[start:] * low[both]
+        bend_by_high, bend_by_low = log_chance_bend * high, log_chance_bend[start:] * low[both]
         gap = high[start:] - low[both]
 
-        eased = odds * high_bend
-        curvature = pull * high - eased
-        cross = np.concatenate([curvature[:start], pull[start:] * gap - eased[start:]])
+        link_bend = odds * high_bend
+        curvature = bend_by_high * high - link_bend
+        cross = np.concatenate([curvature[:start], bend_by_high[start:] * gap - link_bend[start:]])
         upper = _Side(slice(stop), turnbull.upper, odds * high, curvature, cross)
         curvature = held * low_bend
         cross = curvature.copy()
-        cross[both] -= low_pull * gap
-        curvature[both] += low_pull * low[both]
+        cross[both] -= bend_by_low * gap
+        curvature[both] += bend_by_low * low[both]
         lower = _Side(slice(start, None), turnbull.lower, -held * low, curvature, cross)
-        return lower, upper, -low_pull * high[start:]
+        return lower, upper, -bend_by_low * high[start:]
 
     @cached_property
     def _level_step(self) -> tuple[LevelProblem, Floats, Blocks]:

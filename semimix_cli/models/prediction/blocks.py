@@ -12,7 +12,8 @@ from semimix_cli.models.population import Population
 
 # A subject's standard error costs the square of the number of blocks. Large fits get the fewest:
 # their baselines are smooth, so the causes' shares change little within a block.
-_FEWEST, _MOST = 32, 256
+_FEWEST = 32  # blocks in a stratum
+_MOST = 256
 _BLOCKS_BY_JUMPS = 2**17
 
 

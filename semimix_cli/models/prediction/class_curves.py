@@ -10,9 +10,9 @@ from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.models.population import Population
 from semimix_cli.models.prediction.blocks import block_edges
-from semimix_cli.models.prediction.course import Course
+from semimix_cli.models.prediction.conditional import Group, Prediction, groups
 from semimix_cli.models.prediction.nodes import Nodes
-from semimix_cli.models.prediction.outlook import Group, Outlook, groups
+from semimix_cli.models.prediction.survival_curve import SurvivalCurve
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,8 @@ def class_curves(population: Population, dataset: Dataset, times: Floats) -> Cla
     curves = ClassCurves(np.empty(shape[1:]), np.empty(shape))
     for rows in groups(population, dataset, merged.shape[1]):
         group = Group(population, dataset.take(rows))
-        course = Course(Outlook(group, nodes).hazards)
+        curve = SurvivalCurve(Prediction(group, nodes).hazards)
         place, subject = places[:, group.strata], np.arange(len(rows))
-        curves.survival[..., rows] = course.survival[:, place, subject]
-        curves.incidence[..., rows] = course.incidence[:, :, place - 1, subject]
+        curves.survival[..., rows] = curve.survival[:, place, subject]
+        curves.incidence[..., rows] = curve.incidence[:, :, place - 1, subject]
     return curves

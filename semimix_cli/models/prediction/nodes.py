@@ -15,15 +15,17 @@ from semimix_cli.models.baseline.segments import Segments
 from semimix_cli.models.chunks import chain_of
 from semimix_cli.models.parts.sieve import exposures
 from semimix_cli.models.population import Population
-from semimix_cli.models.prediction.spread import Spread
+from semimix_cli.models.prediction.uncertainty import Uncertainty
 
 _SOLVED_CELLS = 500_000
 
 
 class Nodes:
-    def __init__(self, population: Population, times: Floats, spread: Spread | None = None) -> None:
+    def __init__(
+        self, population: Population, times: Floats, uncertainty: Uncertainty | None = None
+    ) -> None:
         """`times` is (S, m), and minus infinity is the time before any event."""
-        self.population, self.spread, self.shape = population, spread, times.shape
+        self.population, self.uncertainty, self.shape = population, uncertainty, times.shape
         self._strata, self._times = np.repeat(np.arange(len(times)), times.shape[1]), times.ravel()
         self._causes = range(population.survival.n_causes)
         table = np.array(
@@ -40,7 +42,7 @@ class Nodes:
 
     def moves(self, slopes: Floats, strata: Integers) -> tuple[Floats, Floats | float]:
         """From a quantity's slopes in the log baselines (C, K, m, n): its moves along the
-        spread's axes (n_axes, n), and the variance that it would have with known parameters."""
+        uncertainty's axes (n_axes, n), and its variance if the parameters were known."""
         is_shared = self.population.baseline is not None
         slopes = (slopes.sum(axis=1) if is_shared else slopes).reshape(-1, len(strata))
         products, runs = np.empty((self._loadings.shape[1], len(strata))), Segments(strata)
@@ -55,22 +57,22 @@ class Nodes:
     @cached_property
     def _loadings(self) -> Floats:
         """For each stratum a column per log baseline value: its moves, then any covariances."""
-        assert self.spread is not None
+        assert self.uncertainty is not None
         if self.population.baseline is None:
-            return self._of_pieces(self.spread)
-        return self._of_steps(self.spread, self.population.baseline)
+            return self._of_pieces(self.uncertainty)
+        return self._of_steps(self.uncertainty, self.population.baseline)
 
-    def _of_pieces(self, spread: Spread) -> Floats:
+    def _of_pieces(self, uncertainty: Uncertainty) -> Floats:
         population, moves = self.population, []
         for cause in self._causes:
             spent = exposures(population.survival.pieces[cause], self._times, self._strata)[0]
             for rows in population.hazard_rows(cause)[1]:
                 shares = np.exp(population.coefficients[rows])[:, None] * spent
                 shares /= np.maximum(shares.sum(axis=0), 1e-300)
-                moves.append((shares.T @ spread.local[rows]).reshape(*self.shape, -1))
+                moves.append((shares.T @ uncertainty.local[rows]).reshape(*self.shape, -1))
         return np.concatenate(moves, axis=1).swapaxes(1, 2)
 
-    def _of_steps(self, spread: Spread, baseline: StepEstimate) -> Floats:
+    def _of_steps(self, uncertainty: Uncertainty, baseline: StepEstimate) -> Floats:
         assert baseline.sensitivity is not None
         plan, grid = self.population.survival, baseline.grid
         found = [grid.locate(chain_of(plan, c, self._strata), self._times) for c in self._causes]
@@ -79,14 +81,16 @@ class Nodes:
             for columns in zip(*found, strict=True)
         )
         to_log = started / baseline.cumulative[position]
-        moves = np.tensordot(spread.axes, baseline.sensitivity[:, position], (0, 0)).swapaxes(0, 1)
+        sensitivity = baseline.sensitivity[:, position]
+        moves = np.tensordot(uncertainty.axes, sensitivity, (0, 0)).swapaxes(0, 1)
+
         # Strata share no information, so one right-hand side serves a node of every stratum.
         covariances = np.zeros((*position.shape, position.shape[1]))
         needed = np.flatnonzero(started.any(axis=0))
         for batch in np.array_split(needed, 1 + len(needed) * len(grid) // _SOLVED_CELLS):
             sides = np.zeros((len(batch), len(grid)))
             np.add.at(sides, (np.arange(len(batch)), position[:, batch]), to_log[:, batch])
-            covariances[:, batch] = spread.solve(sides)[:, position].swapaxes(0, 1)
+            covariances[:, batch] = uncertainty.solve(sides)[:, position].swapaxes(0, 1)
         if (excess := baseline.excess) is not None:
             weights = excess.knots.weights(position) * started[..., None]
             covariances += (

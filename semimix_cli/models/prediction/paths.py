@@ -15,7 +15,7 @@ from semimix_cli.data.dataset import Dataset
 from semimix_cli.models.baseline.estimate import StepEstimate, is_infinite
 from semimix_cli.models.blueprint import standardised
 from semimix_cli.models.population import MOST_LOG_RISK, Population
-from semimix_cli.models.prediction.spread import Estimates, Spread
+from semimix_cli.models.prediction.uncertainty import Estimates, Uncertainty
 
 _SUBJECTS = 5000  # whose weights on the knots are held at once
 
@@ -49,7 +49,7 @@ class Paths:
 
 def predict_paths(
     population: Population,
-    spread: Spread | None,
+    uncertainty: Uncertainty | None,
     paths: Paths,
     given: float | None,
     times: Sequence[float],
@@ -67,13 +67,13 @@ def predict_paths(
             is_extinct = is_infinite(baseline.at(paths.strata, np.full(len(risk), given)))
             value[paths.totals(is_extinct) > 0] = np.nan
         found.value[index] = value
-        if spread is None or baseline.sensitivity is None:
+        if uncertainty is None or baseline.sensitivity is None:
             continue
         slopes = risk * (columns * rise.of(baseline.cumulative) + rise.of(baseline.sensitivity))
         gradient = np.reshape([paths.totals(row) for row in slopes], (len(slopes), len(value)))
-        variance = paths.totals(risk**2 * rise.of(_variances(baseline, spread)))
+        variance = paths.totals(risk**2 * rise.of(_variances(baseline, uncertainty)))
         variance += _excess_variance(baseline, paths, rise, risk)
-        se, unbounded = spread.errors(spread.axes.T @ gradient, variance)
+        se, unbounded = uncertainty.errors(uncertainty.axes.T @ gradient, variance)
         found.fill(index, slice(None), (value, value * se, unbounded))
     return found
 
@@ -91,11 +91,11 @@ class _Rise:
         return values[..., self.after] * self.has_begun - values[..., self.before] * self.had_begun
 
 
-def _variances(baseline: StepEstimate, spread: Spread) -> Floats:
+def _variances(baseline: StepEstimate, uncertainty: Uncertainty) -> Floats:
     """The jumps are independent, so a value's variance is its covariance with the chain's last."""
     last = np.zeros(len(baseline.grid))
     last[baseline.grid.segments.stops - 1] = 1
-    return spread.solve(last)
+    return uncertainty.solve(last)
 
 
 def _excess_variance(baseline: StepEstimate, paths: Paths, rise: _Rise, risk: Floats) -> Floats:

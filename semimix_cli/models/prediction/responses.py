@@ -16,14 +16,16 @@ from semimix_cli.models.parts.counts import find_patterns
 from semimix_cli.models.parts.predictor import Predictor
 from semimix_cli.models.parts.stereotype import unpack
 from semimix_cli.models.population import Population
+from semimix_cli.models.prediction.conditional import ByClass, Group, Prediction
 from semimix_cli.models.prediction.nodes import Nodes
-from semimix_cli.models.prediction.outlook import ByClass, Group, Outlook
-from semimix_cli.models.prediction.spread import Estimates, Spread
+from semimix_cli.models.prediction.uncertainty import Estimates, Uncertainty
 
 _VISITS = 2048
 
 
-def predict_yes(population: Population, spread: Spread | None, dataset: Dataset) -> Estimates:
+def predict_yes(
+    population: Population, uncertainty: Uncertainty | None, dataset: Dataset
+) -> Estimates:
     plan, found = population.structure.blueprint.response, Estimates.blank(1, dataset.n_rows)
     assert plan is not None and dataset.response is not None
     for start in range(0, dataset.n_rows, chunk_size(dataset)):
@@ -32,8 +34,10 @@ def predict_yes(population: Population, spread: Spread | None, dataset: Dataset)
         logit = population.local("response") @ columns
         yes, no = np.exp(-np.logaddexp(0, [-logit, logit]))
         found.value[0, rows] = yes
-        if spread is not None:
-            found.fill(0, rows, (yes, *spread.errors(spread.local.T @ columns * (yes * no))))
+        if uncertainty is not None:
+            errors = uncertainty.errors(uncertainty.local.T @ columns * (yes * no))
+            found.fill(0, rows, (yes, *errors))
+
     return found
 
 
@@ -47,7 +51,7 @@ def outside_smooths(population: Population, response: Response) -> Flags:
 
 def predict_answers(
     population: Population,
-    spread: Spread | None,
+    uncertainty: Uncertainty | None,
     dataset: Dataset,
     subject: Integers,
     design: Design,
@@ -67,14 +71,14 @@ def predict_answers(
         first, pattern = find_patterns(columns)
         subject, design = subject[first], design.take(first)
     else:
-        nodes = Nodes(population, np.full((population.survival.n_strata, 1), given), spread)
+        nodes = Nodes(population, np.full((population.survival.n_strata, 1), given), uncertainty)
     n_answers = sum(len(scale.items) * len(scale.levels) for scale in plan.scales)
     found = Estimates.blank(n_answers * len(classes), len(subject))
     for start in range(0, len(subject), _VISITS):
         rows = slice(start, start + _VISITS)
-        outlook = Outlook(Group(population, dataset.take(subject[rows])), nodes)
+        prediction = Prediction(Group(population, dataset.take(subject[rows])), nodes)
         estimates = (
-            outlook.estimate(by_class, latent_class, spread)
+            prediction.estimate(by_class, latent_class, uncertainty)
             for scale in range(len(plan.scales))
             for by_class in _Scale(population, scale, design.take(rows)).answers()
             for latent_class in classes

@@ -13,10 +13,10 @@ from semimix_cli.models.links import LINKS
 from semimix_cli.models.parts.part import softmax
 from semimix_cli.models.population import Population
 from semimix_cli.models.prediction.blocks import block_edges
-from semimix_cli.models.prediction.course import Course, cumulative_hazard
+from semimix_cli.models.prediction.conditional import ByClass, Group, Prediction, groups
 from semimix_cli.models.prediction.nodes import Nodes
-from semimix_cli.models.prediction.outlook import ByClass, Group, Outlook, groups
-from semimix_cli.models.prediction.spread import Estimates, Spread
+from semimix_cli.models.prediction.survival_curve import SurvivalCurve, cumulative_hazard
+from semimix_cli.models.prediction.uncertainty import Estimates, Uncertainty
 
 _KEPT_CELLS = 5_000_000  # of the baselines' covariances, for the times that are worked on together
 _Route = tuple[float | None, bool]  # its end, and whether it goes block by block
@@ -33,7 +33,7 @@ class Target:
 
 def predict_survival(
     population: Population,
-    spread: Spread | None,
+    uncertainty: Uncertainty | None,
     dataset: Dataset,
     given: float | None,
     targets: Sequence[Target],
@@ -43,32 +43,35 @@ def predict_survival(
     routes: dict[_Route, list[int]] = {}
     for index, target in enumerate(targets):
         routes.setdefault((target.time, target.cause is not None), []).append(index)
-    for batch in _batches(population, spread, -np.inf if given is None else given, list(routes)):
+    start = -np.inf if given is None else given
+    for batch in _batches(population, uncertainty, start, list(routes)):
         for rows in groups(population, dataset, max(nodes.shape[1] for nodes in batch.values())):
             group = Group(population, dataset.take(rows))
             for route, nodes in batch.items():
-                outlook = Outlook(group, nodes)
-                course = Course(outlook.hazards)
+                prediction = Prediction(group, nodes)
+                curve = SurvivalCurve(prediction.hazards)
                 for index in routes[route]:
                     target = targets[index]
                     latent_class = None if target.time is None else target.latent_class
-                    by_class = _by_class(course, target)
-                    found.fill(index, rows, outlook.estimate(by_class, latent_class, spread))
+                    by_class = _by_class(curve, target)
+                    estimate = prediction.estimate(by_class, latent_class, uncertainty)
+                    found.fill(index, rows, estimate)
+
     return found
 
 
-def _by_class(course: Course, target: Target) -> ByClass:
+def _by_class(curve: SurvivalCurve, target: Target) -> ByClass:
     if target.time is None:
-        values = np.zeros(course.total[:, 0].shape)
+        values = np.zeros(curve.total[:, 0].shape)
         values[target.latent_class] = 1
         return ByClass(values)
     if target.cause is None:
-        return ByClass(course.survival[:, -1], course.survival_slopes())
-    return ByClass(course.incidence[target.cause, :, -1], course.incidence_slopes(target.cause))
+        return ByClass(curve.survival[:, -1], curve.survival_slopes())
+    return ByClass(curve.incidence[target.cause, :, -1], curve.incidence_slopes(target.cause))
 
 
 def _batches(
-    population: Population, spread: Spread | None, start: float, routes: list[_Route]
+    population: Population, uncertainty: Uncertainty | None, start: float, routes: list[_Route]
 ) -> Iterator[dict[_Route, Nodes]]:
     """Each route's nodes: the start, any edges of blocks on the way, and the end."""
     edges = block_edges(population)
@@ -79,7 +82,7 @@ def _batches(
         end = start if time is None else time
         inner = edges[:, ((edges > start) & (edges < end)).any(axis=0) & by_blocks]
         table = np.pad(inner, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
-        batch[route] = Nodes(population, np.clip(table, start, end), spread)
+        batch[route] = Nodes(population, np.clip(table, start, end), uncertainty)
         n_cells += len(table) * (population.survival.n_causes * table.shape[1]) ** 2
         if n_cells > _KEPT_CELLS or route == routes[-1]:
             yield batch

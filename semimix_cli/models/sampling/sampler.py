@@ -14,7 +14,7 @@ from semimix_cli.data.design import code_design
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.parts.part import softmax
 from semimix_cli.models.population import Population
-from semimix_cli.models.sampling.clocks import Clocks
+from semimix_cli.models.sampling.baseline_curves import BaselineCurves
 from semimix_cli.models.sampling.scheme import Attendance, Cohort, Random, Scheme, of_visits
 from semimix_cli.models.smooth.splines import smooth_columns
 from semimix_cli.spec.schema import Spec
@@ -81,7 +81,7 @@ class Sampler:
     spec: Spec
     population: Population
     scheme: Scheme
-    clocks: Clocks = field(default_factory=dict)
+    curves: BaselineCurves = field(default_factory=dict)
     shapes: Mapping[str, Callable[[Floats], Floats]] = field(default_factory=dict)  # added to logit
 
     def draw(self, n: int, random: Random) -> Draw:
@@ -127,7 +127,7 @@ class Sampler:
         if cohort.entry is not None:
             for stratum, rows in groups(strata):
                 for cause, number in product(causes, range(n_classes)):
-                    baseline = self.clocks[cause, stratum, number].at(cohort.entry[rows])
+                    baseline = self.curves[cause, stratum, number].at(cohort.entry[rows])
                     spent[cause, number, rows] = baseline
             spent = link.cumulative_hazard(spent * risks)
             priors = softmax(np.log(np.maximum(priors, 1e-300)) - spent.sum(axis=0))[0]
@@ -140,7 +140,7 @@ class Sampler:
                 reached = link.inverse(spent[cause, number, rows] + more[rows])
                 with np.errstate(divide="ignore", over="ignore"):
                     reached /= risks[cause, number, rows]
-                    times[cause, rows] = self.clocks[cause, stratum, number].inverse(reached)
+                    times[cause, rows] = self.curves[cause, stratum, number].inverse(reached)
         return classes, times.min(axis=0), times.argmin(axis=0) + 1
 
     def _observed(

@@ -18,7 +18,12 @@ from semimix_cli.data.provenance import Coding
 from semimix_cli.errors import InputError
 from semimix_cli.models.links import LINKS
 from semimix_cli.models.population import MOST_LOG_RISK, Population
-from semimix_cli.models.sampling.clocks import NEVER, Clock, Clocks, Weibull
+from semimix_cli.models.sampling.baseline_curves import (
+    NEVER,
+    BaselineCurve,
+    BaselineCurves,
+    Weibull,
+)
 from semimix_cli.models.sampling.sampler import blank_dataset, blank_items
 from semimix_cli.models.sampling.scheme import Attendance, Cohort, Random, Scheme
 from semimix_cli.spec.schema import Spec
@@ -168,7 +173,7 @@ class StatedScheme(Scheme):
         return dataset
 
 
-def stated_clocks(population: Population, baselines: list[BaselineSpec]) -> Clocks:
+def stated_curves(population: Population, baselines: list[BaselineSpec]) -> BaselineCurves:
     plan, n_classes = population.survival, population.n_classes
     numbers = list(range(1, n_classes + 1)) if plan.class_effect == "separate" else []
     known: dict[str, list] = {"cause": plan.causes, "stratum": plan.strata, "latent_class": numbers}
@@ -179,7 +184,7 @@ def stated_clocks(population: Population, baselines: list[BaselineSpec]) -> Cloc
                 f"simulate.baseline: the model has no baseline for {key} {quoted(label)}. {fix}"
             )
     half = LINKS[plan.link].inverse(np.log(2))
-    clocks: dict[tuple[int, int, int], Clock] = {}
+    curves: dict[tuple[int, int, int], BaselineCurve] = {}
     for place in product(range(plan.n_causes), range(plan.n_strata), range(n_classes)):
         cause, stratum, number = place
         labels = {k: c[i] for (k, c), i in zip(known.items(), place, strict=True) if c}
@@ -203,5 +208,5 @@ def stated_clocks(population: Population, baselines: list[BaselineSpec]) -> Cloc
         at_median = float(half / np.exp(at_origin))
         is_immune = plan.class_effect == "immune" and number == 0
         weibull = Weibull(matching[0].median, matching[0].shape, at_median)
-        clocks[cause, stratum, number] = NEVER if is_immune else weibull
-    return clocks
+        curves[cause, stratum, number] = NEVER if is_immune else weibull
+    return curves

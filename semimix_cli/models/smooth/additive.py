@@ -48,8 +48,10 @@ class Additive(Mixture):
         for iteration in range(60):
             values, quadratic = evaluation.point.values, evaluation.quadratic()
             old = self.penalty.copy()
-            pull = quadratic.information @ values + quadratic.gradient
-            working = WorkingModel(quadratic.information - np.diag(old), pull, self._wiggles)
+            gradient_at_zero = quadratic.information @ values + quadratic.gradient
+            working = WorkingModel(
+                quadratic.information - np.diag(old), gradient_at_zero, self._wiggles
+            )
             log_weights = working.optimise(
                 working.scan(log_weights) if iteration < 3 else log_weights
             )

@@ -11,11 +11,13 @@ _LARGEST = 1e6  # times the data's information: a straight line for every purpos
 
 
 class WorkingModel:
-    """A normal likelihood with this information and `information @ estimate == pull`."""
+    """A normal likelihood, given by its information and its gradient at zero."""
 
-    def __init__(self, information: Floats, pull: Floats, penalised: list[slice]) -> None:
-        self.information, self.pull = information, pull
-        self.members = np.zeros((len(penalised), len(pull)))
+    def __init__(
+        self, information: Floats, gradient_at_zero: Floats, penalised: list[slice]
+    ) -> None:
+        self.information, self.gradient_at_zero = information, gradient_at_zero
+        self.members = np.zeros((len(penalised), len(gradient_at_zero)))
         for member, span in zip(self.members, penalised, strict=True):
             member[span] = 1
         largest = _LARGEST * (self.members * np.diag(information)).max(axis=1)
@@ -28,12 +30,12 @@ class WorkingModel:
     def deviance(self, log_weights: Floats) -> float:
         """Minus twice the restricted log-likelihood, up to a constant."""
         penalised = self._penalised(log_weights)
-        fit = self.pull @ np.linalg.solve(penalised, self.pull)
+        fit = self.gradient_at_zero @ np.linalg.solve(penalised, self.gradient_at_zero)
         return float(np.linalg.slogdet(penalised)[1] - fit - self.members.sum(axis=1) @ log_weights)
 
     def _newton_step(self, log_weights: Floats) -> Floats:
         covariance = np.linalg.inv(self._penalised(log_weights))
-        estimate = covariance @ self.pull
+        estimate = covariance @ self.gradient_at_zero
         penalties = np.exp(log_weights)[:, None] * self.members
         moments = penalties @ (np.diag(covariance) + estimate**2)
         gradient = moments - self.members.sum(axis=1)

@@ -37,11 +37,13 @@ def smooth_figure(smooths: dict[str, Smooth], level: float) -> Figure:
         for name, curve in smooths.items()
         for point in zip(curve.x, curve.estimate, curve.lower, curve.upper, strict=True)
     ]
+    caption = f"Each curve is centred over the data, and has a pointwise {100 * level:g}% band."
+    if len(names) < len(smooths):
+        caption += f" The first {len(names)} of {len(smooths)} are drawn."
     return Figure(
         "smooths",
         "Smooth terms",
-        f"Each curve is centred over the data, and has a pointwise {100 * level:g}% band."
-        + f" The first {len(names)} of {len(smooths)} are drawn." * (len(names) < len(smooths)),
+        caption,
         draw,
         long_form(("term", "x", "estimate", "lower", "upper"), rows),
         size_for(len(names)),
@@ -64,15 +66,16 @@ def profiles_figure(curves: list[ProfileCurve], n_effects: int) -> Figure:
         for curve in curves
         for point in zip(curve.value, curve.statistic, curve.quadratic, strict=True)
     ]
-    capped = (
-        f" Of {n_effects} effects the first {len(curves)} are drawn; semimix profile draws any."
-    )
+    capped = ""
+    if n_effects > len(curves):
+        capped = f" Of {n_effects} effects the first {len(curves)} are drawn; "
+        capped += "semimix profile draws any."
     return Figure(
         "profiles",
         "Profile likelihoods",
         "Twice the fall of the profile log-likelihood from its maximum. The likelihood-ratio "
         "interval holds the values below the cut-off. Where the curve leaves the dashed parabola, "
-        "the Wald interval is the less reliable." + capped * (n_effects > len(curves)),
+        "the Wald interval is the less reliable." + capped,
         draw,
         long_form(("parameter", "value", "statistic", "quadratic", "cutoff"), rows),
         size_for(len(curves)),

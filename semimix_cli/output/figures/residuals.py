@@ -45,13 +45,15 @@ def departure_figure(
         for found in departures
         for time, estimate, error in zip(found.time, found.estimate, found.error, strict=True)
     ]
-    capped = f" Of {n_terms} terms, the {len(departures)} with the smallest p are drawn."
+    capped = ""
+    if n_terms > len(departures):
+        capped = f" Of {n_terms} terms, the {len(departures)} with the smallest p are drawn."
     return Figure(
         "schoenfeld",
         "Effects over time",
         "Scaled Schoenfeld residuals, pooled in periods with equal numbers of events: roughly how "
         f"far each coefficient lies from its fitted value in that period, with a {100 * level:g}% "
-        "interval. A constant effect scatters about zero." + capped * (n_terms > len(departures)),
+        "interval. A constant effect scatters about zero." + capped,
         draw,
         long_form(("term", "time", "departure", "lower", "upper"), rows),
         size_for(len(departures)),

@@ -127,7 +127,7 @@ def survival_figures(
         _add_keys(canvas, found, "Aalen-Johansen")
 
     if causes:
-        capped = f" The first {len(causes)} causes are drawn." * (causes != found.causes)
+        capped = f" The first {len(causes)} causes are drawn." if causes != found.causes else ""
         yield Figure(
             f"incidence-{key}",
             f"Cumulative incidence of each cause{by}",

@@ -126,7 +126,9 @@ def _model(blueprint: Blueprint, spec: Spec) -> Iterator[str]:
 
 def _inference(result: FitResult, has_classes: bool) -> Iterator[str]:
     search = result.convergence
-    steps = "EM" if search.algorithm == "em" else "EM and then " * has_classes + "Newton's method"
+    steps = "EM and then Newton's method" if has_classes else "Newton's method"
+    if search.algorithm == "em":
+        steps = "EM"
     starts = ""
     if search.starts_tried > 1:
         starts = f"; {search.starts_at_best} of {search.starts_tried} starts reached the best"

@@ -13,11 +13,11 @@ from semimix_cli.data.dataset import Dataset
 from semimix_cli.inference.moments import MomentTests, Outcome
 from semimix_cli.inference.variance import is_design_based, score_products
 from semimix_cli.models.blueprint import standardised
-from semimix_cli.models.ledger import dotted
 from semimix_cli.models.population import Population
 from semimix_cli.models.residuals.groups import ratio
 from semimix_cli.models.residuals.periods import PeriodResiduals
 from semimix_cli.models.residuals.survival import MANY_STRATA
+from semimix_cli.models.space_builder import dotted
 from semimix_cli.output.figures.base import Figure
 from semimix_cli.output.figures.residuals import Departure, departure_figure
 from semimix_cli.output.report import readings

@@ -10,7 +10,7 @@ import numpy as np
 
 from semimix_cli.arrays import Flags
 from semimix_cli.inference.probability_limits import Limits
-from semimix_cli.models.prediction.spread import Estimates
+from semimix_cli.models.prediction.uncertainty import Estimates
 from semimix_cli.output.predictions import FLAGS, Predictions
 from semimix_cli.records import Notice
 from semimix_cli.spec.words import counted

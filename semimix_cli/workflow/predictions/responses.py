@@ -26,7 +26,7 @@ def outcome_draft(setting: Setting) -> Draft:
         f"Probability that {response.column} is {' or '.join(response.event_values or ['yes'])}",
         id_column(setting.loaded),
         {},
-        predict_yes(setting.population, setting.spread, dataset),
+        predict_yes(setting.population, setting.uncertainty, dataset),
         [logit_limits],
         {"outside_range": outside_smooths(setting.population, dataset.response)},
     )
@@ -46,7 +46,7 @@ def answers_draft(setting: Setting) -> Draft:
         notices += more
     found = predict_answers(
         setting.population,
-        setting.spread,
+        setting.uncertainty,
         dataset,
         visits.subject,
         visits.design,

@@ -11,7 +11,7 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.models.layout import lay_out
 from semimix_cli.models.population import Population
-from semimix_cli.models.prediction.spread import Spread
+from semimix_cli.models.prediction.uncertainty import Uncertainty
 from semimix_cli.models.saved import SavedModel
 from semimix_cli.records import Notice
 from semimix_cli.spec.schema import Spec
@@ -50,8 +50,8 @@ class Setting:
         return Population(lay_out(self.saved.blueprint), self.saved.values, self.saved.baseline)
 
     @cached_property
-    def spread(self) -> Spread | None:
-        return Spread.of(self.population, self.saved)
+    def uncertainty(self) -> Uncertainty | None:
+        return Uncertainty.of(self.population, self.saved)
 
     @property
     def classes(self) -> list[int | None]:

@@ -94,11 +94,11 @@ def survival_draft(setting: Setting) -> Draft:
     reach = np.array([start if target.time is None else target.time for target in targets])
     if dataset.subject is not None and dataset.survival.entry is not None:
         paths = Paths(dataset)
-        found = predict_paths(population, setting.spread, paths, given, setting.question.times)
+        found = predict_paths(population, setting.uncertainty, paths, given, setting.question.times)
         flagged = _path_flags(population, paths, given or 0.0, reach)
         ids = {name: column[paths.first_rows] for name, column in ids.items()}
     else:
-        found = predict_survival(population, setting.spread, dataset, given, targets)
+        found = predict_survival(population, setting.uncertainty, dataset, given, targets)
         flagged = _flags(population, dataset.survival.stratum_numbers, given or 0.0, reach)
         if dataset.subject is not None:
             notices.append(_REPEATED_IDS)
@@ -115,7 +115,9 @@ def survival_draft(setting: Setting) -> Draft:
     quantities["time"] = [target.time for target in targets]
     title = "Survival and cumulative incidence" if causes else "Survival"
     if given is not None:
-        title += f", given survival to {given:g}" + (" and the answers by then" * bool(spec.items))
+        title += f", given survival to {given:g}"
+        if spec.items:
+            title += " and the answers by then"
     elif spec.items:
         title += ", given any answers at time 0"
     return Draft(

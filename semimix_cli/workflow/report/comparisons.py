@@ -47,7 +47,9 @@ def answer_comparisons(fitted: Fitted, posteriors: Floats) -> Iterator[Figure]:
         groups, note = Groups(names, posteriors[:, items.subject]), _WEIGHTED
     else:
         groups = visits_by_trait(population, items.design)
-        note = "The groups are made by the covariates' fitted effect." * (len(groups.names) > 1)
+        note = (
+            "The groups are made by the covariates' fitted effect." if len(groups.names) > 1 else ""
+        )
     visits, clock = group_visits(items), fitted.spec.items.time_name or "visit"
     if reverse := fitted.spec.items.reversed_items:
         note += f" The levels of {', '.join(reverse)} are reversed, as they were fitted."
@@ -61,18 +63,20 @@ def survival_comparisons(fitted: Fitted, posteriors: Floats) -> Iterator[Figure]
     population, dataset = fitted.population, fitted.model.dataset
     if (survival := dataset.survival) is None:
         return
-    notes = [
-        "Strata are pooled." * (survival.strata is not None),
-        "The curves use the sampling weights." * (dataset.sampling_weights is not None),
-    ]
+    notes = []
+    if survival.strata is not None:
+        notes.append("Strata are pooled.")
+    if dataset.sampling_weights is not None:
+        notes.append("The curves use the sampling weights.")
 
     def figures(groups: Groups, key: str, by: str, note: str) -> Iterator[Figure]:
         found = compare_survival(fitted, groups, posteriors)
-        late = (
-            "A subject is at risk only after entry. The curves are conditional on survival to "
-            f"{found.time[0]:g}, by when each group has several at risk."
-        )
-        text = " ".join(filter(None, [note, late * (survival.entry is not None), *notes]))
+        if survival.entry is not None:
+            note += (
+                " A subject is at risk only after entry. The curves are conditional on survival to "
+                f"{found.time[0]:g}, by when each group has several at risk."
+            )
+        text = " ".join([note, *notes]).strip()
         return survival_figures(found, key, by, time_name(fitted.spec), text)
 
     everyone, n_classes = np.ones((1, dataset.n_rows)), population.n_classes

@@ -69,7 +69,7 @@ def build_report(fitted: Fitted, name: str, selection: Selection | None, runner:
 
 
 def _subjects(data: DataSummary, dataset: Dataset) -> Iterator[Block]:
-    notes = ["Weights are not applied to these counts."] * bool((dataset.weights != 1).any())
+    notes = ["Weights are not applied to these counts."] if (dataset.weights != 1).any() else []
     if (span := data.follow_up) and dataset.survival and dataset.survival.right is None:
         notes.append(
             f"The recorded times have median {span.median:.4g}, and run from {span.minimum:.4g} "

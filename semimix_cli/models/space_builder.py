@@ -21,7 +21,7 @@ def dotted(*words: object) -> str:
     return ".".join(str(word) for word in words if word != "")
 
 
-class Ledger:
+class SpaceBuilder:
     def __init__(self) -> None:
         self.keys: list[str] = []
         self.multipliers: list[int] = []

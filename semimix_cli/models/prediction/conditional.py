@@ -20,9 +20,9 @@ from semimix_cli.models.parts.membership import Membership
 from semimix_cli.models.parts.part import Density, softmax
 from semimix_cli.models.parts.predictor import Predictor
 from semimix_cli.models.population import Population
-from semimix_cli.models.prediction.course import CERTAIN, cumulative_hazard
 from semimix_cli.models.prediction.nodes import Nodes
-from semimix_cli.models.prediction.spread import Estimate, Spread
+from semimix_cli.models.prediction.survival_curve import CERTAIN, cumulative_hazard
+from semimix_cli.models.prediction.uncertainty import Estimate, Uncertainty
 
 _CELLS = 60_000  # of an array over causes, classes, times and subjects that stays in the cache
 
@@ -108,13 +108,13 @@ class ByClass:
     """A probability in each class, and its derivatives."""
 
     values: Floats  # (K, n)
-    hazard_slopes: Floats | None = None  # in the outlook's `hazards`
+    hazard_slopes: Floats | None = None  # in the prediction's `hazards`
     # Adds the other derivatives, mixed with class weights (K, n), to a gradient (n_local, n).
     add_slopes: Callable[[Floats, Floats], None] | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class Prediction:
     """A group at the times of `nodes`, given survival to the first. None leaves survival out."""
 
     group: Group
@@ -153,46 +153,50 @@ class Outlook:
         return softmax(evidence)[0]
 
     def estimate(
-        self, by_class: ByClass, latent_class: int | None, spread: Spread | None
+        self, by_class: ByClass, latent_class: int | None, uncertainty: Uncertainty | None
     ) -> Estimate:
         """In one class, or over all of them."""
-        weights, pull = self.weights, None
+        weights, weight_slopes = self.weights, None
         if latent_class is not None:
             weights = np.zeros(weights.shape)
             weights[latent_class] = 1
         value = np.clip(np.einsum("kn,kn->n", weights, by_class.values), 0, 1)
         if latent_class is None and len(weights) > 1:
-            # Measured from the likeliest class, so that equal values leave exactly no pull.
+            # Measured from the likeliest class, so that equal values leave a slope of exactly zero.
             gaps = by_class.values - by_class.values[self._likeliest]
-            pull = weights * (gaps - np.einsum("kn,kn->n", weights, gaps))
+            weight_slopes = weights * (gaps - np.einsum("kn,kn->n", weights, gaps))
             value[(by_class.values == 1).all(axis=0)] = 1
         value[(self._extinct & (weights > 0)).any(axis=0)] = np.nan
-        if spread is None:
+        if uncertainty is None:
             return value, np.nan, False
-        return value, *self._errors(by_class, weights, pull, spread)
+        return value, *self._errors(by_class, weights, weight_slopes, uncertainty)
 
     @cached_property
     def _likeliest(self) -> tuple[Integers, Integers]:
         return self.weights.argmax(axis=0), np.arange(self.weights.shape[1])
 
     def _errors(
-        self, by_class: ByClass, weights: Floats, pull: Floats | None, spread: Spread
+        self,
+        by_class: ByClass,
+        weights: Floats,
+        weight_slopes: Floats | None,
+        uncertainty: Uncertainty,
     ) -> tuple[Floats, Flags]:
-        """`pull` is the derivative in the log weight of each class."""
-        group, gradient = self.group, np.zeros((len(spread.local), weights.shape[1]))
-        if pull is not None:
+        """`weight_slopes` is the derivative in the log weight of each class."""
+        group, gradient = self.group, np.zeros((len(uncertainty.local), weights.shape[1]))
+        if weight_slopes is not None:
             for span, scores in group.evidence_scores:
-                np.einsum("pkn,kn->pn", scores, pull, out=gradient[span])
+                np.einsum("pkn,kn->pn", scores, weight_slopes, out=gradient[span])
         if by_class.add_slopes is not None:
             by_class.add_slopes(weights, gradient)
         if self.nodes is None:
-            return spread.errors(spread.local.T @ gradient)
+            return uncertainty.errors(uncertainty.local.T @ gradient)
         if by_class.hazard_slopes is None:
             slopes = np.zeros(self.hazards.shape)
         else:
             slopes = by_class.hazard_slopes * weights[:, None]
-        if pull is not None:
-            slopes[:, :, 0] -= pull
+        if weight_slopes is not None:
+            slopes[:, :, 0] -= weight_slopes
         slopes *= self._growth
         for cause, by_predictor in enumerate(slopes.sum(axis=2)):
             rows = group.population.hazard_rows(cause)[0]
@@ -200,4 +204,4 @@ class Outlook:
             group.predictor.scores(by_predictor[None], scores)
             gradient[rows] = scores[:, 0]
         moves, variance = self.nodes.moves(slopes, group.strata)
-        return spread.errors(moves + spread.local.T @ gradient, variance)
+        return uncertainty.errors(moves + uncertainty.local.T @ gradient, variance)

@@ -37,7 +37,7 @@ class Estimates:
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class Uncertainty:
     """The estimates move independently along each column of `axes`, by one standard error."""
 
     population: Population
@@ -45,7 +45,7 @@ class Spread:
     n_regular: int  # the rest are the flat directions of a fit with an infinite estimate
 
     @staticmethod
-    def of(population: Population, saved: SavedModel) -> Spread | None:
+    def of(population: Population, saved: SavedModel) -> Uncertainty | None:
         """None when the fit has no covariance, or its baseline has no standard error."""
         covariance, baseline = saved.covariance, saved.baseline
         if covariance is None or np.isnan(covariance).any():
@@ -55,7 +55,7 @@ class Spread:
         variances, rotation = np.linalg.eigh(covariance)
         axes = rotation * np.sqrt(np.maximum(variances, 0))
         axes = np.concatenate([axes, saved.flat_axes], axis=1)
-        return Spread(population, axes, len(variances))
+        return Uncertainty(population, axes, len(variances))
 
     @cached_property
     def local(self) -> Floats:

@@ -13,13 +13,14 @@ from semimix_cli.arrays import Floats
 from semimix_cli.models.population import Population
 
 
-class Clock(Protocol):
+class BaselineCurve(Protocol):
     def at(self, time: Floats) -> Floats: ...
 
     def inverse(self, cumulative: Floats) -> Floats: ...
 
 
-Clocks = Mapping[tuple[int, int, int], Clock]  # by cause, stratum and class, each from 0
+# By cause, stratum and class, each from 0.
+BaselineCurves = Mapping[tuple[int, int, int], BaselineCurve]
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,13 @@ class Polyline:
 NEVER = Polyline(np.zeros(1), np.zeros(1))
 
 
-def fitted_clocks(population: Population, end: float, is_rounded: bool) -> Clocks:
+def fitted_curves(population: Population, end: float, is_rounded: bool) -> BaselineCurves:
     """The fitted baselines up to `end`, with each step spread over time.
 
     It goes over the period before it if times are to be rounded up, and else halfway to its
     neighbours. Drawing from the steps themselves would tie more times the more subjects are drawn.
     """
-    plan, clocks = population.survival, {}
+    plan, curves = population.survival, {}
     for cause, stratum in product(range(plan.n_causes), range(plan.n_strata)):
         if population.baseline is None:
             pieces = plan.pieces[cause]
@@ -71,12 +72,12 @@ def fitted_clocks(population: Population, end: float, is_rounded: bool) -> Clock
             knots = (knots + np.append(knots[1:], knots[-1:])) / 2
         # One look past the last knot tells whether anybody can outlive it.
         times = np.append(knots, end + 1)
-        curves = population.cumulative(cause, np.full(len(times), stratum), times)
-        for number, curve in enumerate(curves):
+        by_class = population.cumulative(cause, np.full(len(times), stratum), times)
+        for number, curve in enumerate(by_class):
             finite = np.isfinite(curve[:-1])
-            clocks[cause, stratum, number] = Polyline(
+            curves[cause, stratum, number] = Polyline(
                 np.append(0.0, knots[finite]),
                 np.append(0.0, curve[:-1][finite]),
                 float(knots[-1]) if len(knots) and np.isinf(curve[-1]) else np.inf,
             )
-    return clocks
+    return curves

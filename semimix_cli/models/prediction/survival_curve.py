@@ -20,7 +20,7 @@ def cumulative_hazard(link: Link, z: Floats) -> Floats:
     return np.minimum(link.cumulative_hazard(z), CERTAIN)
 
 
-class Course:
+class SurvivalCurve:
     """Each step's fall in survival is shared among the causes in proportion to their hazards."""
 
     def __init__(self, hazards: Floats) -> None:
