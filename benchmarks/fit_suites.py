@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from benchmarks import figures
 from benchmarks.bench import ONE_START, Bench
 from benchmarks.figures import Figure, speed_up, time_ratio
+from benchmarks.problems import TIED
 
 NO_INTERVALS = "inference.profile=none"
 EXTENSIONS = [
@@ -31,7 +32,7 @@ REGRESSIONS: dict[str, list[tuple[str, str, float | None]]] = {
     "cure": [("coxph", "cox", 0.5)],
     "logistic": [("bam", "logistic", 2), ("gam", "logistic", None)],
 }
-TIED = ["joint", "proportional_odds", "mixture", "cure", "causes", "separate_baselines"]
+
 # These are so quick that the rest of the result is a large part of their time.
 BARE = ("cox", "proportional_odds")
 

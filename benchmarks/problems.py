@@ -135,7 +135,8 @@ for model, build in {"cox": survival, "joint": joint}.items():
     }
 
 
-for name in ("joint", "proportional_odds", "mixture", "cure", "causes", "separate_baselines"):
+TIED = ["joint", "proportional_odds", "mixture", "cure", "causes", "separate_baselines"]
+for name in TIED:
     problem = PROBLEMS[name]
     PROBLEMS[f"{name}_in_months"] = replace(
         problem, design=replace(problem.design, whole_months=True)

@@ -16,6 +16,12 @@ def sums_by(labels: Integers, values: NDArray[Any], size: int = 0) -> Floats:
     return np.bincount(labels, values, size).astype(float, copy=False)  # integers when empty
 
 
+def row_sums_by(labels: Integers, rows: NDArray[Any], size: int = 0) -> Floats:
+    """`sums_by` of each row, of which there may be none."""
+    size = max(size, int(labels.max(initial=-1)) + 1)
+    return np.reshape([sums_by(labels, row, size) for row in rows], (len(rows), size))
+
+
 def groups(labels: Integers) -> Iterator[tuple[int, Integers]]:
     """Each label that occurs, with its rows."""
     order = np.argsort(labels, kind="stable")

@@ -18,6 +18,7 @@ from semimix_cli.spec.loader import spec_from_mapping
 from semimix_cli.workflow.fitting import fit
 from semimix_cli.workflow.predictions.forecast import forecast
 from semimix_cli.workflow.predictions.question import Question
+from validation.results import PROBED_DRAWS
 
 Random = np.random.Generator
 # By question, the answer (None if the fit gave none) and a number behind it.
@@ -25,7 +26,6 @@ Answers = dict[str, tuple[bool | None, float | None]]
 SAMPLES = Path(__file__).parents[1] / "sample_data"
 _ORIGIN = Origin(path="", absolute_path="", sha256="", overrides=[])
 _FOLLOW_UP = {"time": "time", "event": "event"}
-_PROBED_DRAWS = 3
 
 
 @dataclass(frozen=True)
@@ -225,7 +225,7 @@ def run(experiment: Experiment, draws: int, jobs: int) -> dict[str, list[int]]:
 
 
 def probe(experiment: Experiment, draws: int) -> list[Any]:
-    drawn = (_answers(experiment, number) for number in range(_PROBED_DRAWS))
+    drawn = (_answers(experiment, number) for number in range(PROBED_DRAWS))
     return [
         draws,
         *(

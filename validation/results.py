@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 from typing import Any
 
+PROBED_DRAWS = 3
 _TOLERANCE = 1e-3  # relative; other machines round otherwise, and limits are found to about this
 
 

@@ -8,9 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from validation.results import PROBED_DRAWS
 from validation.rows import Row
-
-_PROBED_DRAWS = 3
 
 
 def _semimix(*words: str) -> Any:
@@ -44,7 +43,7 @@ def run(row: Row, draws: int, jobs: int) -> Any:
 def probe(row: Row, draws: int) -> list[Any]:
     """The row's options, a few draws' estimates and standard errors, and one draw's limits."""
     found: list[Any] = [draws, *_drawing(row), *_asking(row)]
-    for parameter in run(row, _PROBED_DRAWS, 1)["sizes"][0]["parameters"].values():
+    for parameter in run(row, PROBED_DRAWS, 1)["sizes"][0]["parameters"].values():
         figures = [parameter["bias"], *(i["mean_se"] for i in parameter["intervals"].values())]
         found += [figure and figure["value"] for figure in figures]
     method = [f"--method={row.methods[-1]}", f"--resamples={row.resamples}"] if row.methods else []

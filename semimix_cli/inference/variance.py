@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, sums_by
+from semimix_cli.arrays import Floats, row_sums_by
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.space import Hold, Quantity
@@ -57,8 +57,8 @@ def weighted_scores(scores: Floats, dataset: Dataset) -> Floats:
 def score_products(scores: Floats, dataset: Dataset) -> Floats:
     """The sum of outer products over independent units."""
     scores = weighted_scores(scores, dataset)
-    if dataset.unit is not None and len(scores):
-        scores = np.array([sums_by(dataset.unit, row) for row in scores])
+    if dataset.unit is not None:
+        scores = row_sums_by(dataset.unit, scores)
     return scores @ scores.T
 
 

@@ -10,8 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers, groups, sums_by
-from semimix_cli.data.dataset import Dataset
+from semimix_cli.arrays import groups, row_sums_by
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.variance import weighted_scores, weights_ratio
 from semimix_cli.models.baseline.estimate import StepEstimate
@@ -28,11 +27,6 @@ def _choose_knots(baseline: StepEstimate, plan: SurvivalPlan, n_rows: int) -> Kn
     return Knots(positions, baseline.grid.chain[positions] % plan.n_strata)
 
 
-def _summed(scores: Floats, dataset: Dataset, labels: Integers) -> Floats:
-    sums = [sums_by(labels, row) for row in weighted_scores(scores, dataset)]
-    return np.reshape(sums, (len(scores), labels.max() + 1))
-
-
 def with_robust_variance(baseline: StepEstimate, plan: SurvivalPlan, fit: Fit) -> StepEstimate:
     dataset, best, scaling = fit.likelihood.dataset, fit.best, fit.scaling
     if baseline.information is None or baseline.sensitivity is None:
@@ -46,8 +40,8 @@ def with_robust_variance(baseline: StepEstimate, plan: SurvivalPlan, fit: Fit) -
         unit * plan.n_strata + dataset.survival.stratum_numbers, return_inverse=True
     )
     influences = np.array([best.evaluation.baseline_influence(best.quadratic, p) for p in by_slot])
-    on_baseline = _summed(influences, dataset, cell)
-    on_axes = _summed(scaling.root.T @ fit.scores, dataset, unit)
+    on_baseline = row_sums_by(cell, weighted_scores(influences, dataset))
+    on_axes = row_sums_by(unit, weighted_scores(scaling.root.T @ fit.scores, dataset))
     precision = np.linalg.pinv(scaling.ratios, rcond=1e-10, hermitian=True)
 
     covariance = np.zeros((plan.n_strata, knots.n_slots, knots.n_slots))

@@ -24,6 +24,8 @@ _NOTHING = np.empty(0)
 
 
 def _block_diagonal(blocks: list[Floats]) -> Floats:
+    """As SciPy's, whose import a Cox fit can otherwise do without."""
+
     if len(blocks) == 1:
         return blocks[0]
     return np.block(

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats, Integers, groups, sums_by
+from semimix_cli.arrays import Flags, Floats, Integers, groups, row_sums_by, sums_by
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.models.baseline.estimate import StepEstimate, is_infinite
 from semimix_cli.models.blueprint import standardised
@@ -62,15 +62,16 @@ def predict_paths(
     for index, time in enumerate(times):
         span = paths.spans(-np.inf if given is None else given, time)
         rise = _Rise(baseline, paths.strata, *span)
-        value = np.exp(-paths.totals(risk * rise.of(baseline.cumulative)))
+        hazards = rise.of(baseline.cumulative)
+        value = np.exp(-paths.totals(risk * hazards))
         if given is not None:
             is_extinct = is_infinite(baseline.at(paths.strata, np.full(len(risk), given)))
             value[paths.totals(is_extinct) > 0] = np.nan
         found.value[index] = value
         if uncertainty is None or baseline.sensitivity is None:
             continue
-        slopes = risk * (columns * rise.of(baseline.cumulative) + rise.of(baseline.sensitivity))
-        gradient = np.reshape([paths.totals(row) for row in slopes], (len(slopes), len(value)))
+        slopes = risk * (columns * hazards + rise.of(baseline.sensitivity))
+        gradient = row_sums_by(paths.subject, slopes)
         variance = paths.totals(risk**2 * rise.of(_variances(baseline, uncertainty)))
         variance += _excess_variance(baseline, paths, rise, risk)
         se, unbounded = uncertainty.errors(uncertainty.axes.T @ gradient, variance)

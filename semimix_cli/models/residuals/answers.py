@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers, sums_by
+from semimix_cli.arrays import Floats, Integers, row_sums_by
 from semimix_cli.data.completion import VisitGroups
 from semimix_cli.data.dataset import Dataset, Design
 from semimix_cli.models.population import Population
@@ -111,8 +111,7 @@ class AnswerResiduals:
         self.given = np.concatenate([scale.answers >= 0 for scale in self._items.scales])
 
     def _by_subject(self, rows: Floats, subject: Integers) -> Floats:
-        sums = [sums_by(subject, row, self._n_rows) for row in rows]
-        return np.reshape(sums, (len(rows), self._n_rows))
+        return row_sums_by(subject, rows, self._n_rows)
 
     def _item_fit(self, answers: Integers, chances: Floats, mean: Floats) -> Floats:
         """Each level's count, and the mean answer along the trait as a line and a parabola."""
