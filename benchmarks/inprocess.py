@@ -13,7 +13,7 @@ from semimix_cli.__main__ import prepare_process
 from semimix_cli.data.loading import load_data
 from semimix_cli.inference.fit import find_fit
 from semimix_cli.inference.variance import estimate_variance
-from semimix_cli.models.build import build
+from semimix_cli.latent.build import build
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.workflow import fitting
 from semimix_cli.workflow.inputs import SpecInput, open_spec

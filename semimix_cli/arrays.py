@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+Rows = Integers | slice
+Random = np.random.Generator
 
 
 def sums_by(labels: Integers, values: NDArray[Any], size: int = 0) -> Floats:
@@ -27,3 +29,19 @@ def groups(labels: Integers) -> Iterator[tuple[int, Integers]]:
     order = np.argsort(labels, kind="stable")
     distinct, starts = np.unique(labels[order], return_index=True)
     return zip(distinct.tolist(), np.split(order, starts[1:]), strict=True)
+
+
+def taken(column: Any, rows: Rows) -> Any:
+    """These rows, along the last axis, of an array that may be None."""
+    if column is None:
+        return None
+    return column[..., rows] if isinstance(rows, slice) else np.take(column, rows, axis=-1)
+
+
+def softmax(logits: Floats) -> tuple[Floats, Floats]:
+    """Probabilities along the first axis, and the log of what was divided out."""
+    top = logits.max(axis=0)
+    probabilities = np.exp(logits - top)
+    total = probabilities.sum(axis=0)
+    probabilities /= total
+    return probabilities, top + np.log(total)

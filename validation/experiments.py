@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from semimix_cli.data.loading import load_data
+from semimix_cli.outcomes.registry import spec_from_mapping
 from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.parallel.runner import Runner
-from semimix_cli.spec.loader import spec_from_mapping
+from semimix_cli.prediction.question import Question
 from semimix_cli.workflow.fitting import fit
-from semimix_cli.workflow.predictions.forecast import forecast
-from semimix_cli.workflow.predictions.question import Question
+from semimix_cli.workflow.forecast import forecast
 from validation.results import PROBED_DRAWS
 
 Random = np.random.Generator

@@ -9,9 +9,9 @@ from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIO
 from semimix_cli.cli.console import say
 from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.cli.options import FitArgument
+from semimix_cli.limits import RESAMPLES
 from semimix_cli.output.files import whole_file
 from semimix_cli.output.status import FAILED_STATUSES
-from semimix_cli.spec.limits import RESAMPLES
 
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)

@@ -51,7 +51,7 @@ def init(
         job.tell(f"Next: semimix fit {shlex.quote(str(output))}")
         return
 
-    from semimix_cli.data.starter import starter_spec
+    from semimix_cli.outcomes.starter import starter_spec
 
     files = files or []
     stem = Path(files[0].removesuffix(".gz")).stem if files and files[0] != "-" else "config"

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from semimix_cli.output.table import Table
     from semimix_cli.parallel.runner import Runner
     from semimix_cli.records import Notice
-    from semimix_cli.workflow.fitting import Fitted
+    from semimix_cli.workflow.fitted import Fitted
     from semimix_cli.workflow.inputs import SavedInput, SpecInput
 
 Format = Literal["tables", "json", "csv"]

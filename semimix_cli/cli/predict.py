@@ -69,8 +69,8 @@ def predict(
         if not horizons and what is not What.responses:
             horizons = _quartiles(fitted, start or 0.0)
 
-    from semimix_cli.workflow.predictions.forecast import forecast
-    from semimix_cli.workflow.predictions.question import Question
+    from semimix_cli.prediction.question import Question
+    from semimix_cli.workflow.forecast import forecast
 
     question = Question(data, visits, what, tuple(horizons), start, by_class, level)
     found = forecast(result, question, job.runner)
@@ -93,11 +93,7 @@ def _own_files(fitted: "Fitted") -> tuple[Path, Path | None]:
 
 def _check_visits_are_dated(fitted: "Fitted") -> None:
     dataset = fitted.loaded.dataset
-    if (items := dataset.items) is None or dataset.survival is None:
-        return
-    if (items.time is None or items.time_labels) and (
-        items.subject[1:] == items.subject[:-1]
-    ).any():
+    if dataset.follow_up and any(v.numeric_time is None and v.repeat for v in dataset.visits):
         raise InputError(
             "The fitted visits have no numeric times, so a prediction from them would use later "
             "answers. Give only the visits made so far with --visits, or fit with their times."
@@ -108,8 +104,8 @@ def _quartiles(fitted: "Fitted", start: float) -> list[float]:
     """Of the follow-up times after `start`, rounded."""
     import numpy as np
 
-    survival = fitted.loaded.dataset.survival
-    if survival is None or not len(later := survival.time[survival.time > start]):
+    follow_up = fitted.loaded.dataset.follow_up
+    if follow_up is None or not len(later := follow_up.time[follow_up.time > start]):
         return []
     rounded = {float(f"{time:.2g}") for time in np.quantile(later, [0.25, 0.5, 0.75])}
     return sorted(time for time in rounded if time > start)

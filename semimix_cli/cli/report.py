@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from semimix_cli.cli.command import EXIT_FAILED_FIT, PARALLEL_OPTIONS, SPEC_OPTIONS, command
+from semimix_cli.cli.command import PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.console import say, standard_output
 from semimix_cli.cli.job import Job
 from semimix_cli.cli.options import FitArgument
-from semimix_cli.errors import InputError
+from semimix_cli.errors import EXIT_FAILED_FIT, InputError
 from semimix_cli.output.files import whole_file
 from semimix_cli.output.report.files import (
     SUFFIX,
@@ -76,7 +76,7 @@ def report(
 
     from semimix_cli.output.report.page import html_text
     from semimix_cli.output.report.selection import check_selection, read_selection
-    from semimix_cli.workflow.report.sections import build_report
+    from semimix_cli.workflow.report import build_report
 
     compared = read_selection(selection) if selection else None
     fitted = opened.fitted(job.runner)

@@ -37,10 +37,10 @@ def schema(
     ] = Document.spec,
 ) -> None:
     """Print the JSON Schema of a spec or a result."""
+    from semimix_cli.outcomes.registry import SCHEMA
     from semimix_cli.output.result import FitResult
-    from semimix_cli.spec.schema import Spec
 
-    model = Spec if document is Document.spec else FitResult
+    model = SCHEMA if document is Document.spec else FitResult
     text = json.dumps({"$schema": DIALECT} | model.model_json_schema(), indent=2)
     with whole_file(job.output) if job.output else standard_output() as stream:
         stream.write(f"{text}\n")

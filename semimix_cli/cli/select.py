@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from semimix_cli import limits
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.cli.options import SpecArgument
 from semimix_cli.errors import InputError
-from semimix_cli.spec import limits
 
 if TYPE_CHECKING:
     from semimix_cli.workflow.inputs import SpecInput

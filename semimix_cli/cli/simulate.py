@@ -8,12 +8,12 @@ from typing import Annotated, Any
 
 import typer
 
+from semimix_cli import limits
 from semimix_cli.cli import options
 from semimix_cli.cli.command import PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.errors import InputError
 from semimix_cli.output.files import whole_file
-from semimix_cli.spec import limits
 
 TruthArgument = Annotated[
     str | None,
@@ -57,7 +57,7 @@ def simulate(
         output, job.as_csv = None, not job.as_json
     file = output if output and output.suffix.lower() == ".csv" else None
     folder = None if file else output or (None if job.as_csv else Path("simulated"))
-    if (file or job.as_csv) and opened.spec.items:
+    if (file or job.as_csv) and opened.spec.visits:
         raise InputError(
             "This model has two tables, of subjects and of visits, and a CSV holds one. "
             "Leave out --csv, and name a folder with -o."
@@ -65,8 +65,9 @@ def simulate(
 
     from semimix_cli.output.csv_text import write_csv
     from semimix_cli.output.study import true_value_tables
+    from semimix_cli.sampling.files import SPEC_FILE
     from semimix_cli.spec.simulation import SUBJECTS_FILE
-    from semimix_cli.workflow.simulated_files import SPEC_FILE, check_free, write_simulation
+    from semimix_cli.workflow.simulated_files import check_free, write_simulation
     from semimix_cli.workflow.truth import truth_of
 
     if file:

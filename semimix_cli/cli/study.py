@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
+from semimix_cli import limits
 from semimix_cli.cli.ci import Method
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.cli.options import Level
 from semimix_cli.cli.simulate import Seed, TruthArgument, size_option
-from semimix_cli.spec import limits
 
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)

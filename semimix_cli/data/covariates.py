@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from semimix_cli import limits
 from semimix_cli.arrays import Flags, Floats
 from semimix_cli.data import arrow
-from semimix_cli.data.labels import MISSING, Labels, read_labels, read_levels
+from semimix_cli.data.labels import read_labels, read_levels
 from semimix_cli.data.numerals import NOT_A_NUMBER, finite, parse_numbers, read_numbers
-from semimix_cli.data.provenance import Coding
 from semimix_cli.data.suspects import doubt_codes, warn_of_words
 from semimix_cli.data.table import Table
-from semimix_cli.spec import limits
 from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.words import listed, quoted, tidy
+from semimix_cli.terms.design import Coding
+from semimix_cli.terms.labels import MISSING, Labels
+from semimix_cli.words import listed, quoted, tidy
 
 Variable = Floats | Labels
 
@@ -27,7 +28,7 @@ def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None)
     """With the `coding` of a fit, the column must be what it was then."""
     if coding is not None and column in coding.categories:
         return read_levels(table, column, coding.categories[column], "The fit saw no other.")
-    if coding is not None or (spec.response and column in spec.response.smooth):
+    if coding is not None or column in spec.smooth_terms:
         return _measured(table, column, spec, read_numbers(table, column, infinite=True))
     if options := spec.categorical.get(column):
         if options.levels is None:
@@ -50,7 +51,7 @@ def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None)
 
 def _measured(table: Table, column: str, spec: Spec, values: Floats) -> Floats:
     # A late visit, as in week 99, is no code.
-    if column not in (*spec.numeric, spec.items and spec.items.time_name):
+    if column not in (*spec.numeric, *(section.time_name for section in spec.visits)):
         doubt_codes(table, column, values)
     return finite(table, column, values)
 

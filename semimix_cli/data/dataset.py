@@ -1,158 +1,174 @@
 """The arrays that a model is fitted to, in the units of the user's data.
 
-A row is a subject, except that Cox (start, stop] data have several rows a subject.
+A row is a subject, except that (start, stop] data have several rows a subject.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
-
-Rows = Integers | slice
-_Column = TypeVar("_Column", bound=np.ndarray)
-
-
-def _take(column: _Column | None, rows: Rows) -> _Column | None:
-    return None if column is None else column[rows]  # type: ignore[return-value]
-
-
-def _take_columns(table: np.ndarray, rows: Rows) -> np.ndarray:
-    return table[:, rows] if isinstance(rows, slice) else np.take(table, rows, axis=1)
+from semimix_cli.arrays import Flags, Floats, Integers, Rows, taken
+from semimix_cli.data.cohort import Cohort
+from semimix_cli.spec.outcome import VisitsSection
+from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.section import Faults
+from semimix_cli.terms.design import Design
+from semimix_cli.terms.rank import design_faults
 
 
-@dataclass(frozen=True)
-class Design:
-    """Coded covariates with no intercept, named as `age`, `arm.treated` or `arm.treated:age`."""
+@dataclass(frozen=True, kw_only=True)
+class Observed(ABC):
+    """One outcome's values, with its covariates."""
 
-    names: tuple[str, ...]
-    values: Floats  # (n_columns, n_rows), C order
-    by_class: frozenset[str] = frozenset()  # the names with a coefficient per class
-
-    @staticmethod
-    def empty(n_rows: int) -> Design:
-        return Design((), np.empty((0, n_rows)))
-
-    def take(self, rows: Rows) -> Design:
-        return replace(self, values=_take_columns(self.values, rows))
-
-
-@dataclass(frozen=True)
-class Survival:
-    """Follow-up, with times that differ only by rounding error already merged.
-
-    `time` is the end of follow-up, the inspection time or an interval's left end.
-    """
-
-    censoring: Literal["right", "current_status", "interval"]
-    time: Floats
-    event: Integers  # 0 for none, else the cause from 1; for intervals, 1 where `right` is finite
+    name: ClassVar[str]  # of its section
     design: Design
-    right: Floats | None = None  # intervals only; infinite when right-censored
-    entry: Floats | None = None  # below `time`
-    strata: Integers | None = None  # positions in `strata_names`
-    strata_names: tuple[str, ...] = ()
-    causes: tuple[str, ...] = ()  # empty unless causes compete
+
+    @abstractmethod
+    def take(self, rows: Rows) -> Self: ...
+
+    @abstractmethod
+    def coded(self, spec: Spec, cohort: Cohort) -> Self:
+        """With the cohort's covariates."""
+
+    @abstractmethod
+    def obstacles(self, spec: Spec) -> Faults:
+        """Why these values cannot be fitted."""
+
+    def doubts(self, spec: Spec) -> Faults:
+        """Why they are probably not what the user meant."""
+        return iter(())
 
     @property
-    def stratum_numbers(self) -> Integers:
-        """All zero when there are no strata."""
-        if self.strata is None:
-            return np.zeros(len(self.time), np.intp)
-        return self.strata.astype(np.intp, copy=False)
+    def designs(self) -> dict[str, Design]:
+        return {self.name: self.design}
 
-    def take(self, rows: Rows) -> Survival:
-        return replace(
-            self,
-            time=self.time[rows],
-            event=self.event[rows],
-            design=self.design.take(rows),
-            right=_take(self.right, rows),
-            entry=_take(self.entry, rows),
-            strata=_take(self.strata, rows),
-        )
+    @property
+    def event_counts(self) -> dict[str, int]:
+        """By cause, or under `event`; empty for an outcome without events."""
+        return {}
 
 
-@dataclass(frozen=True)
-class Scale:
-    """Items that share their levels."""
+@dataclass(frozen=True, kw_only=True)
+class FollowUp(Observed):
+    """When each row was under observation. Times that differ only by rounding are merged."""
 
-    name: str  # empty when the spec has no `scales`
-    items: tuple[str, ...]
-    levels: tuple[str, ...]
-    answers: Integers  # (n_items, n_visits) int8: the level from 0, or -1 when missing
-
-    def turned(self, items: Collection[str]) -> Scale:
-        """With these items' levels in the opposite order. Turning twice changes nothing."""
-        rows = [row for row, item in enumerate(self.items) if item in items]
-        if not rows:
-            return self
-        answers = self.answers.copy()
-        answers[rows] = np.where(answers[rows] < 0, -1, len(self.levels) - 1 - answers[rows])
-        return replace(self, answers=answers)
+    time: Floats  # the end of follow-up, the inspection time or an interval's left end
+    event: Integers  # 0 for none, else the cause from 1; for intervals, 1 where `right` is finite
+    right: Floats | None = None  # intervals only; infinite when right-censored
+    entry: Floats | None = None  # below `time`
 
 
-@dataclass(frozen=True)
-class Items:
-    """Questionnaire answers, a column for each visit. A subject may have no visit."""
+@dataclass(frozen=True, kw_only=True)
+class Visits(Observed):
+    """Values and covariates with a column for each visit. A subject may have no visit."""
 
-    subject: Integers  # (n_visits,) the dataset row of each visit, ascending
-    scales: tuple[Scale, ...]
-    design: Design  # over visits
+    subject: Integers  # the dataset row of each visit, ascending
     time: Floats | None = None  # the visit's time, or its position in `time_labels`
     time_labels: tuple[str, ...] = ()  # only when visits are named in words
+
+    @property
+    @abstractmethod
+    def given(self) -> Flags:
+        """Where there is a value: (n_items, n_visits)."""
+
+    def level_counts(self, spec: Spec) -> Iterator[dict[str, Any]]:
+        """For each item that has levels, how often each was given."""
+        return iter(())
+
+    @property
+    def numeric_time(self) -> Floats | None:
+        return None if self.time_labels else self.time
+
+    @property
+    def repeat(self) -> bool:
+        return bool((self.subject[1:] == self.subject[:-1]).any())
+
+    def n_absent(self, n_subjects: int) -> int:
+        return int((np.bincount(self.subject, minlength=n_subjects) == 0).sum())
+
+    def section(self, spec: Spec) -> VisitsSection:
+        return next(section for section in spec.visits if section.name == self.name)
+
+    def coded(self, spec: Spec, cohort: Cohort) -> Self:
+        return replace(self, design=cohort.visit_design(self.section(spec), self.subject))
+
+    def at(self, visits: Integers, subject: Integers) -> Self:
+        """These visits, as those of these subjects."""
+        design, time = self.design.take(visits), taken(self.time, visits)
+        return replace(self, subject=subject, design=design, time=time)
 
     @cached_property
     def _first_visits(self) -> Integers:
         """Where each subject's visits begin; two more entries cover the subjects after the last."""
         return np.concatenate([[0], np.cumsum(np.bincount(self.subject)), [len(self.subject)]])
 
-    def take(self, rows: Rows) -> Items:
-        """The visits of these subjects, who are renumbered in the order given."""
-        if isinstance(rows, slice):
-            rows = np.arange(rows.start, rows.stop)
+    def take(self, rows: Rows) -> Self:
+        rows = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+        return self.at(*self.visits_of(rows))
+
+    def visits_of(self, rows: Integers) -> tuple[Integers, Integers]:
+        """The visits of these subjects, and whose each is, numbered in the order given."""
         rows = np.minimum(rows, len(self._first_visits) - 2)
         first = self._first_visits[rows]
         counts = self._first_visits[rows + 1] - first
         subject = np.repeat(np.arange(len(rows)), counts)
         visits = np.arange(len(subject)) + (first - np.cumsum(counts) + counts)[subject]
-        return replace(
-            self,
-            subject=subject,
-            scales=tuple(replace(s, answers=_take_columns(s.answers, visits)) for s in self.scales),
-            design=self.design.take(visits),
-            time=_take(self.time, visits),
-        )
+        return visits, subject
 
 
-@dataclass(frozen=True)
-class Response:
-    """A yes-or-no outcome with linear and smooth terms."""
-
-    outcome: Floats  # 0 or 1
-    design: Design
-    smooth: Design
-
-    def take(self, rows: Rows) -> Response:
-        return Response(self.outcome[rows], self.design.take(rows), self.smooth.take(rows))
+Kind = TypeVar("Kind", bound=Observed)
 
 
 @dataclass(frozen=True)
 class Dataset:
     n_rows: int
     membership: Design
-    survival: Survival | None = None
-    items: Items | None = None
-    response: Response | None = None
+    outcomes: tuple[Observed, ...]
     frequency: Floats | None = None  # positive whole numbers: the row stands this many times
     sampling_weights: Floats | None = None  # positive
     cluster: Integers | None = None  # codes from 0
     subject: Integers | None = None  # codes from 0, only when an `id` has several rows
+
+    @staticmethod
+    def assembled(spec: Spec, cohort: Cohort, outcomes: Iterable[Observed]) -> Dataset:
+        """The outcomes beside the cohort's coded covariates."""
+        coded = tuple(outcome.coded(spec, cohort) for outcome in outcomes)
+        sampling = (cohort.frequency, cohort.sampling_weights, cohort.cluster)
+        return Dataset(cohort.n, cohort.design(spec.membership_terms), coded, *sampling)
+
+    def of(self, kind: type[Kind]) -> Kind:
+        return next(outcome for outcome in self.outcomes if isinstance(outcome, kind))
+
+    def having(self, outcome: Observed) -> Dataset:
+        """With this in place of the outcome of its name, or added."""
+        by_name = {each.name: each for each in (*self.outcomes, outcome)}
+        return replace(self, outcomes=tuple(by_name.values()))
+
+    @property
+    def follow_up(self) -> FollowUp | None:
+        return next((each for each in self.outcomes if isinstance(each, FollowUp)), None)
+
+    @property
+    def visits(self) -> list[Visits]:
+        return [outcome for outcome in self.outcomes if isinstance(outcome, Visits)]
+
+    @property
+    def n_visits(self) -> int | None:
+        return sum(len(visits.subject) for visits in self.visits) if self.visits else None
+
+    @property
+    def event_counts(self) -> dict[str, int]:
+        return {name: n for each in self.outcomes for name, n in each.event_counts.items()}
+
+    @property
+    def n_events(self) -> int | None:
+        return sum(counts.values()) if (counts := self.event_counts) else None
 
     @cached_property
     def copies(self) -> Floats:
@@ -171,20 +187,29 @@ class Dataset:
 
     @property
     def has_recurrent_events(self) -> bool:
-        if self.subject is None or self.survival is None:
+        if self.subject is None or self.follow_up is None:
             return False
-        return bool(np.bincount(self.subject[self.survival.event > 0], minlength=1).max() > 1)
+        return bool(np.bincount(self.subject[self.follow_up.event > 0], minlength=1).max() > 1)
 
     def take(self, rows: Rows) -> Dataset:
         """These rows in this order. A slice needs its start and stop, within the data."""
         return Dataset(
             n_rows=rows.stop - rows.start if isinstance(rows, slice) else len(rows),
             membership=self.membership.take(rows),
-            survival=self.survival and self.survival.take(rows),
-            items=self.items and self.items.take(rows),
-            response=self.response and self.response.take(rows),
-            frequency=_take(self.frequency, rows),
-            sampling_weights=_take(self.sampling_weights, rows),
-            cluster=_take(self.cluster, rows),
-            subject=_take(self.subject, rows),
+            outcomes=tuple(outcome.take(rows) for outcome in self.outcomes),
+            frequency=taken(self.frequency, rows),
+            sampling_weights=taken(self.sampling_weights, rows),
+            cluster=taken(self.cluster, rows),
+            subject=taken(self.subject, rows),
         )
+
+    def obstacles(self, spec: Spec) -> Faults:
+        """Each obstacle to a fit, after the spec key that it concerns."""
+        if self.n_rows < spec.classes:
+            yield "classes", f"{spec.classes} classes need more than {self.n_rows} subjects."
+        if self.cluster is not None and not self.cluster.any():
+            yield "survival.cluster", "every row in use is in one cluster. Remove the key."
+        for outcome in self.outcomes:
+            yield from outcome.obstacles(spec)
+        for fault in design_faults(self.membership, 1, max(spec.classes - 1, 1)):
+            yield "membership.covariates", fault

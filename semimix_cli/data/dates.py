@@ -8,7 +8,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.table import Table
-from semimix_cli.spec.words import fold
+from semimix_cli.words import fold
 
 _DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 _ORDERS = ("dmy", "mdy", "ymd")

@@ -5,10 +5,11 @@ import re
 import numpy as np
 
 from semimix_cli.arrays import Integers
-from semimix_cli.data.labels import MISSING, UNKNOWN, as_number, in_order, match_levels
+from semimix_cli.data.labels import match_levels
 from semimix_cli.data.suspects import looks_missing, looks_misspelt
 from semimix_cli.data.table import Table
-from semimix_cli.spec.words import fold, listed, quoted, tidy
+from semimix_cli.terms.labels import MISSING, UNKNOWN, as_number, in_order
+from semimix_cli.words import fold, listed, quoted, tidy
 
 _NO = ("0", "false", "no")
 _YES = ("1", "true", "yes")

@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from semimix_cli import limits
 from semimix_cli.data.delimited import read_delimited
 from semimix_cli.data.formats import SUFFIXES, WORKBOOKS, read_format
 from semimix_cli.data.header import Wanted
 from semimix_cli.data.provenance import Source
 from semimix_cli.data.table import Table
 from semimix_cli.errors import InputError
-from semimix_cli.spec import limits
 from semimix_cli.text import as_utf8
 
 STANDARD_INPUT = "-"

@@ -14,7 +14,7 @@ from semimix_cli.data import arrow
 from semimix_cli.data.header import Row, Wanted, filled, find_header, gather
 from semimix_cli.data.table import Table
 from semimix_cli.errors import InputError
-from semimix_cli.spec.words import fold, listed, quoted, suggestion
+from semimix_cli.words import fold, listed, quoted, suggestion
 
 WORKBOOKS = (".xlsx", ".xlsm")
 

@@ -11,7 +11,7 @@ from semimix_cli.arrays import Integers
 from semimix_cli.data import arrow
 from semimix_cli.data.log import Log
 from semimix_cli.errors import InputError
-from semimix_cli.spec.words import counted, fold, quoted, suggestion
+from semimix_cli.words import counted, fold, quoted, suggestion
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from semimix_cli.arrays import Flags, Integers
 from semimix_cli.data import arrow
 from semimix_cli.data.table import Table
-from semimix_cli.spec.words import ALWAYS_MISSING
+from semimix_cli.words import ALWAYS_MISSING
 
 _BYTES_PRINTED = 64
 _MIXER = 0x9E3779B97F4A7C15  # any large odd number
@@ -24,6 +24,9 @@ class Identifiers:
     @property
     def repeat(self) -> bool:
         return len(self.names) < len(self.codes)
+
+    def texts(self) -> list[str]:
+        return list(arrow.take(self.names, self.codes).to_pylist())
 
     def first_rows(self) -> Integers:
         return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))

@@ -1,61 +1,73 @@
 """Every layout of answers, brought to one row per visit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from semimix_cli.arrays import Flags, Integers
 from semimix_cli.data import arrow
-from semimix_cli.data.labels import MISSING, as_number, match_levels, read_labels, read_levels
+from semimix_cli.data.labels import match_levels, read_labels
 from semimix_cli.data.table import Table
-from semimix_cli.spec.schema import ItemsSpec
-from semimix_cli.spec.words import fold, listed, quoted
+from semimix_cli.spec.outcome import VisitsSection
+from semimix_cli.terms.labels import MISSING, as_number
+from semimix_cli.words import fold, listed, quoted
 
-_ADVICE = "Correct it, add it to the levels, or list it under items.missing."
+# An outcome's codes for the cells of a column, or MISSING. They are one item's, or else each
+# row says which item's it is.
+CellReader = Callable[[Table, str, int | Integers], Integers]
 
 
 @dataclass(frozen=True)
 class VisitRows:
     table: Table  # with the visits' id, time and covariates
     subject: Integers
-    answers: Integers  # (n_items, n_visits), the level from 0 or MISSING
+    answers: Integers  # (n_items, n_visits), the codes of the cells
 
 
-def answer_columns(items: ItemsSpec) -> list[str]:
+def answer_columns(items: VisitsSection) -> list[str]:
     if items.wide:
         patterns = items.wide.values()
         return [name.replace("{item}", item) for name in patterns for item in items.all_items]
     return [items.item, items.answer] if items.item and items.answer else items.all_items
 
 
+def visit_columns(items: VisitsSection) -> list[str]:
+    """All that a fit needs of the table of visits, but for the id and the covariates."""
+    time = [items.time_name] if items.time_name and not items.wide else []
+    return [*time, *answer_columns(items), *items.where]
+
+
 def one_row_per_visit(
-    table: Table, subject: Integers, items: ItemsSpec, carried: list[str]
+    table: Table, subject: Integers, items: VisitsSection, read: CellReader
 ) -> VisitRows:
-    """`carried` are the columns that describe a visit."""
+    def read_cells(table: Table, column: str, item: int | Integers) -> Integers:
+        return read(replace(table, missing=(*table.missing, *items.missing)), column, item)
+
     if items.wide:
-        return _stacked(table, subject, items, items.wide, carried)
+        return _stacked(table, subject, items, items.wide, read_cells)
     if items.item in table.columns and items.answer in table.columns:
-        return _pivoted(table, subject, items, carried)
-    return VisitRows(table, subject, _answers(table, items, "{item}"))
+        return _pivoted(table, subject, items, read_cells)
+    return VisitRows(table, subject, _answers(table, items, "{item}", read_cells))
 
 
-def _answers(table: Table, items: ItemsSpec, pattern: str) -> Integers:
-    table = replace(table, missing=(*table.missing, *items.missing))
-    answers = np.full((len(items.all_items), table.n_rows), MISSING, np.int8)
-    levels = [scale.levels for scale in items.all_scales.values() for _ in scale.columns]
-    for position, item in enumerate(items.all_items):
-        column = pattern.replace("{item}", item)
-        if column in table.columns:  # new data need not have every item
-            answers[position] = read_levels(table, column, levels[position], _ADVICE).codes
-    return answers
+def _answers(table: Table, items: VisitsSection, pattern: str, read: CellReader) -> Integers:
+    columns = [pattern.replace("{item}", item) for item in items.all_items]
+    absent = np.full(table.n_rows, MISSING, np.int8)  # new data need not have every item
+    return np.array(
+        [
+            read(table, name, j) if name in table.columns else absent
+            for j, name in enumerate(columns)
+        ]
+    )
 
 
 def _stacked(
-    table: Table, subject: Integers, items: ItemsSpec, wide: dict[str, str], carried: list[str]
+    table: Table, subject: Integers, items: VisitsSection, wide: dict[str, str], read: CellReader
 ) -> VisitRows:
-    answers = np.stack([_answers(table, items, pattern) for pattern in wide.values()], axis=2)
+    answers = np.stack([_answers(table, items, pattern, read) for pattern in wide.values()], axis=2)
     rows, visit = np.divmod(np.arange(table.n_rows * len(wide)), len(wide))
-    stacked = table.take(rows, carried)
+    stacked = table.take(rows, items.covariate_columns)
     mark = "," if table.decimal == "comma" else "."
     labels = [label if as_number(label) is None else label.replace(".", mark) for label in wide]
     times = {str(items.time_name): arrow.take(arrow.from_strings(labels), visit)}
@@ -63,7 +75,7 @@ def _stacked(
     return VisitRows(stacked, subject[rows], answers.reshape(len(answers), -1))
 
 
-def _pivoted(table: Table, subject: Integers, items: ItemsSpec, carried: list[str]) -> VisitRows:
+def _pivoted(table: Table, subject: Integers, items: VisitsSection, read: CellReader) -> VisitRows:
     item_column, answer_column = str(items.item), str(items.answer)
     item = match_levels(table, item_column, items.all_items)
     if (item < 0).any():
@@ -75,15 +87,7 @@ def _pivoted(table: Table, subject: Integers, items: ItemsSpec, carried: list[st
             table.log.stop_if_problems()
         rows = np.flatnonzero(item >= 0)
         table, subject, item = table.take(rows), subject[rows], item[rows]
-    level = np.full(table.n_rows, MISSING, np.int8)
-    first_item, of_answers = 0, replace(table, missing=(*table.missing, *items.missing))
-    for scale in items.all_scales.values():
-        in_scale = (item >= first_item) & (item < first_item + len(scale.columns))
-        codes = match_levels(of_answers, answer_column, scale.levels)
-        advice = f"is not one of {listed(scale.levels)}. {_ADVICE}"
-        table.refuse(answer_column, in_scale & (codes < MISSING), advice)
-        np.copyto(level, codes, where=in_scale & (codes >= 0))
-        first_item += len(scale.columns)
+    level = read(table, answer_column, item)
     key = subject.astype(np.int64)
     if items.time_name in table.columns:
         times = read_labels(table, items.time_name)
@@ -100,13 +104,15 @@ def _pivoted(table: Table, subject: Integers, items: ItemsSpec, carried: list[st
         first_answer != np.arange(table.n_rows),
         lambda row: (
             f"is answered twice by one subject at one visit; see {table.line(first_answer[row])}. "
-            "Keep one row, for instance with items.where, or name the visit with items.time."
+            f"Keep one row, for instance with {items.name}.where, or name the visit with "
+            f"{items.name}.time."
         ),
     )
     answers = np.where(owner >= 0, level[owner], MISSING).reshape(-1, len(first_rows))
     first_rows[visit[answered[::-1]]] = answered[::-1]
-    for column in carried:
-        if column in table.columns and column != items.time_name:
+    carried = [*filter(None, [items.time_name]), *items.covariate_columns]
+    for column in items.covariate_columns:
+        if column in table.columns:
             check_constant(table, column, first_rows[visit], "visit", level != MISSING)
     return VisitRows(table.take(first_rows, carried), subject[first_rows], answers)
 

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from semimix_cli.arrays import Flags, Floats
 from semimix_cli.data import arrow
-from semimix_cli.data.labels import as_number
 from semimix_cli.data.table import Table
-from semimix_cli.spec.words import fold, quoted
+from semimix_cli.terms.labels import as_number
+from semimix_cli.words import fold, quoted
 
 NOT_A_NUMBER = "is not a number. Correct it, or list it under `missing` if it means no value."
 

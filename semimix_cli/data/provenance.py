@@ -1,9 +1,8 @@
 """What a fit records about its data: the files, who was left out, and how columns were coded."""
 
-from typing import Literal
-
 from semimix_cli.records import Record
-from semimix_cli.spec.words import counted
+from semimix_cli.terms.design import Coding
+from semimix_cli.words import counted
 
 
 class Source(Record):
@@ -26,15 +25,6 @@ class Exclusion(Record):
     @property
     def sentence(self) -> str:
         return f"Left out {counted(self.count, self.unit)}: {self.reason}."
-
-
-class Coding(Record):
-    """What new data need to be coded as the fitted data were."""
-
-    categories: dict[str, list[str]] = {}  # each categorical column's levels, reference first
-    strata: list[str] = []
-    # `margins` is R's rule. With `contrasts` a factor always leaves its reference out.
-    interactions: Literal["margins", "contrasts"] = "contrasts"
 
 
 class Provenance(Record):

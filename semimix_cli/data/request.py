@@ -1,26 +1,31 @@
 """What is to be read: which files, and which of their columns."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from semimix_cli.data.files import read_table
-from semimix_cli.data.follow_up import follow_up_columns
 from semimix_cli.data.header import Wanted
-from semimix_cli.data.layouts import answer_columns
+from semimix_cli.data.layouts import visit_columns
 from semimix_cli.data.log import Log
-from semimix_cli.data.provenance import Coding, Source
+from semimix_cli.data.provenance import Source
 from semimix_cli.data.table import Table
 from semimix_cli.errors import InputError
+from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.words import ALWAYS_MISSING, columns_in
+from semimix_cli.terms.design import Coding
+from semimix_cli.terms.term import columns_in
+from semimix_cli.words import ALWAYS_MISSING
 
 
 @dataclass(frozen=True)
 class Request:
     spec: Spec
     base: Path
-    data: str
-    visits: str | None  # a separate table of answers
+    paths: dict[str, str]  # as in `Spec.paths`
     coding: Coding | None = None  # that of a fit, when the data are new
     outcomes: bool = True
 
@@ -28,63 +33,55 @@ class Request:
     def is_new(self) -> bool:
         return self.coding is not None
 
+    def has_own_table(self, section: VisitsSection) -> bool:
+        return f"{section.name}.data" in self.paths
+
     @property
     def subject_columns(self) -> list[str]:
         """The columns that hold one value for a subject."""
-        survival, response = self.spec.survival, self.spec.response
+        spec, follow_up, sampling = self.spec, self.spec.follow_up, self.spec.sampling
         names: list[str | None] = []
-        if survival and self.outcomes:
-            names += follow_up_columns(survival)
-        if survival and self.spec.items and self.spec.items.time_origin == "entry":
-            names.append(survival.entry)
-        if survival and self.spec.items and self.spec.items.date:
-            names.append(survival.start_date)
-        if response and self.outcomes:
-            names.append(response.column)
-        names += columns_in(self.spec.subject_terms)
-        if survival:
-            names += survival.strata
-        if survival and not self.is_new:
-            names += [survival.cluster, survival.frequency_weights, survival.sampling_weights]
+        if self.outcomes:
+            names += chain(*(section.subject_columns for section in spec.outcomes))
+        if follow_up and any(section.time_origin == "entry" for section in spec.visits):
+            names.append(follow_up.entry)
+        if follow_up and any(section.date for section in spec.visits):
+            names.append(follow_up.start_date)
+        names += columns_in(spec.subject_terms) + sampling.strata
+        if not self.is_new:
+            names += [sampling.cluster, sampling.frequency_weights, sampling.sampling_weights]
         return list(dict.fromkeys(filter(None, names)))
 
-    @property
-    def item_covariates(self) -> list[str]:
-        """Those that may be in either table: all but the visit time."""
-        items = self.spec.items
-        return [c for c in columns_in(items.covariates) if c != items.time_name] if items else []
+    def _wanted(self) -> Iterator[tuple[str, str | None, list[str], list[str]]]:
+        """Each table's key and sheet, the columns that it needs, and those that a fit needs."""
+        spec, ids = self.spec, [self.spec.id] if self.spec.id else []
+        for_fitting = [*spec.where, *ids]
+        for section in spec.visits:
+            if not self.has_own_table(section):
+                for_fitting += visit_columns(section)
+        if self.is_new and spec.follow_up and spec.takes_episodes:
+            for_fitting += filter(None, [spec.follow_up.entry, spec.follow_up.time])
+        joined = ids if len(self.paths) > 1 else []
+        yield "data", spec.sheet, joined + self.subject_columns, for_fitting
+        for section in filter(self.has_own_table, spec.visits):
+            yield f"{section.name}.data", section.sheet, ids, visit_columns(section)
 
-    def read(self, log: Log) -> tuple[list[Table], list[Source]]:
-        """The table of subjects, then that of visits if it is separate."""
-        spec, items = self.spec, self.spec.items
-        ids = [spec.id] if spec.id else []
-        of_subjects, of_visits = [*spec.where], []
-        if items:
-            time = [items.time_name] if items.time_name and not items.wide else []
-            of_visits = [*time, *answer_columns(items), *items.where]
-        if self.visits is None:
-            of_subjects += ids + of_visits
-        if self.is_new and spec.survival and spec.takes_episodes:
-            of_subjects += filter(None, [spec.survival.entry, spec.survival.time])
-        requests = [("data", self.data, spec.sheet, self.subject_columns, of_subjects)]
-        if self.visits and items:
-            requests.append(("items.data", self.visits, items.sheet, [], of_visits))
-        tables, sources = [], []
-        for key, path, sheet, always, for_fitting in requests:
-            required = [*(ids if self.visits else []), *always]
-            wanted = Wanted(required + for_fitting, self.item_covariates)
+    def read(self, log: Log) -> tuple[dict[str, Table], list[Source]]:
+        """The tables by their key, and what a fit records of them."""
+        spec, tables, sources = self.spec, {}, []
+        in_either = [column for section in spec.visits for column in section.covariate_columns]
+        missing = (*ALWAYS_MISSING, *map(str.strip, spec.missing))
+        for key, sheet, required, for_fitting in self._wanted():
+            wanted = Wanted(list(dict.fromkeys(required + for_fitting)), in_either)
             if self.is_new:
-                wanted, sheet = Wanted(required, for_fitting + self.item_covariates), None
+                wanted, sheet = Wanted(required, for_fitting + in_either), None
             try:
-                table, source = read_table(key, path, self.base, wanted, sheet)
+                table, source = read_table(key, self.paths[key], self.base, wanted, sheet)
             except InputError as error:
                 log.problems += error.problems
                 continue
-            missing, decimal = (
-                (*ALWAYS_MISSING, *map(str.strip, spec.missing)),
-                table.decimal or spec.decimal,
-            )
-            tables.append(replace(table, missing=missing, decimal=decimal, log=log))
+            decimal = table.decimal or spec.decimal
+            tables[key] = replace(table, missing=missing, decimal=decimal, log=log)
             sources.append(source)
         log.stop_if_problems()
         return tables, sources

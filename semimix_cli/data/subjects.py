@@ -10,7 +10,7 @@ from semimix_cli.data.labels import rows_matching
 from semimix_cli.data.layouts import check_constant
 from semimix_cli.data.request import Request
 from semimix_cli.data.table import Table
-from semimix_cli.spec.words import quoted
+from semimix_cli.words import quoted
 
 
 @dataclass(frozen=True)
@@ -18,14 +18,12 @@ class Subjects:
     table: Table
     ids: Identifiers | None  # of the table's rows
     n_read: int
-    visit_table: Table
-    visit_subject: (
-        Integers  # for each row of `visit_table`, a row of `table`, or -1 if there is none
-    )
+    # By outcome: its table of visits, and for each row a row of `table`, or -1 if there is none.
+    visits: dict[str, tuple[Table, Integers]]
 
 
-def find_subjects(request: Request, tables: list[Table]) -> Subjects:
-    spec, table = request.spec, tables[0]
+def find_subjects(request: Request, tables: dict[str, Table]) -> Subjects:
+    spec, table = request.spec, tables["data"]
     everyone = ids = _read_ids(table, spec.id)
     n_read = len(ids.names) if ids else table.n_rows
     kept: Integers | slice = slice(None)
@@ -38,13 +36,13 @@ def find_subjects(request: Request, tables: list[Table]) -> Subjects:
         table.log.leave_out(n_gone, "subjects", reason, warn=request.is_new)
         if n_dropped > n_gone:
             table.log.leave_out(n_dropped, "rows", reason, warn=False)
-    visit_table = table
-    visit_subject: Integers = np.arange(table.n_rows)
+    visits: dict[str, tuple[Table, Integers]]
+    visits = {section.name: (table, np.arange(table.n_rows)) for section in spec.visits}
     if ids is None or everyone is None or spec.id is None:
-        return Subjects(table, None, n_read, visit_table, visit_subject)
+        return Subjects(table, None, n_read, visits)
     table.refuse(spec.id, ids.missing(), "is not an id. Fill it in, or remove the row.")
-    if ids.repeat and spec.items and not request.visits and not spec.items.wide:
-        first_rows, visit_subject = ids.first_rows(), ids.codes
+    if ids.repeat and not all(request.has_own_table(s) or s.wide for s in spec.visits):
+        first_rows, visits = ids.first_rows(), dict.fromkeys(visits, (table, ids.codes))
         first_row, has_id = first_rows[ids.codes], ~ids.missing()
         for column in request.subject_columns:
             check_constant(table, column, first_row, "subject", has_id)
@@ -52,12 +50,12 @@ def find_subjects(request: Request, tables: list[Table]) -> Subjects:
         ids = Identifiers(np.arange(table.n_rows), ids.names)
     elif ids.repeat and not _may_repeat(request):
         _refuse_repeats(request, table, spec.id, ids)
-    if request.visits:
-        visit_table = tables[1]
+    for section in filter(request.has_own_table, spec.visits):
+        own = tables[f"{section.name}.data"]
         row_of = np.full(len(everyone.names) + 1, -1)
         row_of[everyone.codes[kept]] = np.arange(table.n_rows)
-        visit_subject = row_of.take(_join(visit_table, spec.id, everyone, table.name))
-    return Subjects(table, ids, n_read, visit_table, visit_subject)
+        visits[section.name] = own, row_of.take(_join(own, spec.id, everyone, table.name))
+    return Subjects(table, ids, n_read, visits)
 
 
 def _read_ids(table: Table, column: str | None) -> Identifiers | None:
@@ -67,14 +65,14 @@ def _read_ids(table: Table, column: str | None) -> Identifiers | None:
 def _may_repeat(request: Request) -> bool:
     spec = request.spec
     if request.is_new and not request.outcomes:
-        return spec.items is None
+        return not spec.visits
     return spec.takes_episodes
 
 
 def _refuse_repeats(request: Request, table: Table, column: str, ids: Identifiers) -> None:
     first_row = ids.first_rows()[ids.codes]
     advice = "Keep one row for each subject, for instance with `where`."
-    if request.spec.survival and request.spec.items is None:
+    if request.spec.follow_up and not request.spec.visits:
         advice += (
             " Only one-class cox without causes takes (start, stop] rows, through survival.entry;"
             " for dependent rows use survival.cluster in place of `id`."

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from semimix_cli.data.completion import VisitCompletion, completion_by_visit
-from semimix_cli.data.dataset import Dataset, Design, Items
-from semimix_cli.data.loading import Loaded
-from semimix_cli.data.provenance import Coding, Exclusion, Source
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.loaded import Loaded
+from semimix_cli.data.provenance import Exclusion, Source
 from semimix_cli.records import Notice, Record
 from semimix_cli.spec.schema import Spec
+from semimix_cli.terms.design import Coding
 
 
 class Spread(Record):
@@ -19,7 +20,7 @@ class Spread(Record):
 
 
 class CodedColumn(Record):
-    part: str  # survival, items, membership, response or smooth
+    part: str  # an outcome's section, membership or smooth
     name: str  # as in a parameter's name, such as `arm.treated`
     reference: str | None  # the level that an indicator is compared with
     count: int | None  # the rows, or visits, at an indicator's level
@@ -63,15 +64,10 @@ class DataSummary(Record):
 
 def describe(spec: Spec, loaded: Loaded) -> DataSummary:
     dataset, provenance = loaded.dataset, loaded.provenance
-    survival, items, n_events = dataset.survival, dataset.items, provenance.n_events
-    events = {} if n_events is None else {"event": n_events}
-    follow_up = None
-    if survival:
-        low, middle, high = np.quantile(survival.time, [0, 0.5, 1])
+    follow_up, visits, n_events = None, dataset.visits, provenance.n_events
+    if dataset.follow_up:
+        low, middle, high = np.quantile(dataset.follow_up.time, [0, 0.5, 1])
         follow_up = Spread(minimum=low, median=middle, maximum=high)
-        by_cause = enumerate(survival.causes, start=1)
-        events = {name: int((survival.event == code).sum()) for code, name in by_cause} or events
-
     return DataSummary(
         model=spec.model,
         sources=provenance.sources,
@@ -80,28 +76,19 @@ def describe(spec: Spec, loaded: Loaded) -> DataSummary:
         n_rows=dataset.n_rows,
         n_visits=provenance.n_visits,
         n_answers=provenance.n_answers,
-        n_without_visits=dataset.n_rows - len(np.unique(items.subject)) if items else None,
+        n_without_visits=visits[0].n_absent(dataset.n_rows) if visits else None,
         n_strata=len(provenance.coding.strata) or None,
         n_clusters=None if dataset.cluster is None else int(dataset.cluster.max()) + 1,
-        events=events,
+        events=dataset.event_counts,
         n_without_event=None if n_events is None else dataset.n_rows - n_events,
         follow_up=follow_up,
         left_out=provenance.left_out,
         categories=provenance.coding.categories,
         covariates=list(_coded_columns(dataset, provenance.coding)),
-        items=list(_item_counts(items, spec.items.reversed_items)) if items and spec.items else [],
-        completion=completion_by_visit(dataset, spec.items) if spec.items else [],
+        items=[ItemCounts(**counts) for each in visits for counts in each.level_counts(spec)],
+        completion=[row for each in visits for row in completion_by_visit(spec, dataset, each)],
         warnings=loaded.notices,
     )
-
-
-def _designs(dataset: Dataset) -> Iterator[tuple[str, Design]]:
-    for part in ("survival", "items", "response"):
-        if section := getattr(dataset, part):
-            yield part, section.design
-    if dataset.response:
-        yield "smooth", dataset.response.smooth
-    yield "membership", dataset.membership
 
 
 def _coded_columns(dataset: Dataset, coding: Coding) -> Iterator[CodedColumn]:
@@ -110,7 +97,8 @@ def _coded_columns(dataset: Dataset, coding: Coding) -> Iterator[CodedColumn]:
         for column, (reference, *levels) in coding.categories.items()
         for level in levels
     }
-    for part, design in _designs(dataset):
+    designs = {part: d for outcome in dataset.outcomes for part, d in outcome.designs.items()}
+    for part, design in (designs | {"membership": dataset.membership}).items():
         for name, values in zip(design.names, design.values, strict=True):
             yield CodedColumn(
                 part=part,
@@ -121,18 +109,4 @@ def _coded_columns(dataset: Dataset, coding: Coding) -> Iterator[CodedColumn]:
                 minimum=values.min(),
                 maximum=values.max(),
                 by_class=name in design.by_class,
-            )
-
-
-def _item_counts(items: Items, reverse: list[str]) -> Iterator[ItemCounts]:
-    """Of the answers as they were given."""
-    for scale in (scale.turned(reverse) for scale in items.scales):
-        for item, answers in zip(scale.items, scale.answers, strict=True):
-            n_missing, *counts = np.bincount(answers + 1, minlength=len(scale.levels) + 1).tolist()
-            yield ItemCounts(
-                scale=scale.name,
-                item=item,
-                levels=list(scale.levels),
-                counts=counts,
-                n_missing=n_missing,
             )

@@ -7,15 +7,16 @@ from typing import Literal
 
 import numpy as np
 
+from semimix_cli import limits
 from semimix_cli.data.dates import as_days
 from semimix_cli.data.events import plain_coding
 from semimix_cli.data.files import read_table
 from semimix_cli.data.header import Wanted
-from semimix_cli.data.labels import UNKNOWN, in_order, read_labels
+from semimix_cli.data.labels import read_labels
 from semimix_cli.data.numerals import parse_numbers
 from semimix_cli.data.table import Table
-from semimix_cli.spec import limits
-from semimix_cli.spec.words import listed
+from semimix_cli.terms.labels import UNKNOWN, in_order
+from semimix_cli.words import listed
 
 
 @dataclass(frozen=True)

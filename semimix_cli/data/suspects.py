@@ -1,19 +1,19 @@
 """Values and names that are valid as they stand, but are probably slips."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
 import numpy as np
 
 from semimix_cli.arrays import Floats
-from semimix_cli.data.design import Columns
-from semimix_cli.data.labels import MISSING, Labels
 from semimix_cli.data.log import Log
-from semimix_cli.data.provenance import Coding
 from semimix_cli.data.table import Table
 from semimix_cli.spec.schema import CategoricalSpec, Spec
-from semimix_cli.spec.words import columns_in, counted, fold, listed, quoted
+from semimix_cli.terms.design import Coding, Columns
+from semimix_cli.terms.labels import MISSING, Labels
+from semimix_cli.terms.term import columns_in
+from semimix_cli.words import counted, fold, listed, quoted
 
 _LOOKS_MISSING = {"n/a", "#n/a", "n.a.", "<na>", "null", "missing", "?", "-", "--"}
 _MISSING_CODE = re.compile(r"-?9+|-?9{2,}[78]|-?8{3,}")
@@ -76,13 +76,10 @@ def check_lone_levels(
 ) -> None:
     """A level on one row may be a slip, and as the reference it would spoil every comparison."""
     for name, levels in coding.categories.items():
-        column = columns[name]
+        column = columns.get(name)
         if not isinstance(column, Labels) or len(column.codes) < _ROWS_A_LEVEL * len(levels):
             continue
-        copies = (
-            frequency if frequency is not None and len(frequency) == len(column.codes) else None
-        )
-        counts = np.bincount(column.recoded(levels), copies, len(levels))
+        counts = np.bincount(column.recoded(levels), frequency, len(levels))
         lone = [level for level, count in zip(levels, counts, strict=True) if count == 1]
         options = spec.categorical.get(name, CategoricalSpec())
         if not lone or options.levels:
@@ -135,10 +132,9 @@ def warn_of_words(table: Table, column: str, labels: Labels) -> None:
             )
 
 
-def check_unused_categorical(spec: Spec, tables: list[Table], log: Log) -> None:
+def check_unused_categorical(spec: Spec, tables: Iterable[Table], log: Log) -> None:
     """A spare entry does no harm, but a misspelt one would leave its covariate numeric."""
-    used = columns_in(spec.subject_terms + (spec.items.covariates if spec.items else []))
-    used += [spec.items.time_name] if spec.items and spec.items.time_name else []
+    used = columns_in(spec.terms) + [s.time_name for s in spec.visits if s.time_name]
     undeclared = [column for column in used if column not in spec.categorical]
     others = {fold(title) for table in tables for title in table.header} - set(map(fold, used))
     for name in (name for name in spec.categorical if name not in used):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from semimix_cli.arrays import Flags, Integers
 from semimix_cli.data import arrow
 from semimix_cli.data.log import Log
-from semimix_cli.spec.words import ALWAYS_MISSING, counted, quoted
+from semimix_cli.words import ALWAYS_MISSING, counted, quoted
 
 _ROWS_SHOWN = 3
 

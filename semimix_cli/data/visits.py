@@ -1,49 +1,40 @@
 """Visits: their answers, times and covariates, checked and put in order."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats, Integers
+from semimix_cli.arrays import Flags, Floats, Integers, taken
 from semimix_cli.data import arrow
 from semimix_cli.data.clocks import visit_origins
+from semimix_cli.data.cohort import Attendance
 from semimix_cli.data.covariates import Variable, is_missing, read_covariate
-from semimix_cli.data.dataset import Scale
+from semimix_cli.data.dataset import FollowUp
 from semimix_cli.data.dates import read_dates, time_between
-from semimix_cli.data.follow_up import FollowUp
-from semimix_cli.data.labels import MISSING, Labels, as_number, in_reading_order, rows_matching
-from semimix_cli.data.layouts import VisitRows, answer_columns, cells_differ, one_row_per_visit
+from semimix_cli.data.labels import rows_matching
+from semimix_cli.data.layouts import (
+    CellReader,
+    VisitRows,
+    answer_columns,
+    cells_differ,
+    one_row_per_visit,
+)
 from semimix_cli.data.log import Selection
-from semimix_cli.data.provenance import Coding
+from semimix_cli.data.reading import Reading
 from semimix_cli.data.request import Request
 from semimix_cli.data.subjects import Subjects
 from semimix_cli.data.table import Table
 from semimix_cli.data.times import TOLERANCE
 from semimix_cli.errors import InputError
-from semimix_cli.spec.schema import ItemsSpec
-from semimix_cli.spec.words import columns_in, listed, quoted, suggestion
+from semimix_cli.spec.outcome import VisitsSection
+from semimix_cli.terms.design import Coding
+from semimix_cli.terms.labels import MISSING, Labels, as_number, in_reading_order
+from semimix_cli.terms.term import columns_in
+from semimix_cli.words import listed, quoted, suggestion
 
 
-@dataclass(frozen=True)
-class Visits:
-    """The visits in use, by subject and then by time."""
-
-    subject: Integers  # rows of the table of subjects
-    scales: tuple[Scale, ...]
-    covariates: dict[str, Variable]
-    time: Floats | None
-    time_labels: tuple[str, ...]
-
-    @property
-    def n_answers(self) -> int:
-        return sum(int(np.count_nonzero(scale.answers >= 0)) for scale in self.scales)
-
-
-def read_visits(
-    request: Request, items: ItemsSpec, subjects: Subjects, follow_up: FollowUp | None, kept: Flags
-) -> Visits:
-    """`kept` flags the subjects that are in use."""
-    rows = _visit_rows(request, items, subjects)
+def read_visits(reading: Reading, items: VisitsSection, read: CellReader) -> Attendance:
+    """The visits in use. Their covariates are also left with the reading."""
+    request, subjects, kept = reading.request, reading.subjects, reading.selection.kept
+    rows = _visit_rows(request, items, subjects, read)
     table, subject, time_name = rows.table, rows.subject, items.time_name
     answered = rows.answers.max(axis=0) != MISSING
     selection = Selection(table.log, "visits", np.ones(table.n_rows, bool))
@@ -68,28 +59,23 @@ def read_visits(
         options = request.spec.categorical.get(time_name)
         is_ordered = bool(items.wide or (options and options.levels))
         time, labels = _as_times(variable, is_ordered)
-        if follow_up is not None and items.after_event != "keep":
+        if (follow_up := reading.follow_up) and request.outcomes and items.after_event != "keep":
             _check_after_event(
                 items, rows, None if labels else time, follow_up, answered, selection
             )
     order = _in_order(table, time_name, subject, time, selection.kept)
-    answers = rows.answers if isinstance(order, slice) else np.take(rows.answers, order, axis=1)
-    ends = np.cumsum([len(scale.columns) for scale in items.all_scales.values()])
-    scales = tuple(
-        Scale(name, tuple(scale.columns), tuple(scale.levels), part).turned(items.reversed_items)
-        for (name, scale), part in zip(
-            items.all_scales.items(), np.split(answers, ends[:-1]), strict=True
-        )
-    )
-    covariates = {name: variable[order] for name, variable in covariates.items()}
-    return Visits(subject[order], scales, covariates, None if time is None else time[order], labels)
+    answers = taken(rows.answers, order)
+    own = reading.visit_columns[items.name] = {n: v[order] for n, v in covariates.items()}
+    return Attendance(subject[order], own, answers, taken(time, order), labels)
 
 
-def _visit_rows(request: Request, items: ItemsSpec, subjects: Subjects) -> VisitRows:
-    table, subject = subjects.visit_table, subjects.visit_subject
+def _visit_rows(
+    request: Request, items: VisitsSection, subjects: Subjects, read: CellReader
+) -> VisitRows:
+    table, subject = subjects.visits[items.name]
     selection = Selection(table.log, "rows", np.ones(table.n_rows, bool))
-    reason = f"not selected by items.where ({', '.join(items.where)})"
-    selection.drop(~rows_matching(table, items.where, "items.where"), reason, warn=False)
+    reason = f"not selected by {items.name}.where ({', '.join(items.where)})"
+    selection.drop(~rows_matching(table, items.where, f"{items.name}.where"), reason, warn=False)
     selection.drop(subject < 0, "the subject is not selected by where", warn=False)
     if not selection.kept.any():
         table.log.stop_if_problems()
@@ -98,42 +84,41 @@ def _visit_rows(request: Request, items: ItemsSpec, subjects: Subjects) -> Visit
         table, subject = table.take(np.flatnonzero(selection.kept)), subject[selection.kept]
     expected = answer_columns(items)
     absent = [column for column in expected if column not in table.columns]
-    if absent and (request.visits or absent != expected):
+    if absent and (request.has_own_table(items) or absent != expected):
         table.log.warn("items_absent", f"No column {listed(absent)}: read as unanswered.")
-    carried = [*filter(None, [items.time_name]), *request.item_covariates]
-    return one_row_per_visit(table, subject, items, carried)
+    return one_row_per_visit(table, subject, items, read)
 
 
 def _read_column(
     request: Request, subjects: Subjects, rows: VisitRows, name: str, coding: Coding | None
 ) -> Variable:
     """A column of the visits. Their dates become times since the start of follow-up."""
-    spec, survival = request.spec, request.spec.survival
-    if not (spec.items and name == spec.items.date and survival):
+    spec, follow_up = request.spec, request.spec.follow_up
+    if not (follow_up and any(name == section.date for section in spec.visits)):
         return read_covariate(rows.table, name, spec, coding)
     span = [
-        c for c in (survival.start_date, survival.end_date) if c and c in subjects.table.columns
+        c for c in (follow_up.start_date, follow_up.end_date) if c and c in subjects.table.columns
     ]
     start = read_dates(subjects.table, span, spec.date_order)[0]
     [dates] = read_dates(rows.table, [name], spec.date_order)
-    return time_between(start[rows.subject], dates, survival.time_unit)
+    return time_between(start[rows.subject], dates, follow_up.time_unit)
 
 
 def _read_covariates(
-    request: Request, items: ItemsSpec, subjects: Subjects, rows: VisitRows, answered: Flags
+    request: Request, items: VisitsSection, subjects: Subjects, rows: VisitRows, answered: Flags
 ) -> dict[str, Variable]:
     covariates: dict[str, Variable] = {}
     for name in columns_in(items.covariates):
         of_visits = name in rows.table.columns
-        of_subjects = request.visits and name != items.time_name
+        of_subjects = request.has_own_table(items) and name != items.time_name
         of_subjects = of_subjects and name in subjects.table.columns
         if of_visits and of_subjects:
             others = arrow.take(subjects.table.columns[name], rows.subject)
             rows.table.refuse(
                 name,
                 cells_differ(rows.table, name, others) & answered,
-                f"differs from the subject's value in {subjects.table.name}, so items.covariates "
-                "could mean either column. Rename one of them.",
+                f"differs from the subject's value in {subjects.table.name}, so "
+                f"{items.name}.covariates could mean either column. Rename one of them.",
             )
         if of_subjects:
             variable = read_covariate(subjects.table, name, request.spec, request.coding)
@@ -147,7 +132,7 @@ def _read_covariates(
                 titles = (title for table in tables.values() for title in table.header)
                 rows.table.log.problems.append(
                     f"{' and '.join(tables)}: there is no column {quoted(name)}, which "
-                    f"items.covariates names. {suggestion(name, titles)}"
+                    f"{items.name}.covariates names. {suggestion(name, titles)}"
                 )
     return covariates
 
@@ -164,7 +149,7 @@ def _as_times(variable: Variable, is_ordered: bool) -> tuple[Floats, tuple[str, 
 
 
 def _check_after_event(
-    items: ItemsSpec,
+    items: VisitsSection,
     rows: VisitRows,
     time: Floats | None,
     follow_up: FollowUp,
@@ -182,7 +167,7 @@ def _check_after_event(
         )
         return
     event_time = np.where((follow_up.event > 0) & (follow_up.time >= 0), follow_up.time, np.inf)
-    origins = visit_origins(items, follow_up.entry, len(event_time))
+    origins = visit_origins(items, follow_up)
     latest = (event_time * (1 + TOLERANCE) - origins) / items.time_factor
     late = (time > latest[rows.subject]) & selection.kept
     if items.after_event == "drop":
@@ -193,8 +178,8 @@ def _check_after_event(
         late & answered,
         lambda row: (
             f"is after the subject's event at {event_time[rows.subject[row]]:g}. Correct it, or "
-            "set items.after_event to drop or keep; if visits are timed in another unit, set "
-            "items.time_factor; if from another zero, items.time_origin."
+            f"set {items.name}.after_event to drop or keep; if visits are timed in another unit, "
+            f"set {items.name}.time_factor; if from another zero, {items.name}.time_origin."
         ),
     )
 

@@ -20,7 +20,7 @@ _LEAST_LEFT = 0.02
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScoreTest:
     """A chi-square test. With no degree of freedom there was nothing to test."""
 
     statistic: float = 0.0
@@ -60,18 +60,18 @@ class MomentTests:
         left = moments - (moments * self._weights) @ self._basis.T @ self._basis
         return left @ (self._weights * pearson), score_products(left * self._stretch, self._dataset)
 
-    def each(self, moments: Floats, inflation: Floats | float = 1.0) -> list[Outcome]:
+    def each(self, moments: Floats, inflation: Floats | float = 1.0) -> list[ScoreTest]:
         """One test for each moment, whose variance is multiplied by its `inflation`."""
         totals, covariance = self._left(moments)
         variances = np.diag(covariance)
         usable = variances > _LEAST_LEFT * np.diag(score_products(moments, self._dataset)) + 1e-12
         usable &= self._is_defined
         return [
-            Outcome(float(total**2 / variance), 1) if use else Outcome()
+            ScoreTest(float(total**2 / variance), 1) if use else ScoreTest()
             for total, variance, use in zip(totals, variances * inflation, usable, strict=True)
         ]
 
-    def together(self, moments: Floats, pearson: Floats | float = 1.0) -> Outcome:
+    def together(self, moments: Floats, pearson: Floats | float = 1.0) -> ScoreTest:
         """One test of all the moments.
 
         Where a row has one residual of known variance, the scores and moments may hold its
@@ -79,12 +79,12 @@ class MomentTests:
         """
         totals, covariance = self._left(moments, pearson)
         if not (self._is_defined and np.isfinite(covariance).all()):
-            return Outcome()
+            return ScoreTest()
         whitening = _whitening(score_products(moments, self._dataset))
         shares, axes = np.linalg.eigh(whitening @ covariance @ whitening.T)
         kept = shares > _LEAST_LEFT
         statistic = ((whitening @ totals @ axes[:, kept]) ** 2 / shares[kept]).sum()
-        return Outcome(float(statistic), int(kept.sum()))
+        return ScoreTest(float(statistic), int(kept.sum()))
 
 
 def holm(p_values: list[float | None]) -> list[float | None]:

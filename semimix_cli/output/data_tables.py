@@ -5,7 +5,7 @@ from itertools import groupby
 
 from semimix_cli.data.summary import DataSummary
 from semimix_cli.output.table import Cell, Column, Rounded, Table, facts
-from semimix_cli.spec.words import counted
+from semimix_cli.words import counted
 
 
 def data_tables(summary: DataSummary, name: str) -> Iterator[Table]:

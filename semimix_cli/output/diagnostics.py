@@ -6,7 +6,7 @@ from typing import Literal
 from semimix_cli.output.result import SCHEMA_VERSION
 from semimix_cli.output.table import Cell, Column, Rounded, Table, decimals_for, facts
 from semimix_cli.records import Notice, Record, Status
-from semimix_cli.spec.words import listed
+from semimix_cli.words import listed
 
 BaselineKind = Literal["fixed_point", "closed_form", "monotone", "none"]
 

@@ -25,13 +25,6 @@ INTERVAL_NAMES = {
     "bootstrap_ci": "bootstrap",
     "calibrated_ci": "calibrated",
 }
-# In the order shown: what a study is about comes first, and how it was measured last.
-PART_TITLES = {
-    "survival": "Survival",
-    "response": "Response",
-    "membership": "Membership",
-    "items": "Items",
-}
 LIMIT_NOTES: dict[LimitKind, str] = {
     "open": "An open end: the likelihood never falls far enough to bound that side.",
     "boundary": f"{BOUNDARY_MARK} The interval reaches the edge of the parameter's range.",
@@ -39,11 +32,17 @@ LIMIT_NOTES: dict[LimitKind, str] = {
 }
 
 
+def parts_in_order(result: FitResult) -> list[str]:
+    """What a study is about comes first, and how it was measured last."""
+    first = {found.part for name, found in result.parameters.items() if name in result.ratios}
+    parts = dict.fromkeys(found.part for found in result.parameters.values())
+    return sorted(parts, key=lambda part: part not in (*first, "membership"))
+
+
 def tables_by_part(result: FitResult) -> Iterator[Table]:
-    parts = dict.fromkeys([*PART_TITLES, *(found.part for found in result.parameters.values())])
-    for part in parts:
-        if names := [name for name, found in result.parameters.items() if found.part == part]:
-            yield estimates_table(result, names, PART_TITLES.get(part, "Estimates"))
+    for part in parts_in_order(result):
+        names = [name for name, found in result.parameters.items() if found.part == part]
+        yield estimates_table(result, names, part.capitalize() or "Estimates")
 
 
 def estimates_table(

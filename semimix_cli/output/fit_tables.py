@@ -8,7 +8,7 @@ from semimix_cli.output.estimate_tables import ratio_tables, tables_by_part
 from semimix_cli.output.result import CheckResult, FitResult
 from semimix_cli.output.status import FAILED_STATUSES, STATUS_TEXT
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, facts, shown
-from semimix_cli.spec.words import counted
+from semimix_cli.words import counted
 
 _MOST_NAMED = 5
 
@@ -27,7 +27,8 @@ def fit_tables(result: FitResult, name: str) -> Iterator[Table]:
 def fit_title(result: FitResult, name: str) -> str:
     """Names the fit; the first line of every command that uses one."""
     classes = f" with {result.n_classes} classes" if result.n_classes > 1 else ""
-    censoring = (result.spec.get("survival") or {}).get("censoring", "right")
+    stated = (keys.get("censoring") for keys in result.spec.values() if isinstance(keys, dict))
+    censoring = next((kind for kind in stated if isinstance(kind, str)), "right")
     data = "" if censoring == "right" else f" for {censoring.replace('_', '-')} data"
     return f"{name}: {result.model} model{classes}{data}"
 

@@ -26,7 +26,7 @@ class Parameter(Record):
     fixed: bool = False
     infinite: Literal["+", "-"] | None = None
     on_constraint: bool = False
-    part: str = ""  # items, survival, membership or response
+    part: str = ""  # an outcome's section, or membership
 
 
 class Ratio(Record):

@@ -4,7 +4,7 @@ from semimix_cli.data.provenance import Provenance
 from semimix_cli.output.result import SCHEMA_VERSION
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, facts
 from semimix_cli.records import Notice, Record, Status, Ties
-from semimix_cli.spec.words import counted
+from semimix_cli.words import counted
 
 CRITERIA = {"aic": "AIC", "bic": "BIC", "sabic": "SABIC", "icl": "ICL"}
 

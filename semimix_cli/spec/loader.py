@@ -7,14 +7,14 @@ from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
 
+from semimix_cli import limits
 from semimix_cli.errors import InputError
-from semimix_cli.spec import limits
 from semimix_cli.spec.rules import broken_rules
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Section
-from semimix_cli.spec.words import quoted, suggestion
 from semimix_cli.spec.yaml_text import Document, KeyPath, parse_yaml
 from semimix_cli.text import as_utf8
+from semimix_cli.words import quoted, suggestion
 
 _MOST_PROBLEMS = 30
 _EXPECTED = {
@@ -28,7 +28,7 @@ _EXPECTED = {
 }
 
 
-def load_spec(path: Path, overrides: Sequence[str] = ()) -> Spec:
+def read_spec(schema: type[Spec], path: Path, overrides: Sequence[str] = ()) -> Spec:
     """Each override is `key.path=value`, the value in YAML."""
     try:
         with path.open("rb") as file:
@@ -40,20 +40,22 @@ def load_spec(path: Path, overrides: Sequence[str] = ()) -> Spec:
             f"{path} is over the limit of {limits.SPEC_BYTES:,} bytes for a spec. "
             "Name the YAML spec here, not the data."
         )
-    return _validated(parse_yaml(as_utf8(content, str(path)), str(path)), overrides)
+    return _validated(schema, parse_yaml(as_utf8(content, str(path)), str(path)), overrides)
 
 
-def spec_from_mapping(mapping: Mapping[str, Any], overrides: Sequence[str] = ()) -> Spec:
-    return _validated(Document("the spec", deepcopy(dict(mapping))), overrides)
+def validate_spec(
+    schema: type[Spec], mapping: Mapping[str, Any], overrides: Sequence[str] = ()
+) -> Spec:
+    return _validated(schema, Document("the spec", deepcopy(dict(mapping))), overrides)
 
 
-def _validated(document: Document, overrides: Sequence[str]) -> Spec:
+def _validated(schema: type[Spec], document: Document, overrides: Sequence[str]) -> Spec:
     if not isinstance(document.value, dict):
         raise InputError(
             f"{document.source} is not a spec: it needs keys such as `model:` and `data:`. "
             "`semimix init` writes one."
         )
-    overridden = {_override(document.value, text): f"--set {text}" for text in overrides}
+    overridden = {_override(schema, document.value, text): f"--set {text}" for text in overrides}
 
     def located(path: KeyPath, message: str) -> str:
         name = ".".join(part for part in path if isinstance(part, str))
@@ -66,9 +68,9 @@ def _validated(document: Document, overrides: Sequence[str]) -> Spec:
         return f"{next(within, document.source)}: {name} {message}"
 
     try:
-        spec = Spec.model_validate(document.value)
+        spec = schema.model_validate(document.value)
     except ValidationError as error:
-        faults = list(_explained(error))
+        faults = list(_explained(schema, error))
     else:
         faults = [(tuple(key.split(".")), message) for key, message in broken_rules(spec)]
     problems = document.problems + [located(*fault) for fault in faults]
@@ -79,27 +81,27 @@ def _validated(document: Document, overrides: Sequence[str]) -> Spec:
     return spec
 
 
-def _explained(error: ValidationError) -> Iterator[tuple[KeyPath, str]]:
+def _explained(schema: type[Spec], error: ValidationError) -> Iterator[tuple[KeyPath, str]]:
     for fault in error.errors():
         path, kind, value = fault["loc"], fault["type"], quoted(fault["input"])
         if kind == "extra_forbidden":
-            yield path, f"is not a key. {_key_advice(path)}"
+            yield path, f"is not a key. {_key_advice(schema, path)}"
         elif kind == "missing":
-            yield path, f"is required. {_keys_at(path[:-1])[str(path[-1])].description}"
+            yield path, f"is required. {_keys_at(schema, path[:-1])[str(path[-1])].description}"
         elif kind in _EXPECTED:
             yield path, f"is {value}. It should be {_EXPECTED[kind]}."
         else:
             yield path, f"is {value}. {fault['msg'].replace('Input', 'It', 1)}."
 
 
-def _key_advice(path: KeyPath) -> str:
+def _key_advice(schema: type[Spec], path: KeyPath) -> str:
     name = str(path[-1])
-    if name in Spec.model_fields:
+    if name in schema.model_fields:
         return "It belongs at the top, without indentation."
-    homes = [section for section in Spec.model_fields if name in _keys_at((section,))]
+    homes = [section for section in schema.model_fields if name in _keys_at(schema, (section,))]
     if homes:
         return f"It belongs under {' or '.join(homes)}."
-    return suggestion(name, _keys_at(path[:-1]))
+    return suggestion(name, _keys_at(schema, path[:-1]))
 
 
 def _container(annotation: Any) -> Any:
@@ -112,8 +114,8 @@ def _container(annotation: Any) -> Any:
     return next(filter(None, map(_container, get_args(annotation))), None)
 
 
-def _container_at(path: KeyPath) -> Any:
-    container: Any = Spec
+def _container_at(schema: type[Spec], path: KeyPath) -> Any:
+    container: Any = schema
     for part in path:
         if get_origin(container) is dict:
             container = _container(get_args(container)[1])
@@ -124,23 +126,23 @@ def _container_at(path: KeyPath) -> Any:
     return container
 
 
-def _keys_at(path: KeyPath) -> dict[str, Any]:
-    return getattr(_container_at(path), "model_fields", {})
+def _keys_at(schema: type[Spec], path: KeyPath) -> dict[str, Any]:
+    return getattr(_container_at(schema, path), "model_fields", {})
 
 
-def _split_key(key: str) -> tuple[str, ...]:
+def _split_key(schema: type[Spec], key: str) -> tuple[str, ...]:
     """Split at dots, except within the user's own names, such as `fit.fixed.delta1.age`."""
     parts = key.split(".")
     for position in range(1, len(parts)):
-        if get_origin(_container_at(tuple(parts[:position]))) is dict:
+        if get_origin(_container_at(schema, tuple(parts[:position]))) is dict:
             name = parts[position:]
-            inner_keys = _keys_at((*parts[:position], ""))
+            inner_keys = _keys_at(schema, (*parts[:position], ""))
             last = [name.pop()] if len(name) > 1 and name[-1] in inner_keys else []
             return (*parts[:position], ".".join(name), *last)
     return tuple(parts)
 
 
-def _override(mapping: dict[str, Any], text: str) -> KeyPath:
+def _override(schema: type[Spec], mapping: dict[str, Any], text: str) -> KeyPath:
     key, equals, written = (part.strip() for part in text.partition("="))
     if not key or not equals:
         raise InputError(f"--set {text}: write it as key.path=value, such as fit.starts=20.")
@@ -148,7 +150,7 @@ def _override(mapping: dict[str, Any], text: str) -> KeyPath:
     document = parse_yaml("'-'" if written == "-" else written, f"--set {text}")
     if document.problems:
         raise InputError(*document.problems)
-    path = _split_key(key)
+    path = _split_key(schema, key)
     for part in path[:-1]:
         inner = mapping.get(part)
         if part == "categorical" and isinstance(inner, str | list):

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     GetPydanticSchema,
@@ -12,6 +14,8 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
+
+from semimix_cli.terms.term import Term
 
 Faults = Iterator[tuple[str, str]]  # a key's path, and a message that follows on from it
 
@@ -51,3 +55,15 @@ class Section(BaseModel):
 def key(default: Any, description: str, **bounds: Any) -> Any:
     """A key with the text that editors show for it. A default of `...` makes it required."""
     return Field(default, description=description, **bounds)
+
+
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+SCALARS = [SCALAR, {"type": "array", "items": SCALAR}]
+ONE_OR_MORE = WithJsonSchema({"anyOf": SCALARS})
+Values = Annotated[list[Label], BeforeValidator(as_list), ONE_OR_MORE]
+Names = Annotated[list[Name], BeforeValidator(as_list), ONE_OR_MORE]
+_Term = Annotated[Term, GetPydanticSchema(lambda _, handler: handler(Name)), AfterValidator(Term)]
+Terms = Annotated[list[_Term], BeforeValidator(as_list), ONE_OR_MORE]

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from semimix_cli.spec import limits
+from semimix_cli import limits
 from semimix_cli.spec.section import Name, Section, key, with_forms
 
 SUBJECTS_FILE = "subjects.csv"  # what `simulate` writes, and so the `data` of a plan

@@ -5,7 +5,20 @@ from itertools import pairwise
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults
 from semimix_cli.spec.simulation import DistributionSpec, SimulateSpec
-from semimix_cli.spec.words import columns_in, listed
+from semimix_cli.terms.term import columns_in
+from semimix_cli.words import listed
+
+_CALLED_FOR_BY = {
+    "baseline": "a survival section",
+    "censoring": "a survival section",
+    "dropout": "a survival section",
+    "round_to": "right-censored times",
+    "entry": "survival.entry",
+    "clusters": "survival.cluster",
+    "inspections": "interval censoring",
+    "visits": "an items section",
+}
+_OPTIONAL = ("dropout", "round_to", "visits")
 
 
 def broken_simulation_rules(spec: Spec, stated: SimulateSpec) -> Faults:
@@ -24,42 +37,26 @@ def broken_simulation_rules(spec: Spec, stated: SimulateSpec) -> Faults:
             yield f"{key}.times", "must rise. List each time once, in order."
     if stated.inspections and stated.inspections.jitter > stated.inspections.times[0]:
         yield "inspections.jitter", "could put the first inspection before time 0. Lower it."
-    smooths = spec.response.smooth if spec.response else []
-    if set(smooths) != set(stated.smooths):
-        yield (
-            "smooths",
-            f"needs one shape for each of response.smooth: {listed(smooths) or 'none'}.",
-        )
+    if set(smooths := spec.smooth_terms) != set(stated.smooths):
+        yield "smooths", f"needs one shape for each smooth term: {listed(smooths) or 'none'}."
     for name, shape in stated.smooths.items():
         if shape.over[0] >= shape.over[1]:
             yield f"smooths.{name}.over", "must rise. Write it as [from, to]."
 
 
 def _parts(spec: Spec, stated: SimulateSpec) -> Faults:
-    survival = spec.survival
-    # Each key: whether the model uses it, whether it can do without, and what calls for it.
-    uses = {
-        "baseline": (survival, False, "a survival section"),
-        "censoring": (survival, False, "a survival section"),
-        "dropout": (survival, True, "a survival section"),
-        "round_to": (survival and survival.censoring == "right", True, "right-censored times"),
-        "entry": (survival and survival.entry, False, "survival.entry"),
-        "clusters": (survival and survival.cluster, False, "survival.cluster"),
-        "inspections": (survival and survival.censoring == "interval", False, "interval censoring"),
-        "visits": (spec.items, True, "an items section"),
-    }
-    for key, (used, optional, cause) in uses.items():
-        if getattr(stated, key) and not used:
+    used = [key for section in spec.outcomes for key in section.simulation_keys]
+    for key, cause in _CALLED_FOR_BY.items():
+        if getattr(stated, key) and key not in used:
             yield key, f"is used only with {cause}. Remove it."
-        if used and not optional and not getattr(stated, key):
+        if key in used and key not in _OPTIONAL and not getattr(stated, key):
             yield key, f"is required with {cause}. {SimulateSpec.model_fields[key].description}"
 
 
 def _covariates(spec: Spec, stated: SimulateSpec) -> Faults:
-    strata = spec.survival.strata if spec.survival else []
+    strata = spec.sampling.strata
     of_subjects = columns_in(spec.subject_terms) + strata
-    items = spec.items
-    of_visits = [c for c in columns_in(items.covariates) if c != items.time_name] if items else []
+    of_visits = [column for section in spec.visits for column in section.covariate_columns]
     needed = list(dict.fromkeys(of_subjects + of_visits))
     if absent := [name for name in needed if name not in stated.covariates]:
         yield "covariates", f"lacks {listed(absent)}. Add each, as age: {{normal: [60, 10]}}."
@@ -74,7 +71,7 @@ def _covariates(spec: Spec, stated: SimulateSpec) -> Faults:
             yield key, "is drawn per cluster, but there is no simulate.clusters. Remove `per`."
         elif (name in strata or name in spec.categorical) and not covariate.levels:
             yield key, "is a stratum or a category. Give it `levels`, as {a: 1, b: 1}."
-        elif covariate.levels and spec.response and name in spec.response.smooth:
+        elif covariate.levels and name in spec.smooth_terms:
             yield key, "is a smooth term, which must be numeric. Give it `uniform` or the like."
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import yaml
 
+from semimix_cli import limits
 from semimix_cli.errors import InputError
-from semimix_cli.spec import limits
-from semimix_cli.spec.words import quoted
+from semimix_cli.words import quoted
 
 KeyPath = tuple[str | int, ...]
 

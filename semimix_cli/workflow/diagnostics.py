@@ -6,13 +6,13 @@ from typing import Any, get_args
 
 import numpy as np
 
-from semimix_cli.arrays import sums_by
+from semimix_cli.arrays import row_sums_by
 from semimix_cli.engine.likelihood import LatentEvaluation
 from semimix_cli.errors import InputError
 from semimix_cli.inference.diagnostics import conditioning, contraction_rate, reported_units
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.variance import estimate_variance, is_design_based
-from semimix_cli.models.directions import log_jump_slopes
+from semimix_cli.outcomes.outcome import outcomes_of
 from semimix_cli.output.csv_text import Columns
 from semimix_cli.output.diagnostics import BaselineKind, Diagnosis, Information
 from semimix_cli.parallel.runner import Runner
@@ -108,7 +108,7 @@ def score_columns(fitted: Fitted) -> Columns:
     first = np.arange(dataset.n_rows)
     if dataset.subject is not None:
         _, first, subject = np.unique(dataset.subject, return_index=True, return_inverse=True)
-        scores = np.reshape([sums_by(subject, row) for row in scores], (-1, len(first)))
+        scores = row_sums_by(subject, scores)
     ids = fitted.loaded.ids
     columns: dict[str, Any] = {"id" if fitted.spec.id else "line": [ids[row] for row in first]}
     if dataset.cluster is not None:
@@ -122,19 +122,10 @@ def score_columns(fitted: Fitted) -> Columns:
 
 def direction_columns(fitted: Fitted) -> Columns:
     """A row for each jump of the baseline."""
-    fit, structure = fitted.fit, fitted.model.structure
-    estimate, plan = fit.best.evaluation.estimate(fit.best.quadratic), structure.blueprint.survival
-    if plan is None or estimate is None or estimate.sensitivity is None:
-        raise InputError(
-            "--direction: only a step baseline for right-censored times has a least favourable "
-            "direction by event time, and this model has none. Leave the option out."
-        )
-    cause, stratum = np.divmod(estimate.grid.chain, plan.n_strata)
-    columns: dict[str, Any] = {}
-    for title, labels, codes in (("cause", plan.causes, cause), ("stratum", plan.strata, stratum)):
-        if labels:
-            columns[title] = [labels[code] for code in codes]
-    units = reported_units(fit)
-    slopes = units.tangents @ log_jump_slopes(structure, estimate)
-    named = zip((f"direction.{name}" for name in units.names), slopes, strict=True)
-    return columns | {"time": estimate.grid.time} | dict(named)
+    for outcome in outcomes_of(fitted.model.structure.blueprint):
+        if columns := outcome.directions(fitted.fit):
+            return columns
+    raise InputError(
+        "--direction: only a step baseline for right-censored times has a least favourable "
+        "direction by event time, and this model has none. Leave the option out."
+    )

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 
+from semimix_cli.checks.examined import model_of, population_of
 from semimix_cli.chi_square import normal_limit
+from semimix_cli.data.loaded import Loaded
 from semimix_cli.inference.classes import Classification
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.variance import Variance
-from semimix_cli.models.model import Model
-from semimix_cli.models.population import Population
+from semimix_cli.latent.model import Model
+from semimix_cli.latent.population import Population
 from semimix_cli.output.result import FitResult
 from semimix_cli.spec.schema import Spec
-
-if TYPE_CHECKING:
-    from semimix_cli.data.loading import Loaded
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +36,6 @@ class Fitted:
         return population_of(self.fit)
 
 
-def model_of(fit: Fit) -> Model:
-    """The inference knows it only as a likelihood."""
-    return cast(Model, fit.likelihood)
-
-
-def population_of(fit: Fit) -> Population:
-    return Population(model_of(fit).structure, fit.values, fit.best.evaluation.estimate())
-
-
 def class_summary(classes: Classification, names: tuple[str, ...]) -> dict[str, Any]:
     return {
         "names": names,
@@ -63,10 +53,3 @@ def with_nulls(matrix: np.ndarray) -> list[list[float | None]]:
 def smooths(fit: Fit, variance: Variance | None, level: float) -> dict[str, dict[str, Any]]:
     covariance = variance.internal if variance else None
     return model_of(fit).curves(fit.values, fit.best.quadratic, covariance, normal_limit(level))
-
-
-def time_name(spec: Spec) -> str:
-    if (survival := spec.survival) is None:
-        return "Time"
-    unit = survival.start_date and (survival.time_unit or "days")
-    return f"Time ({name})" if (name := unit or survival.time or "time") != "time" else "Time"

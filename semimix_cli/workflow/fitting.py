@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from semimix_cli.data.loaded import Loaded
 from semimix_cli.engine.climb import Plan
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.newton import NEGLIGIBLE
@@ -16,22 +16,19 @@ from semimix_cli.engine.space import Space
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit, find_fit, fit_of, refit, settled
 from semimix_cli.inference.variance import Variance
-from semimix_cli.models.build import bind, build
-from semimix_cli.models.model import Model
-from semimix_cli.models.saved import SavedModel
+from semimix_cli.latent.build import bind, build
+from semimix_cli.latent.model import Model
+from semimix_cli.latent.saved import SavedModel
+from semimix_cli.outcomes.registry import spec_from_mapping
 from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.output.status import FAILED_STATUSES
 from semimix_cli.parallel.runner import Runner
-from semimix_cli.spec.loader import spec_from_mapping
 from semimix_cli.spec.schema import Spec
 from semimix_cli.workflow.fitted import Fitted
 from semimix_cli.workflow.intervals import with_intervals
 from semimix_cli.workflow.names import check_values, expand
 from semimix_cli.workflow.robustness import design_reasons, robust_record, settle
 from semimix_cli.workflow.summary import summarise
-
-if TYPE_CHECKING:
-    from semimix_cli.data.loading import Loaded
 
 
 def plan_of(spec: Spec, space: Space) -> Plan:
@@ -109,7 +106,7 @@ def _found_again(result: FitResult, saved: SavedModel, model: Model, plan: Plan)
 
 def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None = None) -> Fitted:
     """`loaded` must be the data that were fitted. Changed inference settings are applied."""
-    saved = SavedModel.from_state(result.state, uncertainty=False)
+    saved = SavedModel.from_state(result.state, spec, uncertainty=False)
     model = bind(saved.blueprint, loaded.dataset)
     plan = plan_of(spec, model.space)
     found = _found_again(result, saved, model, plan)

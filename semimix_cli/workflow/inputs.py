@@ -12,25 +12,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semimix_cli.data.provenance import Coding, Source
+from semimix_cli.data.provenance import Source
 from semimix_cli.errors import InputError
+from semimix_cli.limits import SPEC_BYTES
+from semimix_cli.outcomes.registry import load_spec, spec_from_mapping
 from semimix_cli.output.files import same_file
 from semimix_cli.output.fit_file import STDIN, SUFFIX, only_fit_here, parse_fit
 from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
-from semimix_cli.spec.limits import SPEC_BYTES
-from semimix_cli.spec.loader import load_spec, spec_from_mapping
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.yaml_text import parse_yaml
+from semimix_cli.terms.design import Coding
 from semimix_cli.text import as_utf8
 from semimix_cli.workflow.relocation import file_hash, find_data, find_spec
 
 if TYPE_CHECKING:
-    from semimix_cli.data.loading import Loaded
+    from semimix_cli.data.loaded import Loaded
     from semimix_cli.workflow.fitted import Fitted
 
-DATA_KEYS = ("data", "items.data")
 STDIN_NAME = "standard input"
 
 
@@ -43,7 +43,7 @@ class SpecInput:
     notices: list[Notice]
 
     def files(self) -> list[Path]:
-        data = [self.base / path for path in _data_paths(self.spec).values() if path != STDIN]
+        data = [self.base / path for path in self.spec.paths.values() if path != STDIN]
         return [Path(self.origin.absolute_path), *data]
 
     def load(self, runner: Runner) -> Loaded:
@@ -92,7 +92,7 @@ class SavedInput:
             # Before reading, or a changed file may be refused for a more puzzling reason.
             if (place := Path(places[source.key])).is_file():
                 self._check_unchanged(source, file_hash(place), str(place))
-        loaded = _load(_with_data(self.spec, places), Path(), runner, self.saved.data.coding)
+        loaded = _load(self.spec.setting(places), Path(), runner, self.saved.data.coding)
         found = {source.key: source for source in loaded.provenance.sources}
         for source in sources:
             self._check_unchanged(source, found[source.key].sha256, places[source.key])
@@ -151,7 +151,7 @@ def _spec_input(argument: str, content: bytes, overrides: Sequence[str]) -> Spec
         if document.problems or not isinstance(document.value, dict):
             raise InputError(*document.problems or [f"{name} holds neither a spec nor a fit."])
         spec, base = spec_from_mapping(document.value, overrides), Path()
-    _check_one_stdin(argument, _data_paths(spec))
+    _check_one_stdin(argument, spec.paths)
 
     notices = []
     for key, given in _moved_data(spec, overrides).items():
@@ -161,7 +161,7 @@ def _spec_input(argument: str, content: bytes, overrides: Sequence[str]) -> Spec
             message = f"--set {key} is relative to the spec: using {base / given}, not ./{given}."
             notices.append(Notice(code="ambiguous_path", message=message))
         else:
-            spec = _with_data(spec, {key: str(Path(given).absolute())})
+            spec = spec.setting({key: str(Path(given).absolute())})
     origin = Origin(
         path=argument,
         absolute_path=str(path.absolute()),
@@ -181,7 +181,7 @@ def _saved_input(argument: str, content: bytes, overrides: Sequence[str]) -> Sav
     except InputError as error:
         raise InputError(f"{name} is damaged: {error.problems[0]}") from None
     check_whole(saved, fitted_spec, name)
-    movable = _data_paths(fitted_spec)
+    movable = fitted_spec.paths
     for text in overrides:
         if _key(text) not in movable and _key(text).partition(".")[0] != "inference":
             raise InputError(
@@ -232,21 +232,9 @@ def _key(override: str) -> str:
     return override.partition("=")[0].strip()
 
 
-def _data_paths(spec: Spec) -> dict[str, str]:
-    paths = zip(DATA_KEYS, (spec.data, spec.items and spec.items.data), strict=True)
-    return {key: path for key, path in paths if isinstance(path, str)}
-
-
 def _moved_data(spec: Spec, overrides: Sequence[str]) -> dict[str, str]:
     keys = set(map(_key, overrides))
-    return {key: path for key, path in _data_paths(spec).items() if key in keys}
-
-
-def _with_data(spec: Spec, paths: dict[str, str]) -> Spec:
-    items = spec.items
-    if items is not None and "items.data" in paths:
-        items = items.model_copy(update={"data": paths["items.data"]})
-    return spec.model_copy(update={"data": paths.get("data", spec.data), "items": items})
+    return {key: path for key, path in spec.paths.items() if key in keys}
 
 
 def _check_one_stdin(argument: str, paths: dict[str, str]) -> None:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from semimix_cli.errors import InputError
-from semimix_cli.models.layout import lay_out
-from semimix_cli.models.saved import SavedModel
+from semimix_cli.latent.saved import SavedModel
+from semimix_cli.outcomes.outcome import outcomes_of
 from semimix_cli.output.result import FitResult
 from semimix_cli.records import absent_keys
 from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.words import columns_in
+from semimix_cli.terms.term import Term, columns_in
 
 # The first fits of format 1 have none of these. Each one's default is what those fits meant.
 _LATER_KEYS = {
@@ -22,15 +22,9 @@ _LATER_KEYS = {
     "baseline.at",
     "data.coding.interactions",
     "spec.numeric",
-    "spec.survival.cured_after",
-    "spec.items.random",
-    "spec.items.reverse",
-    "spec.items.time_origin",
     "spec.simulate.round_to",
-    "blueprint.survival.plateau",
-    "blueprint.survival.unobserved",
     "blueprint.membership.origin",
-    *(f"blueprint.{part}.covariates.origin" for part in ("items", "survival", "response")),
+    "blueprint.outcomes.covariates.origin",
 }
 
 
@@ -46,19 +40,21 @@ def _absent(result: FitResult, spec: Spec, saved: SavedModel) -> Iterator[str]:
     yield from absent_keys(result)
     yield from (f"spec.{key}" for key in _absent_from(result.spec, spec.model_dump(mode="json")))
     yield from (f"blueprint.{key}" for key in absent_keys(saved.blueprint))
-    names = lay_out(saved.blueprint).space.quantities
+    names = saved.blueprint.lay_out().space.quantities
     yield from (f"parameters.{name}" for name in names if name not in result.parameters)
     if "semimix" not in result.versions:
         yield "versions.semimix"
     # A column of numbers keeps its own name among the coded ones; categories do not.
-    coded = {part for c in saved.blueprint.covariates for part in c.name.split(":")}
-    coded |= {*result.data.coding.categories, *(spec.response.smooth if spec.response else ())}
-    terms = spec.subject_terms + (spec.items.covariates if spec.items else [])
-    yield from (f"data.coding.categories.{c}" for c in columns_in(terms) if c not in coded)
+    coded = {part for c in saved.blueprint.covariates for part in Term(c.name).columns}
+    coded |= {*result.data.coding.categories, *spec.smooth_terms}
+
+    yield from (f"data.coding.categories.{c}" for c in columns_in(spec.terms) if c not in coded)
 
 
 def check_whole(result: FitResult, spec: Spec, name: str) -> None:
-    excused = _LATER_KEYS if result.checks is None else set()
-    absent = _absent(result, spec, SavedModel.from_state(result.state, uncertainty=False))
-    if key := next((key for key in absent if key not in excused), None):
+    saved, excused = SavedModel.from_state(result.state, spec, uncertainty=False), set()
+    for outcome in outcomes_of(saved.blueprint) if result.checks is None else ():
+        homes = (f"spec.{outcome.name}", "blueprint.outcomes")
+        excused |= _LATER_KEYS | {f"{home}.{key}" for home in homes for key in outcome.later_keys}
+    if key := next((key for key in _absent(result, spec, saved) if key not in excused), None):
         raise InputError(f"{name} is damaged: it lacks the key {key}. Run `semimix fit` again.")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from semimix_cli.checks.examined import model_of
 from semimix_cli.chi_square import residual_df
 from semimix_cli.engine.newton import Stop
 from semimix_cli.inference.calibration import Calibration
@@ -14,13 +15,12 @@ from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.identification import close_classes
 from semimix_cli.inference.resampling import Resamples
 from semimix_cli.inference.variance import Variance
-from semimix_cli.models.blueprint import Blueprint, Plateau
+from semimix_cli.latent.blueprint import Blueprint
+from semimix_cli.outcomes.outcome import outcomes_of
 from semimix_cli.output.result import Reason
 from semimix_cli.records import Notice
-from semimix_cli.spec.words import counted
 
 _SMALL_CLASS = 10  # expected subjects
-_RARE_LEVEL = 5  # answers
 _RUNAWAY = 100.0  # in internal coordinates
 
 REFITTED = Notice(
@@ -32,13 +32,8 @@ REFITTED = Notice(
 
 def _failure(fit: Fit, supported: int | None) -> Notice:
     found = fit.identification
-    if not fit.likelihood.is_identifiable:
-        return Notice(
-            code="short_follow_up",
-            message="The survival curve does not level off: follow-up is too short, or too few "
-            "are followed to its end, to tell the cured from those who fail later. Fit model cox; "
-            "or, if you know when survivors are cured, state that as survival.cured_after.",
-        )
+    if unidentified := model_of(fit).structure.blueprint.unidentified:
+        return unidentified
     run = np.abs(fit.values - fit.likelihood.space.initial)
     if found.status == "not_converged" and run.max(initial=0) > _RUNAWAY:
         return Notice(
@@ -104,7 +99,6 @@ def fit_notices(
     fit: Fit,
     classes: Classification | None,
     supported: int | None,
-    class_names: tuple[str, ...] = (),
 ) -> Iterator[Notice]:
     if not fit.identification.is_usable:
         yield _failure(fit, supported)
@@ -126,7 +120,10 @@ def fit_notices(
     if classes is not None:
         expected = classes.shares * fit.likelihood.dataset.weights.sum()
         if expected.min() < _SMALL_CLASS:
-            smallest = int(expected.argmin())
+            smallest, class_names = (
+                int(expected.argmin()),
+                model_of(fit).structure.blueprint.classes.names,
+            )
             which = f"The {class_names[smallest]} class" if class_names else f"Class {smallest + 1}"
             yield Notice(
                 code="small_class",
@@ -157,18 +154,6 @@ def dependence_notices(reasons: list[Reason], method: str, is_scaled: bool) -> I
         yield Notice(code=reason, message=f"{findings[reason]} {outcome}")
 
 
-def _plateau_notices(plateau: Plateau) -> Iterator[Notice]:
-    if plateau.n_later_events:
-        starts = set(plateau.starts)
-        when = f"time {starts.pop():g}" if len(starts) == 1 else "the start of the plateau"
-        yield Notice(
-            code="late_events",
-            message=f"Survivors count as cured from {when}, including "
-            f"{counted(plateau.n_later_events, 'subjects')} with an event after it. "
-            "survival.cured_after sets that time.",
-        )
-
-
 def origin_notices(blueprint: Blueprint) -> Iterator[Notice]:
     if origins := blueprint.origins:
         where = " and ".join(f"{name} = {origin:g}" for name, origin in origins.items())
@@ -187,17 +172,8 @@ def blueprint_notices(blueprint: Blueprint) -> Iterator[Notice]:
             "coefficient. If that is a code for no value, list it under `missing`.",
         )
     yield from origin_notices(blueprint)
-    if blueprint.survival and blueprint.survival.plateau:
-        yield from _plateau_notices(blueprint.survival.plateau)
-    for scale in blueprint.items.scales if blueprint.items else ():
-        for end in (0, -1) if len(scale.levels) > 2 else ():
-            if scale.counts[end] < _RARE_LEVEL:
-                yield Notice(
-                    code="rare_level",
-                    message=f"Level {scale.levels[end]} of {scale.name or 'the items'} was given "
-                    f"only {scale.counts[end]} times. The end levels set the scale of every item "
-                    "parameter, so these are poorly determined. Merge it with its neighbour.",
-                )
+    for outcome in reversed(outcomes_of(blueprint)):
+        yield from outcome.notices()
 
 
 def limit_failed(name: str) -> Notice:

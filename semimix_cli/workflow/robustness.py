@@ -11,7 +11,6 @@ from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.variance import with_scaling
 from semimix_cli.output.report.checks import Check
 from semimix_cli.output.result import Reason, Robust
-from semimix_cli.workflow.checks.answers import DEPENDENCE
 from semimix_cli.workflow.names import effects
 
 
@@ -27,7 +26,7 @@ def reasons_for(dataset: Dataset, checks: Iterable[Check]) -> list[Reason]:
     reasons = list(design_reasons(dataset))
     if dataset.has_recurrent_events and dataset.cluster is None:
         reasons.append("recurrent_events")
-    if any(check.key in DEPENDENCE and check.noted("flagged") for check in checks):
+    if any(check.is_of_dependence and check.noted("flagged") for check in checks):
         reasons.append("dependent_answers")
     return reasons
 

@@ -4,28 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
+from semimix_cli.checks.examined import model_of
+from semimix_cli.data.loaded import Loaded
 from semimix_cli.engine.climb import Plan
 from semimix_cli.engine.likelihood import LatentLikelihood, UndefinedError
 from semimix_cli.errors import InputError
 from semimix_cli.inference.classes import classify_fit, criteria, fit_each
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.variance import is_design_based
-from semimix_cli.models.build import build
+from semimix_cli.latent.build import build
+from semimix_cli.outcomes.outcome import settled_keys
 from semimix_cli.output.selection import CRITERIA, BootstrapTest, Candidate, Selection
 from semimix_cli.output.status import FAILED_STATUSES
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.spec.schema import Spec
-from semimix_cli.workflow.fitted import model_of
 from semimix_cli.workflow.fitting import plan_of
 from semimix_cli.workflow.notices import fit_notices
 from semimix_cli.workflow.performance import share
 from semimix_cli.workflow.truth import Truth, draw_for, fitted_truth
-
-if TYPE_CHECKING:
-    from semimix_cli.data.loading import Loaded
 
 _START_UNUSED = Notice(
     code="start_unused",
@@ -64,7 +63,7 @@ def _null_statistic(shared: tuple[Truth, Plan, int], number: int) -> float | Non
     """By the same search as on the real data. A collapsed class is to be expected here."""
     truth, plan, n_classes = shared
     dataset, seed = draw_for(truth.sampler, truth.n, (plan.seed, n_classes, number))
-    if dataset.survival and not dataset.survival.event.any():
+    if dataset.n_events == 0:
         return None
     try:
         origins = truth.sampler.population.structure.blueprint.origins
@@ -150,12 +149,12 @@ def select_classes(
         rows.append(row)
         warnings += _notices(fit, row, is_tested)
     usable = [row for row in rows if row.status not in FAILED_STATUSES]
-    survival = model_of(fits[0]).structure.blueprint.survival
+
     return Selection(
         model=spec.model,
         n_subjects=loaded.provenance.n_subjects,
         loglik_kind=model.kind,
-        ties=survival.ties if survival else None,
+        ties=settled_keys(model_of(fits[0]).structure.blueprint).get("ties"),
         fits=rows,
         best={
             key: min(((getattr(row, key), row.classes) for row in usable), default=(0, None))[1]

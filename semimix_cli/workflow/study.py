@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from semimix_cli.data.checks import obstacles
+from semimix_cli.checks.examined import Examined
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit, find_fit, improved
@@ -15,14 +13,14 @@ from semimix_cli.inference.points import MOST_REFITS, HigherPointError
 from semimix_cli.inference.resampling import FEWEST_FOR_A_MEAN, fewest_for_percentiles
 from semimix_cli.inference.variance import is_design_based
 from semimix_cli.inference.verdicts import Questions, verdicts
-from semimix_cli.models.build import build, model_type
-from semimix_cli.models.sampling.sampler import Sampler
+from semimix_cli.latent.build import build, model_type
+from semimix_cli.outcomes.outcome import residual_checks
+from semimix_cli.outcomes.registry import spec_from_mapping
 from semimix_cli.output.study import Study
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
-from semimix_cli.spec.loader import spec_from_mapping
-from semimix_cli.workflow.checks.answers import answer_checks
-from semimix_cli.workflow.checks.examined import Examined
+from semimix_cli.sampling.sampler import Sampler
+from semimix_cli.spec.schema import Spec
 from semimix_cli.workflow.fitting import plan_of
 from semimix_cli.workflow.names import expand
 from semimix_cli.workflow.performance import Outcome, at_size
@@ -32,14 +30,14 @@ from semimix_cli.workflow.truth import Truth, draw_for
 _REFUSED = "refused as `fit` would: "
 
 
-def _judged(fit: Fit, questions: Questions, stated: str | None) -> Outcome:
+def _judged(fit: Fit, questions: Questions, spec: Spec) -> Outcome:
     for _ in range(MOST_REFITS):
         found = fit.identification
         if not found.is_usable:
             return {"failure": found.status}
-        with np.errstate(all="ignore"):
-            reasons = reasons_for(fit.likelihood.dataset, answer_checks(Examined(fit)))
-        fit, method = settle(fit, stated, reasons)
+        examined = Examined(fit, spec, questions.level)
+        checks = residual_checks(examined, examined.dataset.visits)  # the others change nothing
+        fit, method = settle(fit, spec.inference.se, reasons_for(examined.dataset, checks))
         try:
             answers = verdicts(fit, questions, method)
         except HigherPointError as higher:
@@ -54,8 +52,8 @@ def _judged(fit: Fit, questions: Questions, stated: str | None) -> Outcome:
 def _outcome(shared: tuple[Sampler, Questions, int, int], number: int) -> Outcome:
     sampler, questions, seed, n = shared
     spec, (dataset, own_seed) = sampler.spec, draw_for(sampler, n, (seed, n, number))
-    events = {"events": dataset.survival and int(np.count_nonzero(dataset.survival.event))}
-    if obstacle := next(obstacles(spec, dataset), None):
+    events = {"events": dataset.n_events if dataset.follow_up else None}
+    if obstacle := next(dataset.obstacles(spec), None):
         return events | {"failure": _REFUSED + ": ".join(obstacle)}
     try:
         try:
@@ -63,7 +61,7 @@ def _outcome(shared: tuple[Sampler, Questions, int, int], number: int) -> Outcom
         except InputError as refusal:  # of this draw's data; any later one is of the question
             return events | {"failure": _REFUSED + refusal.problems[0]}
         plan = replace(plan_of(spec, model.space), seed=own_seed)
-        return events | _judged(find_fit(model, plan, Runner()), questions, spec.inference.se)
+        return events | _judged(find_fit(model, plan, Runner()), questions, spec)
     except UndefinedError:
         return events | {"failure": "the likelihood could not be computed"}
 

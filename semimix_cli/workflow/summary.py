@@ -3,37 +3,24 @@
 from __future__ import annotations
 
 import platform
-from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
 
 from semimix_cli import __version__
+from semimix_cli.checks.examined import Examined, model_of
+from semimix_cli.data.loaded import Loaded
 from semimix_cli.inference.classes import classes_supported, classify_fit, criteria
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.variance import estimate_variance
-from semimix_cli.models.curves import baselines
-from semimix_cli.models.population import Population
-from semimix_cli.models.saved import SavedModel
-from semimix_cli.output.result import Baseline, FitResult, Origin
+from semimix_cli.latent.saved import SavedModel
+from semimix_cli.outcomes.outcome import outcomes_of, residual_checks, settled_keys
+from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.spec.schema import Spec
 from semimix_cli.workflow import estimates, notices
-from semimix_cli.workflow.checks.examined import Examined
-from semimix_cli.workflow.checks.residuals import residual_checks
-from semimix_cli.workflow.fitted import (
-    Fitted,
-    class_summary,
-    model_of,
-    smooths,
-    time_name,
-    with_nulls,
-)
-from semimix_cli.workflow.robust_baseline import with_robust_variance
+from semimix_cli.workflow.fitted import Fitted, class_summary, smooths, with_nulls
 from semimix_cli.workflow.robustness import design_reasons, reasons_for, robust_record, settle
-
-if TYPE_CHECKING:
-    from semimix_cli.data.loading import Loaded
 
 
 def summarise(
@@ -41,13 +28,13 @@ def summarise(
 ) -> Fitted:
     """A saved fit that was made without checks is not `checked`, and so keeps its meaning."""
     model, best, inference = model_of(fit), fit.best, spec.inference
-    usable, examined = fit.identification.is_usable, Examined(fit)
-    plan = model.structure.blueprint.survival
+    usable, examined = fit.identification.is_usable, Examined(fit, spec, inference.level)
+    blueprint = model.structure.blueprint
 
     checks, reasons = None, list(design_reasons(model.dataset))
     if checked:
         with runner.stage("Checking the fit"):
-            checks = residual_checks(examined, inference.level, time_name(spec))
+            checks = residual_checks(examined)
         reasons = reasons_for(model.dataset, checks)
     method = inference.se or model.default_variance
     if checked or reasons:
@@ -56,16 +43,16 @@ def summarise(
     classes, supported = classify_fit(fit), None
     if fit.identification.status == "not_identified" and spec.classes > 1:
         supported = classes_supported(fit, runner)
-    warnings = [*loaded.notices, *notices.blueprint_notices(model.structure.blueprint)]
-    warnings += notices.fit_notices(fit, classes, supported, model.structure.blueprint.class_names)
+    warnings = [*loaded.notices, *notices.blueprint_notices(blueprint)]
+    warnings += notices.fit_notices(fit, classes, supported)
     if variance is not None:
         warnings += notices.variance_notices(variance)
         warnings += notices.dependence_notices(reasons, method, fit.scaling is not None)
     baseline = best.evaluation.estimate(best.quadratic if usable else None)
-    if fit.scaling is not None and plan is not None and baseline is not None:
-        baseline = with_robust_variance(baseline, plan, fit)
+    for outcome in outcomes_of(blueprint) if fit.scaling and baseline else ():
+        baseline = outcome.with_robust_variance(baseline, fit)
     saved = SavedModel(
-        model.structure.blueprint,
+        blueprint,
         fit.values,
         variance.internal if variance else None,
         baseline,
@@ -73,7 +60,7 @@ def summarise(
         tuple(point.values for point in fit.rival_points),
     )
     listed = estimates.parameters(fit, variance, inference.level)
-    curves = baselines(Population(model.structure, fit.values, baseline), model.dataset)
+
     fields = {
         "model": spec.model,
         "status": fit.identification.status,
@@ -85,13 +72,13 @@ def summarise(
         "level": inference.level,
         "se_method": method,
         "robust": robust_record(fit, reasons),
-        "ties": plan.ties if plan and plan.censoring == "right" else None,
+        **settled_keys(blueprint),
         "checks": None if checks is None else {check.key: check.result() for check in checks},
         "parameters": listed,
         "ratios": estimates.ratios(fit, variance, listed, inference.level),
         "warnings": warnings,
         "criteria": criteria(fit, classes),
-        "classes": classes and class_summary(classes, model.structure.blueprint.class_names),
+        "classes": classes and class_summary(classes, blueprint.classes.names),
         "convergence": {
             "algorithm": fit.plan.algorithm if classes else "newton",
             "iterations": best.iterations,
@@ -113,8 +100,9 @@ def summarise(
             "numpy": np.__version__,
             "scipy": scipy.__version__,
         },
-        "baseline": [Baseline.model_construct(**curve) for curve in curves],
         "state": saved.to_state(),
         **examined.own_checks,
     }
+    for outcome in outcomes_of(blueprint):
+        fields |= outcome.results(examined)
     return Fitted(spec, loaded, fit, variance, FitResult.model_validate(fields))

@@ -3,42 +3,38 @@
 from __future__ import annotations
 
 import hashlib
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from semimix_cli import __version__
 from semimix_cli.arrays import Floats
+from semimix_cli.checks.examined import population_of
 from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.loaded import Loaded
 from semimix_cli.engine.space import Space
 from semimix_cli.engine.step import project
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit
-from semimix_cli.models.drafting import draft
-from semimix_cli.models.layout import lay_out
-from semimix_cli.models.population import Population
-from semimix_cli.models.sampling.baseline_curves import fitted_curves
-from semimix_cli.models.sampling.resampled import ResampledScheme
-from semimix_cli.models.sampling.sampler import Sampler
-from semimix_cli.models.sampling.stated import StatedScheme, shape_at, stated_curves
+from semimix_cli.latent.blueprint import Blueprint
+from semimix_cli.latent.population import Population
+from semimix_cli.outcomes.outcome import outcomes_of, settled_spec
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
+from semimix_cli.sampling.resampled import ResampledScheme
+from semimix_cli.sampling.sampler import Drawer, Sampler
+from semimix_cli.sampling.scheme import Scheme
+from semimix_cli.sampling.stated import StatedScheme
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.simulation import SimulateSpec
-from semimix_cli.workflow.fitted import population_of
 from semimix_cli.workflow.inputs import SavedInput, SpecInput
 from semimix_cli.workflow.names import check_values
 from semimix_cli.workflow.notices import origin_notices
 
-if TYPE_CHECKING:
-    from semimix_cli.data.loading import Loaded
-
-# What describes the items alone need not be stated.
-_OPTIONAL = ("a", "b", "phi")
-_WIDEST_LOG_RISK = 100
+_PILOT_SIZE = 2000
 _INDEPENDENT = Notice(
     code="clusters_independent",
     message="The fit does not say how subjects in a cluster resemble each other, so their outcomes "
@@ -75,7 +71,7 @@ def draw_for(sampler: Sampler, n: int, seeds: Sequence[int]) -> tuple[Dataset, i
     return sampler.draw(n, random).dataset, int(random.integers(2**31))
 
 
-def _true_coordinates(stated: dict[str, float], space: Space) -> Floats:
+def _true_coordinates(stated: dict[str, float], optional: dict[str, float], space: Space) -> Floats:
     shares = space.shares
     unstated = [name for name in shares if name not in stated]
     total = sum(stated.get(name, 0.0) for name in shares)
@@ -88,57 +84,56 @@ def _true_coordinates(stated: dict[str, float], space: Space) -> Floats:
     values = {name: value for name, value in stated.items() if unstated or name not in shares[-1:]}
     check_values(values, space, "simulate.values")
     absent = [name for name in space.quantities if name not in stated]
-    required = [n for n in absent if n.partition(".")[0] not in _OPTIONAL and [n] != unstated]
+    required = [n for n in absent if n not in optional and [n] != unstated]
     if required:
         raise InputError(f"simulate.values lacks {', '.join(required)}. Give each its true value.")
-    usual = space.shown(space.initial)
-    defaults = {n: usual[n] if n.startswith("phi.") else 0.0 for n in absent if n not in shares}
+    defaults = {name: optional[name] for name in absent if name in optional}
     check_values(defaults | values, space, "simulate.values, with its defaults")
     return project(space.initial, space.region(defaults | values))
 
 
-def _with_survival(spec: Spec, **keys: object) -> Spec:
-    return spec.model_copy(
-        update={"survival": spec.survival and spec.survival.model_copy(update=keys)}
-    )
-
-
 def _with_origin(spec: Spec, usual: str) -> Spec:
     """With the origin of the visit times written out, since drawn data may not show it."""
-    items, survival = spec.items, spec.survival
-    if not (items and items.time_name and survival and survival.entry) or items.time_origin:
-        return spec
-    origin = "survival" if items.date else usual
-    return spec.model_copy(update={"items": items.model_copy(update={"time_origin": origin})})
+    for section in spec.visits if spec.follow_up and spec.follow_up.entry else ():
+        if section.time_name and not section.time_origin:
+            origin = "survival" if section.date else usual
+            spec = spec.setting({f"{section.name}.time_origin": origin})
+    return spec
+
+
+def _drawers(spec: Spec) -> list[type[Drawer]]:
+    return [section.load("outcome", "OUTCOME").drawer for section in spec.outcomes]
+
+
+def _sampler(population: Population, scheme: Scheme, dataset: Dataset) -> Sampler:
+    drawers = [drawer(population, scheme, dataset) for drawer in _drawers(scheme.spec)]
+    return Sampler(population, scheme, drawers)
+
+
+def _pilot(scheme: StatedScheme) -> Dataset:
+    random = np.random.default_rng(0)
+    cohort = scheme.cohort(_PILOT_SIZE, random)
+    dataset = Dataset.assembled(scheme.spec, cohort, [])
+    for drawer in _drawers(scheme.spec):
+        dataset = dataset.having(drawer.pilot(scheme, cohort, dataset, random))
+    return dataset
 
 
 def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:
-    spec = _with_origin(spec, "entry")
-    scheme = StatedScheme(spec, stated)
-    pilot = scheme.pilot()
-    structure = lay_out(draft(_with_survival(spec, cured_after=None), pilot))
+    scheme = StatedScheme(_with_origin(spec, "entry"), stated)
+    pilot = _pilot(scheme)
+    structure = Blueprint.draft(spec, pilot).lay_out()
     space, given = structure.space, spec.fit.fixed | stated.values
-    population = Population(structure, _true_coordinates(given, space))
-    shares = population.priors(pilot).mean(axis=1)
-    if structure.blueprint.exchangeable and not spec.items and (np.diff(shares) > 1e-9).any():
+    optional = [outcome.unstated_values(space) for outcome in outcomes_of(structure.blueprint)]
+    population = Population(structure, _true_coordinates(given, dict(ChainMap(*optional)), space))
+    shares = np.exp(population.log_priors(pilot)).mean(axis=1)
+    is_by_share = structure.blueprint.exchangeable and structure.traits is None
+    if is_by_share and (np.diff(shares) > 1e-9).any():
         raise InputError(
             f"simulate.values gives the classes shares of about {np.round(shares, 2).tolist()}, "
             "but a fit numbers them by falling share. Number them so."
         )
-    if pilot.survival:
-        causes, design = range(population.survival.n_causes), pilot.survival.design
-        if max(np.ptp(population.log_risk(cause, design)) for cause in causes) > _WIDEST_LOG_RISK:
-            raise InputError(
-                f"simulate.values makes subjects' risks differ by over exp({_WIDEST_LOG_RISK}). "
-                "Give each coefficient per unit of its covariate, on the log scale."
-            )
-    sampler = Sampler(
-        spec,
-        population,
-        scheme,
-        stated_curves(population, stated.baseline) if spec.survival else {},
-        {name: partial(shape_at, shape) for name, shape in stated.smooths.items()},
-    )
+    sampler = _sampler(population, scheme, pilot)
     shown = {name: round(v, 12) + 0.0 for name, v in space.shown(population.values).items()}
     warnings = tuple(origin_notices(structure.blueprint))
     return Truth(sampler, "stated", {**shown, **given}, stated.n, warnings=warnings)
@@ -152,15 +147,11 @@ def fitted_truth(spec: Spec, loaded: Loaded, fit: Fit) -> Truth:
             "covariates would have gone on. State a `simulate` section in the spec instead."
         )
     population = population_of(fit)
-    if spec.survival and spec.survival.censoring == "right":  # settled once, for every draw
-        spec = _with_survival(spec, ties=population.survival.ties)
-    spec = _with_origin(spec, "survival")
-    scheme = ResampledScheme(spec, dataset, provenance.coding, loaded.columns, loaded.visit_columns)
-    end = float(scheme.censoring.seen.max()) if scheme.censoring else 0.0
+    spec = settled_spec(spec, population.blueprint)  # once, for every draw
+    scheme = ResampledScheme(_with_origin(spec, "survival"), dataset, loaded.cohort)
     shown, lost = fit.likelihood.space.shown(fit.values), fit.identification.lost
-    curves = fitted_curves(population, end, scheme.calendar is not None) if spec.survival else {}
     return Truth(
-        Sampler(spec, population, scheme, curves),
+        _sampler(population, scheme, dataset),
         "fit",
         {name: None if name in lost else v for name, v in shown.items()},
         int(scheme.copies.sum()),

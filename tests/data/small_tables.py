@@ -7,7 +7,7 @@ import pytest
 
 from semimix_cli.data.loading import load_data, load_new_data
 from semimix_cli.errors import InputError
-from semimix_cli.spec.loader import spec_from_mapping
+from semimix_cli.outcomes.registry import spec_from_mapping
 
 SUBJECTS = {
     "id": ["A1", "A2", "A3", "A4", "A5", "A6"],

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from small_tables import JOINT, SUBJECTS, VISITS, Folder, as_csv, assert_same, changed, rows_of
 
-from semimix_cli.data.starter import starter_spec
 from semimix_cli.data.summary import describe
 from semimix_cli.errors import InputError
+from semimix_cli.outcomes.starter import starter_spec
+from semimix_cli.outcomes.survival.data import Survival
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)
 CELLS = st.text(max_size=4) | st.sampled_from(
@@ -109,4 +110,4 @@ def test_saving_another_way_changes_nothing(
     writer.writerows(title + rows)
     loaded = scratch.load(text.getvalue().encode(encoding), "numeric=age")
     assert_same(loaded, scratch.load(table, "numeric=age"))
-    assert loaded.dataset.survival.design.values[1].tolist() == table["age"]
+    assert loaded.dataset.of(Survival).design.values[1].tolist() == table["age"]

@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from small_tables import SUBJECTS, changed, left_out, said
 
-from semimix_cli.data.dataset import Design
-from semimix_cli.data.design import choose_categories, code_design
-from semimix_cli.data.provenance import Coding
-from semimix_cli.data.rank import redundant_columns
+from semimix_cli.data.categories import choose_categories
 from semimix_cli.errors import InputError
+from semimix_cli.outcomes.simple.data import Measured
+from semimix_cli.outcomes.survival.data import Survival
+from semimix_cli.terms.design import Coding, Design, code_design
+from semimix_cli.terms.rank import redundant_columns
+from semimix_cli.terms.term import Term
 
 AGE = np.array(SUBJECTS["age"])
 LOGISTIC = {
@@ -18,7 +20,7 @@ LOGISTIC = {
 
 def design(folder, values, *overrides):
     loaded = folder.load(SUBJECTS | {"x": values}, "survival.covariates=x", *overrides)
-    return loaded.dataset.survival.design
+    return loaded.dataset.of(Survival).design
 
 
 @pytest.mark.parametrize(
@@ -38,7 +40,7 @@ def test_levels(folder, values, overrides, names):
 
 def test_interactions_and_by_class(folder):
     overrides = ("classes=2", "survival.covariates=[arm, age, 'arm:age']", "survival.by_class=arm")
-    coded = folder.load(SUBJECTS, *overrides).dataset.survival.design
+    coded = folder.load(SUBJECTS, *overrides).dataset.of(Survival).design
     placebo = np.array(SUBJECTS["arm"]) == "placebo"
     assert (coded.names, coded.by_class) == (
         ("arm.placebo", "age", "arm.placebo:age"),
@@ -98,7 +100,7 @@ def test_ids_and_units_are_not_categories(folder, n_rows, cell, expected):
 def test_the_size_of_an_interaction_is_refused_before_it_is_built():
     levels = list(map(str, range(100)))
     with pytest.raises(InputError, match="9,801 of them from 'a:b'"):
-        code_design({}, ["a:b"], Coding(categories={"a": levels, "b": levels}), 10**6)
+        code_design({}, [Term("a:b")], Coding(categories={"a": levels, "b": levels}), 10**6)
 
 
 def test_a_rare_category_missed_by_the_sample_is_not_constant():
@@ -110,17 +112,17 @@ def test_a_rare_category_missed_by_the_sample_is_not_constant():
 def test_columns_in_memory():
     columns = {"arm": np.array(["b", "a", "b"]), "dose": np.array([1.0, 2.0, 3.0])}
     coding = Coding(categories=choose_categories(columns, {}))
-    coded = code_design(columns, ["arm:dose"], coding, 3)
+    coded = code_design(columns, [Term("arm:dose")], coding, 3)
     assert (coded.names, coded.values.tolist()) == (("arm.b:dose",), [[1, 0, 3]])
-    by_value = code_design(columns, ["dose"], Coding(categories={"dose": ["3", "1", "2"]}), 3)
+    by_value = code_design(columns, [Term("dose")], Coding(categories={"dose": ["3", "1", "2"]}), 3)
     assert by_value.values.tolist() == [[1, 0, 0], [0, 1, 0]]
     with pytest.raises(InputError, match="'c', which the fit never saw"):
-        code_design({"arm": np.array(["c"])}, ["arm"], coding, 1)
+        code_design({"arm": np.array(["c"])}, [Term("arm")], coding, 1)
 
 
 def test_logistic_response(folder):
-    response = folder.load(base=LOGISTIC).dataset.response
-    assert response.outcome.tolist() == SUBJECTS["event"]
+    response = folder.load(base=LOGISTIC).dataset.of(Measured)
+    assert response.values.tolist() == SUBJECTS["event"]
     np.testing.assert_array_equal(response.smooth.values, [AGE])
     assert "fewer than 4" in folder.refusal(SUBJECTS | {"age": "123123"}, base=LOGISTIC)
     assert "not a number" in folder.refusal(SUBJECTS | {"age": "abcdef"}, base=LOGISTIC)

@@ -3,12 +3,13 @@ import pytest
 from small_tables import SUBJECTS, VISITS, changed
 
 from semimix_cli.data.completion import group_visits
-from semimix_cli.data.dataset import Design, Items
 from semimix_cli.data.loading import load_data
-from semimix_cli.data.starter import starter_spec
 from semimix_cli.data.summary import describe
 from semimix_cli.errors import InputError
-from semimix_cli.spec.loader import load_spec
+from semimix_cli.outcomes.answers.data import Items
+from semimix_cli.outcomes.registry import load_spec
+from semimix_cli.outcomes.starter import starter_spec
+from semimix_cli.terms.design import Design
 
 
 def test_summary(folder):
@@ -38,7 +39,9 @@ def test_visits_in_another_unit_are_pointed_out(folder):
 def test_scattered_times_fall_around_the_planned_visits():
     planned = np.tile(np.arange(4), 50)
     time = planned * (90 + np.random.default_rng(1).uniform(-5, 5, 200))
-    items = Items(np.repeat(np.arange(50), 4), (), Design.empty(200), time)
+    items = Items(
+        subject=np.repeat(np.arange(50), 4), scales=(), design=Design.empty(200), time=time
+    )
     assert group_visits(items).codes.tolist() == planned.tolist()
 
 

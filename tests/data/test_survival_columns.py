@@ -3,6 +3,7 @@ import pytest
 from small_tables import SUBJECTS, changed, left_out, said
 
 from semimix_cli.data.times import merge_close_times
+from semimix_cli.outcomes.survival.data import Survival
 
 EVENTS = SUBJECTS["event"]
 DATES = ("survival.time=", "survival.start_date=start", "survival.end_date=end")
@@ -29,7 +30,7 @@ def coded(event, none):
     ],
 )
 def test_event_codings(folder, table, overrides):
-    assert folder.load(table, *overrides).dataset.survival.event.tolist() == EVENTS
+    assert folder.load(table, *overrides).dataset.of(Survival).event.tolist() == EVENTS
 
 
 @pytest.mark.parametrize(
@@ -89,12 +90,12 @@ def test_every_problem_is_listed_at_once_and_only_the_first_few_of_a_kind(folder
 
 def test_everyone_may_have_the_event_even_at_time_zero(folder):
     loaded = folder.load(changed(coded(1, 1), "time", 0, 0))
-    assert (loaded.provenance.n_events, loaded.dataset.survival.time[0]) == (6, 0)
+    assert (loaded.provenance.n_events, loaded.dataset.of(Survival).time[0]) == (6, 0)
 
 
 def test_causes_are_numbered_as_declared(folder):
     table = SUBJECTS | {"event": ["graft", "none", "death", "Death", "none", "graft"]}
-    survival = folder.load(table, "survival.causes=[graft, death]").dataset.survival
+    survival = folder.load(table, "survival.causes=[graft, death]").dataset.of(Survival)
     assert (survival.event.tolist(), survival.causes) == ([1, 0, 2, 2, 0, 1], ("graft", "death"))
 
 
@@ -110,7 +111,7 @@ def test_weights_strata_and_clusters(folder):
         (1, "subjects", "missing site"),
         (1, "subjects", "zero weight in n"),
     ]
-    survival, provenance = loaded.dataset.survival, loaded.provenance
+    survival, provenance = loaded.dataset.of(Survival), loaded.provenance
     names = [survival.strata_names[code] for code in survival.strata]
     assert names == ["10 / f", "9 / f", "10 / m", "9 / f"]
     assert loaded.dataset.frequency.tolist() == [2, 1, 3, 1]
@@ -133,7 +134,7 @@ def test_start_stop_rows(folder):
 def test_intervals(folder):
     table = SUBJECTS | {"left": [1, "", 2, 3, 4, ""], "right": [2, 3, "", "Inf", 4, ""]}
     loaded = folder.load(table, *INTERVAL)
-    survival = loaded.dataset.survival
+    survival = loaded.dataset.of(Survival)
     assert survival.time.tolist() == [1, 0, 2, 3, 4]
     assert survival.right.tolist() == [2, 3, np.inf, np.inf, 4]
     assert survival.event.tolist() == [1, 1, 0, 0, 1]
@@ -142,7 +143,7 @@ def test_intervals(folder):
 
 def test_rounding_error_is_merged_across_columns(folder):
     table = SUBJECTS | {"time": [0.3, 0.1 + 0.2, 1, 2, 3, 4], "start": [0, 0, 0.7 - 0.4, 0, 0, 0]}
-    survival = folder.load(table, "survival.entry=start").dataset.survival
+    survival = folder.load(table, "survival.entry=start").dataset.of(Survival)
     assert survival.time[0] == survival.time[1] == survival.entry[2]
 
 
@@ -170,7 +171,7 @@ def test_merging_ignores_the_unit_and_does_not_chain(unit):
 )
 def test_dates(folder, start, end, overrides, expected):
     table = SUBJECTS | {"start": [start] * 6, "end": [end] * 6}
-    assert folder.load(table, *DATES, *overrides).dataset.survival.time[0] == expected
+    assert folder.load(table, *DATES, *overrides).dataset.of(Survival).time[0] == expected
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ import pyreadstat
 import pytest
 from small_tables import COX, SUBJECTS, as_csv, assert_same, changed, left_out, rows_of, said
 
+from semimix_cli.outcomes.survival.data import Survival
+
 PLAIN = as_csv(SUBJECTS)
 EUROPEAN = as_csv(SUBJECTS, ";").replace(".", ",")
 QUOTED = "".join(",".join(f'"{cell}"' for cell in row) + "\n" for row in rows_of(SUBJECTS))
@@ -43,8 +45,8 @@ def test_text_files(folder, way):
     loaded = folder.load(SAVED[way])
     assert_same(loaded, folder.load(PLAIN))
     assert (loaded.ids, left_out(loaded)) == (SUBJECTS["id"], [])
-    assert loaded.dataset.survival.design.names == ("arm.placebo", "age")
-    assert loaded.dataset.survival.time.tolist() == SUBJECTS["time"]
+    assert loaded.dataset.of(Survival).design.names == ("arm.placebo", "age")
+    assert loaded.dataset.of(Survival).time.tolist() == SUBJECTS["time"]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +89,7 @@ def test_other_formats(folder, suffix):
     assert loaded.ids[0] == "100000000000"
     dates = ("survival.time=", "survival.start_date=start", "survival.end_date=end")
     dated = folder.load(None, f"data=t.{suffix}", *dates)
-    assert dated.dataset.survival.time.tolist() == [41, 43, 44, 45, 46]
+    assert dated.dataset.of(Survival).time.tolist() == [41, 43, 44, 45, 46]
     assert f"cannot be read as a .{suffix} file" in folder.refusal(PLAIN, f"data=bad.{suffix}")
 
 
@@ -144,13 +146,13 @@ def test_an_ambiguous_mark_is_never_guessed(folder, mark, other):
     table = SUBJECTS | {"time": [written, 2, 3, 4, 5, 6], "age": [5, 1, 4, 2, 8, 9]}
     text = as_csv(table, ";")
     assert f"line 2, column 'time': '{written}' is ambiguous" in folder.refusal(text)
-    assert folder.load(text, f"decimal={mark}").dataset.survival.time[0] == 1.25
-    assert folder.load(text, f"decimal={other}").dataset.survival.time[0] == 1250
+    assert folder.load(text, f"decimal={mark}").dataset.of(Survival).time[0] == 1.25
+    assert folder.load(text, f"decimal={other}").dataset.of(Survival).time[0] == 1250
 
 
 def test_a_point_between_commas_is_a_decimal_unless_the_file_has_decimal_commas(folder):
     table = SUBJECTS | {"time": ["1.250", *"23456"], "age": "514289"}
-    assert folder.load(table).dataset.survival.time[0] == 1.25
+    assert folder.load(table).dataset.of(Survival).time[0] == 1.25
     assert "'1.250' is ambiguous" in folder.refusal(changed(table, "age", 0, '"5,5"'))
 
 
@@ -161,7 +163,7 @@ def test_a_file_of_several_blocks(folder, delimiter, mark):
     table = {"id": range(n_rows), "time": range(n_rows), "event": [1, 0] * (n_rows // 2)}
     table |= {"arm": "abc" * (n_rows // 3), "age": [*ages[:-2], "NA", ""]}
     text = as_csv(table, delimiter).replace(".", mark)
-    assert folder.load(text).dataset.survival.design.values[2].tolist() == ages[:-2]
+    assert folder.load(text).dataset.of(Survival).design.values[2].tolist() == ages[:-2]
     assert f"line {n_rows}, column 'age': 'N4'" in folder.refusal(text.replace("NA", "N4"))
     last = f"\n{n_rows - 1}{delimiter}"
     assert "repeats the id on line 9" in folder.refusal(text.replace(last, f"\n7{delimiter}"))
@@ -171,7 +173,7 @@ def test_other_numbers_settle_the_mark_aloud(folder):
     loaded = folder.load(
         as_csv(SUBJECTS | {"time": ["1.250", *"23456"], "age": ["5,5", *"14289"]}, ";")
     )
-    assert loaded.dataset.survival.time[0] == 1250
+    assert loaded.dataset.of(Survival).time[0] == 1250
     assert "'1.250' is read as 1250" in said(loaded)
     assert "'70.25' does not have the decimal comma" in folder.refusal(
         EUROPEAN.replace("70,25", "70.25").replace(";55", ";55,5")
@@ -182,7 +184,7 @@ def test_a_csv_is_read_without_pandas(folder):
     folder.load(changed(SUBJECTS, "age", 0, " NA"))
     script = (
         "import sys, pathlib; from semimix_cli.data.loading import load_data;"
-        "from semimix_cli.spec.loader import spec_from_mapping;"
+        "from semimix_cli.outcomes.registry import spec_from_mapping;"
         f"load_data(spec_from_mapping({COX}), pathlib.Path()); assert 'pandas' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], cwd=folder.path, check=True)

@@ -13,6 +13,8 @@ from small_tables import (
 )
 
 from semimix_cli.errors import InputError
+from semimix_cli.outcomes.answers.data import Items
+from semimix_cli.outcomes.survival.data import Survival
 
 TREND = "items.covariates=[month, arm, 'month:arm']"
 ADQS = ("items.item=PARAMCD", "items.answer=AVAL")
@@ -50,7 +52,7 @@ def wide():
 
 def test_two_tables(folder):
     loaded = folder.load(SUBJECTS, TREND, visits=VISITS)
-    items, provenance = loaded.dataset.items, loaded.provenance
+    items, provenance = loaded.dataset.of(Items), loaded.provenance
     assert items.subject.tolist() == [0, 0, 1, 1, 2, 3, 3, 5]
     assert items.scales[0].answers.tolist() == [
         [0, 1, 2, -1, 1, 0, 0, 2],
@@ -113,7 +115,7 @@ def test_word_levels_and_scales(folder):
     scales = "{a: {columns: pain, levels: [3, 2, 1]}, b: {columns: sleep, levels: [no, some, yes]}}"
     overrides = ("items.columns=", "items.levels=", f"items.scales={scales}")
     visits = VISITS | {"sleep": [words[answer] for answer in VISITS["sleep"]]}
-    first, second = folder.load(SUBJECTS, *overrides, visits=visits).dataset.items.scales
+    first, second = folder.load(SUBJECTS, *overrides, visits=visits).dataset.of(Items).scales
     assert first.answers.tolist() == [[2, 1, 0, -1, 1, 2, 2, 0]]
     assert second.answers.tolist() == [[1, 1, 2, 0, -1, 0, 1, 2]]
 
@@ -165,23 +167,23 @@ def test_visits_after_the_event(folder):
 def test_visits_as_names_categories_and_dates(folder):
     named = VISITS | {"month": [f"Week {10 if month else 2}" for month in VISITS["month"]]}
     loaded = folder.load(visits=named)
-    assert loaded.dataset.items.time_labels == ("Week 2", "Week 10")
+    assert loaded.dataset.of(Items).time_labels == ("Week 2", "Week 10")
     assert "none is checked against" in said(loaded)
     items = folder.load(
         SUBJECTS, "items.covariates=month", "categorical=month", visits=VISITS
-    ).dataset.items
+    ).dataset.of(Items)
     assert (items.design.names, items.time.tolist()) == (("month.2",), VISITS["month"])
     subjects = SUBJECTS | {"start": ["2021-05-01"] * 6, "end": ["2021-06-01"] * 6}
     dated = VISITS | {"month": [f"2021-05-0{month + 1}" for month in VISITS["month"]]}
     keys = ("survival.time=", "survival.start_date=start", "survival.end_date=end", "items.time=")
     loaded = folder.load(subjects, *keys, "items.date=month", visits=dated)
-    assert loaded.dataset.items.time.tolist() == VISITS["month"]
+    assert loaded.dataset.of(Items).time.tolist() == VISITS["month"]
 
 
 def test_visits_follow_their_subject_out(folder):
     visits = with_row(VISITS, "A5", 0, "", "") | {"dose": [1, 2, 3, 4, 5, "", 7, 8, ""]}
     loaded = folder.load(changed(SUBJECTS, "age", 0, ""), "items.covariates=dose", visits=visits)
-    assert loaded.dataset.items.subject.tolist() == [0, 0, 1, 2, 4]
+    assert loaded.dataset.of(Items).subject.tolist() == [0, 0, 1, 2, 4]
     assert [(count, reason) for count, _, reason in left_out(loaded)] == [
         (1, "missing age"),
         (1, "no answers"),
@@ -194,7 +196,7 @@ def test_items_alone(folder):
     loaded = folder.load(visits=VISITS, base=STEREOTYPE)
     assert left_out(loaded) == [(1, "subjects", "no usable answers")]
     rows = folder.load(VISITS, "id=", "items.data=", base=STEREOTYPE)
-    assert rows.dataset.items.subject.tolist() == list(range(8))
+    assert rows.dataset.of(Items).subject.tolist() == list(range(8))
 
 
 def test_new_data_are_coded_as_the_fit_was(folder):
@@ -202,16 +204,16 @@ def test_new_data_are_coded_as_the_fit_was(folder):
     subjects = {"id": ["N1", "N2"], "arm": ["Placebo", "placebo"], "age": [50, ""], "site": "bb"}
     new = folder.load_new(subjects, {"id": ["N1", "N1"], "month": [0, 9], "pain": [3, ""]})
     assert (new.ids, left_out(new)) == (["N1"], [(1, "subjects", "missing age")])
-    survival, items = new.dataset.survival, new.dataset.items
+    survival, items = new.dataset.of(Survival), new.dataset.of(Items)
     assert survival.design.values.tolist() == [[1], [50]]
     assert (survival.time.tolist(), survival.strata.tolist()) == ([0], [1])
     assert items.scales[0].answers.tolist() == [[2, -1], [-1, -1]]
     assert items.design.values.tolist() == [[0, 9], [1, 1], [0, 9]]
     assert "No column 'sleep'" in said(new)
     bare = folder.load_new({"arm": ["médicament"], "age": [1], "site": "a"})
-    assert (bare.ids, bare.dataset.items.design.values.shape) == (["2"], (3, 0))
+    assert (bare.ids, bare.dataset.of(Items).design.values.shape) == (["2"], (3, 0))
     followed = folder.load_new(SUBJECTS | {"site": "aaaaaa"}, VISITS, outcomes=True)
-    assert followed.dataset.survival.time.tolist() == SUBJECTS["time"]
+    assert followed.dataset.of(Survival).time.tolist() == SUBJECTS["time"]
     for column in ("arm", "site"):
         with pytest.raises(InputError, match=f"line 2, column '{column}': 'other'"):
             folder.load_new(changed(subjects, column, 0, "other"))

@@ -10,7 +10,7 @@ import typer
 from as_a_user import semimix, shell
 
 from semimix_cli.cli.app import app
-from semimix_cli.spec.loader import load_spec
+from semimix_cli.outcomes.registry import load_spec
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "sample_data/README.md"]

@@ -5,11 +5,12 @@ import pytest
 from as_a_user import printed_json, refusal, semimix
 from drawn_trials import CUTOFF, joint, no_treated_events, survival, twins
 
-from semimix_cli.data.dataset import Dataset, Design
+from semimix_cli.data.dataset import Dataset
 from semimix_cli.inference import resampling
 from semimix_cli.inference.calibration import calibrate
 from semimix_cli.inference.resampling import bootstrap, resample
 from semimix_cli.parallel.runner import Runner
+from semimix_cli.terms.design import Design
 from semimix_cli.workflow.intervals import add_intervals
 
 
@@ -136,7 +137,7 @@ def test_too_few_resamples_for_the_level_are_refused(command):
 
 def test_each_copy_of_a_subject_with_several_rows_is_drawn_alone():
     subject = np.repeat(np.arange(500), 2)
-    dataset = Dataset(1000, Design.empty(1000), frequency=np.full(1000, 25.0), subject=subject)
+    dataset = Dataset(1000, Design.empty(1000), (), frequency=np.full(1000, 25.0), subject=subject)
     drawn = resample(dataset, np.random.default_rng(1))
     assert np.array_equal(drawn.frequency[::2], drawn.frequency[1::2])
     assert drawn.frequency.sum() == 25_000

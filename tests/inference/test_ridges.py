@@ -14,7 +14,7 @@ from semimix_cli.inference.curves import profile_statistics
 from semimix_cli.inference.fit import find_fit
 from semimix_cli.inference.limits import lr_limits
 from semimix_cli.inference.resampling import bootstrap
-from semimix_cli.models.build import build
+from semimix_cli.latent.build import build
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.workflow.fitting import plan_of
 from semimix_cli.workflow.inputs import open_spec

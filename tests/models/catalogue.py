@@ -99,6 +99,21 @@ _LARGE = {
     ),
 }
 
+# The outcome of each that also passes a contract of its own, at any number of classes.
+ALONE = {
+    "logistic": "response",
+    "stereotype_classes": "items",
+    "joint_scales": "items",
+    "joint_continuous": "items",
+    "odds_strata_entry_copies": "survival",
+    "joint_causes_entry_strata": "survival",
+    "joint_iterative": "survival",
+    "mixture": "survival",
+    "mixture_odds_separate_entry": "survival",
+    "joint_causes_separate": "survival",
+    "joint_separate_breslow": "survival",
+}
+
 SMALL, LARGE = list(_SMALL), list(_LARGE)
 EVERY = SMALL + LARGE
 LATENT = [name for name, s in _SMALL.items() if s.spec.classes > 1 or s.spec.model == "cure"]

@@ -4,6 +4,9 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import log_softmax, logsumexp
 
+from semimix_cli.outcomes.survival.data import Survival
+from semimix_cli.outcomes.survival.hazards import Hazards
+
 
 def _name(*words):
     return ".".join(str(word) for word in words if word not in ("", None))
@@ -64,7 +67,7 @@ def log_survival(study, z):
 def _period_starts(study):
     """For each subject, a time at which the baseline has not yet made its last rise."""
     section, time = study.spec.survival, study.subjects.time.to_numpy()
-    if study.spec.class_effect != "separate":
+    if study.result.loglik_kind != "piecewise":
         return time * (1 - 1e-12)
     entries = study.subjects.entry if section.entry else [0]
     recorded = np.unique([*time, *entries])
@@ -73,10 +76,10 @@ def _period_starts(study):
 
 def _infinite_values(study, cause):
     """The result shows them as null, but the causes share the last fall by their ratios."""
-    population, survival = study.fitted.population, study.loaded.dataset.survival
+    hazards, survival = Hazards(study.fitted.population), study.loaded.dataset.of(Survival)
     index = study.spec.survival.causes.index(cause)
-    centred = population.cumulative(index, survival.strata, survival.time)[0]
-    return centred * np.exp(population.log_risks_at_origin(index)[0])
+    centred = hazards.baseline.cumulative(index, survival.strata, survival.time)[0]
+    return centred * np.exp(hazards.log_risks_at()[index, 0])
 
 
 def _grouped_events(study, values, number):
@@ -100,7 +103,7 @@ def _are_grouped(study):
     section, subjects = study.spec.survival, study.subjects
     failed = subjects[section.event].isin(section.causes or [1]).to_numpy()
     grouped = failed & (study.result.ties == "grouped")
-    if not section.entry or study.spec.class_effect == "separate":
+    if not section.entry or study.result.loglik_kind == "piecewise":
         return grouped
     time, entry, strata = subjects.time.to_numpy(), subjects.entry.to_numpy(), _strata(study)
     for stratum, moment in set(zip(strata[grouped], time[grouped], strict=True)):

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from semimix_cli.data.loading import load_data
+from semimix_cli.outcomes.registry import spec_from_mapping
 from semimix_cli.output.result import Origin
 from semimix_cli.parallel.runner import Runner
-from semimix_cli.spec.loader import spec_from_mapping
 from semimix_cli.workflow import fitting
 
 ORIGIN = Origin(path="study.yaml", absolute_path="study.yaml", sha256="", overrides=[])

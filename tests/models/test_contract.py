@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose
 from slow_likelihood import slow_loglik
 from studies import Study
 
+from semimix_cli.baseline import chains
 from semimix_cli.engine import em
 from semimix_cli.engine.likelihood import Point
-from semimix_cli.models.baseline import chains
 from semimix_cli.output.result import FitResult
 from semimix_cli.workflow.fitting import resume
 
@@ -149,7 +149,7 @@ def test_row_order_and_units_change_nothing(name):
     units = {"x": 1e4, "age": 1e-3}
     assert_same_fit(study, other, {n: units.get(n.split(".")[-1], 1) for n in study.column("se")})
     # Only a baseline without steps gives a density, which has a unit.
-    if study.spec.class_effect != "separate":
+    if study.result.loglik_kind != "piecewise":
         assert other.result.loglik == pytest.approx(study.result.loglik, abs=1e-5)
 
 

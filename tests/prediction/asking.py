@@ -9,11 +9,11 @@ import pandas as pd
 from as_a_user import semimix
 
 from semimix_cli.data.loading import load_new_data
-from semimix_cli.models.saved import SavedModel
+from semimix_cli.latent.saved import SavedModel
 from semimix_cli.output.json_text import json_text
-from semimix_cli.workflow.predictions.forecast import answer
-from semimix_cli.workflow.predictions.question import Question
-from semimix_cli.workflow.predictions.setting import Setting
+from semimix_cli.prediction.question import Question
+from semimix_cli.prediction.setting import Setting
+from semimix_cli.workflow.forecast import answer
 
 
 def write_new_data(folder, subjects, visits):
@@ -26,7 +26,7 @@ def write_new_data(folder, subjects, visits):
 
 def setting_of(study, subjects, visits=None, **asked):
     """The fit has been through JSON, and its own data are gone."""
-    saved = SavedModel.from_state(json.loads(json.dumps(study.result.state)))
+    saved = SavedModel.from_state(json.loads(json.dumps(study.result.state)), study.spec)
     with TemporaryDirectory() as folder:
         paths = write_new_data(Path(folder), subjects, visits)
         loaded = load_new_data(study.spec, study.result.data.coding, *paths)

@@ -8,8 +8,9 @@ from asking import predicted, setting_of, table_of
 from catalogue import SMALL, study_of
 from numpy.testing import assert_allclose
 
-from semimix_cli.models.baseline.estimate import StepEstimate
-from semimix_cli.models.prediction.class_curves import class_curves
+from semimix_cli.baseline.estimate import StepEstimate
+from semimix_cli.outcomes.survival.hazards import Hazards
+from semimix_cli.outcomes.survival.prediction.targets import class_curves
 
 SURVIVAL = [name for name in SMALL if study_of(name).spec.survival]
 RESPONSES = [name for name in SMALL if name.startswith(("stereotype", "joint", "logistic"))]
@@ -119,7 +120,7 @@ def test_standard_errors_match_finite_differences(name, asked):
 @pytest.mark.parametrize("name", ["cure", "mixture_odds_strata", "joint_causes_entry_strata"])
 def test_class_curves_are_the_predictions_by_class(name):
     setting = first_subjects(name, times=TIMES)
-    curves = class_curves(setting.population, setting.loaded.dataset, np.array(TIMES))
+    curves = class_curves(Hazards(setting.population), setting.loaded.dataset, np.array(TIMES))
     table = table_of(setting)
     last = table[table["class"] == table["class"].iloc[-1]]
     assert_allclose(last[last.quantity == "survival"].estimate, curves.survival[-1].T.ravel())

@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 from r_values import CASES, cases_with, write_spec
 from studies import draw, joint_study, logistic_study, survival_study
 
-from semimix_cli.models.prediction.blocks import block_edges
+from semimix_cli.outcomes.survival.data import Survival
+from semimix_cli.outcomes.survival.hazards import Hazards
 
 TWO = {"shares": (0.6, 0.4), "gap": 2.0, "log_hr": 1.2}
 UNCENSORED = 1e9
@@ -51,11 +52,11 @@ def test_cox_matches_survfit(name, tmp_path):
 
 def stepwise_incidence(setting, time):
     """Of the first cause in each class, one event time after another: (K, n)."""
-    population, design = setting.population, setting.loaded.dataset.survival.design
-    times = np.unique(population.baseline.grid.time)
+    population, design = setting.population, setting.loaded.dataset.of(Survival).design
+    hazards, times = Hazards(population), np.unique(population.baseline.grid.time)
     steps = [
-        np.diff(population.cumulative(cause, None, times[times <= time]), prepend=0)[:, None]
-        * np.exp(population.log_risk(cause, design))[..., None]
+        np.diff(hazards.baseline.cumulative(cause, None, times[times <= time]), prepend=0)[:, None]
+        * np.exp(hazards.log_risks(hazards.predictor(design))[cause])[..., None]
         for cause in (0, 1)
     ]
     falls = -np.diff(np.exp(-np.cumsum(sum(steps), axis=-1)), prepend=1)
@@ -72,7 +73,7 @@ def test_incidence_is_exact_with_few_event_times():
 @pytest.mark.parametrize("time", [0.2, 1.0, 3.5])
 def test_blocks_move_an_incidence_by_little(competing, time):
     setting = setting_of(competing, competing.subjects[:100], times=(time,), by_class=True)
-    assert block_edges(setting.population).size <= 32
+    assert Hazards(setting.population).block_edges().size <= 32
     found = table_of(setting).query("cause == 'a' and `class` != 'all'")
     error = found.estimate - stepwise_incidence(setting, time).T.ravel()
     assert (error.abs() < 0.1 * found.se).all()

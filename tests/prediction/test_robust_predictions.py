@@ -9,8 +9,6 @@ from asking import predicted
 from numpy.testing import assert_allclose
 from studies import draw, joint_study, survival_study
 
-from semimix_cli.workflow import robust_baseline
-
 ROBUST = {"cluster": "family", "sampling_weights": "weight"}
 ASKED = {"times": (0.6, 1.2), "given": 0.2}
 
@@ -66,7 +64,7 @@ def test_few_knots_give_nearly_the_same_errors(monkeypatch):
     subjects = draw(260)[0]
     study = survival_study("cox", [subjects], cluster="ward", sampling_weights="weight")
     exact = predicted(study, subjects[:5], times=(0.3, 0.8, 1.5)).se
-    monkeypatch.setattr(robust_baseline, "_MOST_KNOTS", 20)
+    monkeypatch.setattr("semimix_cli.outcomes.survival.steps.robust._MOST_KNOTS", 20)
     assert_allclose(predicted(replace(study), subjects[:5], times=(0.3, 0.8, 1.5)).se, exact, 0.1)
 
 

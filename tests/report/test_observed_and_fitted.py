@@ -5,20 +5,23 @@ import pandas as pd
 import pytest
 from drawn_studies import fitted, joint_study, survival_study
 
-from semimix_cli.data.dataset import Design, Survival
-from semimix_cli.models.residuals.survival import at_risk, product_limit, start_time
-from semimix_cli.workflow.report.comparisons import answer_comparisons, survival_comparisons
+from semimix_cli.checks.examined import Examined
+from semimix_cli.outcomes.survival.checks.curves import at_risk, product_limit, start_time
+from semimix_cli.outcomes.survival.data import Survival
+from semimix_cli.terms.design import Design
 
 
 def follow_up(time, event, **more):
-    return Survival(
-        "right", np.array(time, float), np.array(event), Design.empty(len(time)), **more
-    )
+    time, event, design = np.array(time, float), np.array(event), Design.empty(len(time))
+    return Survival(censoring="right", time=time, event=event, design=design, **more)
 
 
-def drawn(fit, figures):
+def drawn(fit, title):
+    examined, sections = Examined(fit.fit, fit.spec, 0.95), {}
+    for outcome in fit.population.blueprint.outcomes:
+        sections |= outcome.report(examined, fit.result.data.coding)
     with np.errstate(all="ignore"):
-        return {f.name: pd.DataFrame(f.data) for f in figures(fit, fit.fit.posteriors())}
+        return {figure.name: pd.DataFrame(figure.data) for figure in sections[title]}
 
 
 def test_aalen_johansen_with_entry_and_weights_by_hand():
@@ -39,7 +42,7 @@ def test_curves_start_once_several_have_entered():
 @pytest.mark.parametrize("kind", ["right", "entry", "causes", "strata", "interval"])
 def test_a_true_model_follows_the_nonparametric_estimate(tmp_path, kind):
     fit = fitted(survival_study(tmp_path, 1, n=6000, kind=kind))
-    tables = drawn(fit, survival_comparisons)
+    tables = drawn(fit, "Survival")
     assert len(tables) == (4 if kind in ("entry", "causes") else 2)
     for table in tables.values():
         curves = table[(table.quantity != "at risk") & (table.time < 20)]
@@ -48,7 +51,7 @@ def test_a_true_model_follows_the_nonparametric_estimate(tmp_path, kind):
 
 def test_a_false_model_leaves_it(tmp_path):
     fit = fitted(survival_study(tmp_path, 1, n=3000, spoiled=True))
-    table = drawn(fit, survival_comparisons)["survival-by-covariate"]
+    table = drawn(fit, "Survival")["survival-by-covariate"]
     assert (table.observed - table.fitted).abs().max() > 0.08
 
 
@@ -56,7 +59,7 @@ def test_current_status_data_get_the_isotonic_estimate(tmp_path):
     from scipy.optimize import isotonic_regression
 
     fit = fitted(survival_study(tmp_path, 1, n=120, kind="current_status"))
-    table = drawn(fit, survival_comparisons)["survival-by-covariate"]
+    table = drawn(fit, "Survival")["survival-by-covariate"]
     rows = pd.read_csv(tmp_path / "subjects.csv").query("arm == 'treated'").sort_values("time")
     curve = table[table.group == "treated"]
     observed = np.interp(rows.time, curve.time, curve.observed)
@@ -65,7 +68,7 @@ def test_current_status_data_get_the_isotonic_estimate(tmp_path):
 
 def test_classes_are_weighted_by_their_probabilities(tmp_path):
     fit = fitted(joint_study(tmp_path, 1, n=4000, entry=True))
-    table = drawn(fit, survival_comparisons)["survival-by-class"]
+    table = drawn(fit, "Survival")["survival-by-class"]
     curves = table[(table.quantity == "survival") & (table.time < 20)]
     assert (curves.observed - curves.fitted).abs().max() < 0.03
     counts = table[table.quantity == "at risk"].pivot(index="time", columns="group").observed
@@ -73,7 +76,7 @@ def test_classes_are_weighted_by_their_probabilities(tmp_path):
         counts["All subjects"].tolist()
     )
 
-    means = drawn(fit, answer_comparisons)["visits-1"]
+    means = drawn(fit, "Answers")["visits-1"]
     assert (means.observed - means.fitted).abs().max() < 0.12
     first = means[(means.visit == "2") & (means["item"] == "q1")]
     answers = pd.read_csv(tmp_path / "visits.csv").query("month == 2").q1

@@ -18,7 +18,7 @@ from as_a_user import enter_study, printed_json, refusal, semimix
 from drawn_studies import fitted, joint_study, logistic_study, survival_study
 
 from semimix_cli.parallel.runner import Runner
-from semimix_cli.workflow.report.sections import build_report
+from semimix_cli.workflow.report import build_report
 
 HOSTILE = ['<img src=x onerror="alert(1)">', "=SUM(A1)", "_$\\frac{$ {{7*7}}", "../q&4"]
 

@@ -5,17 +5,17 @@ import pandas as pd
 import pytest
 from drawn_studies import fitted, joint_study, logistic_study, survival_study
 
+from semimix_cli.checks.examined import Examined
 from semimix_cli.inference.moments import holm
-from semimix_cli.workflow.checks import answers
-from semimix_cli.workflow.checks.examined import Examined
-from semimix_cli.workflow.checks.residuals import residual_checks
+from semimix_cli.outcomes.outcome import residual_checks
 
 KINDS = ("mixture", "strata", "cluster", "causes", "entry", "current_status", "interval")
 SURVIVAL = [{"model": "proportional_odds"}, {"model": "cure"}, *({"kind": k} for k in KINDS)]
 
 
 def checks_of(path):
-    checks = residual_checks(Examined(fitted(path).fit), 0.95, "Time")
+    found = fitted(path)
+    checks = residual_checks(Examined(found.fit, found.spec, 0.95))
     return {check.title: check for check in checks}
 
 
@@ -87,7 +87,7 @@ def test_a_missing_curvature_is_flagged(tmp_path):
 
 
 def test_a_sample_of_the_subjects_is_declared_and_still_calibrated(tmp_path, monkeypatch):
-    monkeypatch.setattr(answers, "_ENOUGH_ANSWERS", 1)
+    monkeypatch.setattr("semimix_cli.outcomes.answers.checks._ENOUGH_ANSWERS", 1)
     checks = checks_of(joint_study(tmp_path, 1, n=4000, spoil="pair"))
     assert checks["Dependence between items"].noted("flagged")[0] == "q1 and q2"
     assert not checks["Dependence between visits"].noted("flagged")

@@ -6,7 +6,7 @@ import numpy as np
 
 from semimix_cli.inference.fit import find_fit
 from semimix_cli.inference.variance import estimate_variance
-from semimix_cli.models.build import build
+from semimix_cli.latent.build import build
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.workflow.fitting import plan_of
 from semimix_cli.workflow.inputs import open_fit

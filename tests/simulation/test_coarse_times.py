@@ -5,13 +5,14 @@ import pytest
 from plans import plan
 from studies import draw, joint_study, survival_study
 
-from semimix_cli.spec.loader import load_spec
+from semimix_cli.outcomes.registry import load_spec
+from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.workflow.truth import fitted_truth, stated_truth
 
 
 def drawn_from(study, n):
     truth = fitted_truth(study.spec, study.loaded, study.fitted.fit)
-    return truth, truth.sampler.draw(n, np.random.default_rng(1)).dataset.survival
+    return truth, truth.sampler.draw(n, np.random.default_rng(1)).dataset.of(Survival)
 
 
 @pytest.mark.parametrize("name", ["odds", "joint_entry"])
@@ -20,7 +21,7 @@ def test_a_plan_rounds_its_times(name):
     survival = (
         stated_truth(spec, spec.simulate)
         .sampler.draw(2000, np.random.default_rng(1))
-        .dataset.survival
+        .dataset.of(Survival)
     )
     assert np.array_equal(survival.time, survival.time.round(1))
     assert survival.entry is None or (survival.entry < survival.time).all()
@@ -30,7 +31,7 @@ def test_a_plan_rounds_its_times(name):
 def test_a_fit_in_whole_years_gives_each_year_its_share_of_events(kind):
     study = joint_study(draw(1000, shares=(0.6, 0.4), decimals=0), kind).setting(fit={"starts": 1})
     truth, survival = drawn_from(study, 50_000)
-    fitted = study.loaded.dataset.survival
+    fitted = study.loaded.dataset.of(Survival)
     assert truth.spec.survival.ties == "grouped"
     assert set(survival.time) == set(fitted.time)
     for year in set(fitted.time):
@@ -41,7 +42,7 @@ def test_a_fit_in_whole_years_gives_each_year_its_share_of_events(kind):
 def test_a_fit_with_a_few_ties_gives_about_as_few():
     study = survival_study("proportional_odds", draw(300, decimals=3))
     _, survival = drawn_from(study, 300)
-    times = [s.time[s.event > 0] for s in (survival, study.loaded.dataset.survival)]
+    times = [s.time[s.event > 0] for s in (survival, study.loaded.dataset.of(Survival))]
     assert survival.time == pytest.approx(survival.time.round(3), abs=1e-12)
     distinct = [len(set(own)) / len(own) for own in times]
     assert distinct[0] == pytest.approx(distinct[1], abs=0.08)

@@ -4,10 +4,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from semimix_cli import limits
 from semimix_cli.errors import InputError
-from semimix_cli.spec import limits
-from semimix_cli.spec.loader import load_spec, spec_from_mapping
-from semimix_cli.spec.schema import Spec
+from semimix_cli.outcomes.registry import SCHEMA, load_spec, spec_from_mapping
 
 JOINT = """\
 model: joint
@@ -128,7 +127,7 @@ def test_bad_overrides_are_named(load, override, expected):
 
 
 def test_json_schema_takes_what_an_editor_parses_and_describes_every_key():
-    schema = Spec.model_json_schema()
+    schema = SCHEMA.model_json_schema()
     written = yaml.safe_load(JOINT.replace(", null", ""))
     jsonschema.validate(written, schema)
     jsonschema.validate(written | {"categorical": ["stage"]}, schema)
@@ -139,7 +138,7 @@ def test_json_schema_takes_what_an_editor_parses_and_describes_every_key():
 
 
 def key_paths():
-    schema = Spec.model_json_schema()
+    schema = SCHEMA.model_json_schema()
     for section in ("survival", "items", "membership", "response", "fit", "inference"):
         keys = schema["$defs"][f"{section.title()}Spec"]["properties"]
         yield from (f"{section}.{key}" for key in keys)

@@ -1,7 +1,7 @@
 import pytest
 
 from semimix_cli.errors import InputError
-from semimix_cli.spec.loader import spec_from_mapping
+from semimix_cli.outcomes.registry import spec_from_mapping
 
 SURVIVAL = {"time": "t", "event": "d", "covariates": ["x"]}
 ITEMS = {"columns": ["q"], "levels": [1, 2]}
@@ -98,4 +98,4 @@ def test_refused_by_name(base, overrides, key):
 )
 def test_supported_and_resolved(base, overrides, class_effect):
     spec = build(base, overrides)
-    assert spec.class_effect == class_effect
+    assert spec.survival.effect_of_classes(spec) == class_effect

@@ -66,7 +66,7 @@ def forest_figures(result: FitResult, effects: list[str]) -> Iterator[Figure]:
     for name, ratio in result.ratios.items():
         kinds.setdefault(ratio.kind, []).append(_row(name, ratio, result.parameters.get(name), 0.0))
     for name in effects:
-        if (found := result.parameters[name]).part == "items":
+        if name not in result.ratios and (found := result.parameters[name]).part != "membership":
             kinds.setdefault("trait shift", []).append(_row(name, found, found, -math.inf))
     for kind, listed in kinds.items():
         rows = [row for row in listed if row]

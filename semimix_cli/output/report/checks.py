@@ -5,15 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from semimix_cli.inference.moments import Outcome, holm
+from semimix_cli.inference.moments import ScoreTest, holm
 from semimix_cli.output.figures.base import Figure
 from semimix_cli.output.result import CheckResult
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table
 
 FLAG_LEVEL, BORDERLINE_LEVEL = 0.01, 0.05
+INTRODUCTION = (
+    "Each check is a family of score tests that allow for the estimated parameters. A test is "
+    f"flagged when its p-value, after Holm's adjustment in the family, is below {FLAG_LEVEL}, "
+    f"and is borderline below {BORDERLINE_LEVEL}. "
+    "In a large study a departure too small to matter can be flagged, so look at its size as well. "
+    "A test is not made where it would rest on a handful of events or answers, or where the fit "
+    "leaves nothing to test."
+)
 
 
-Tested = list[tuple[str, Outcome, float | None]]  # a name, its test, and the departure's size
+Tested = list[tuple[str, ScoreTest, float | None]]  # a name, its test, and the departure's size
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,7 @@ class Check:
     most_rows: int = 40
     figure: Callable[[], Figure | None] | None = None  # drawn only for the report
     notes: list[str] = field(default_factory=list)
+    is_of_dependence: bool = False  # so that a flag calls for robust inference
 
     def noted(self, note: str) -> list[str]:
         return [finding.name for finding in self.ranked if finding.note == note]

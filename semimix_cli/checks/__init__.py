@@ -1,0 +1,1 @@
+"""What every outcome's residual checks and comparisons are made with."""

@@ -1,0 +1,63 @@
+"""Groups of rows, within which what was observed is compared with what was fitted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semimix_cli.arrays import Floats, Integers
+
+BY_PROBABILITY = "Each subject counts towards a class by their probability of belonging to it."
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    names: list[str]
+    members: Floats  # (n_groups, n_rows): how far each row belongs to each group
+    n_classes: int = 0  # so many of the first groups are the latent classes
+
+    @staticmethod
+    def of_codes(names: list[str], codes: Integers) -> Groups:
+        """Those that are empty are left out."""
+        used = np.unique(codes)
+        return Groups([names[code] for code in used], (codes == used[:, None]).astype(float))
+
+
+def quantile_codes(values: Floats, count: int) -> Integers:
+    """Groups from 0, as equal in size as ties allow."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    if len(distinct) <= count:
+        return codes
+    cuts = np.quantile(values, np.arange(1, count) / count, method="inverted_cdf")
+    return np.unique(np.searchsorted(cuts, values), return_inverse=True)[1]
+
+
+def by_rank(values: Floats, what: str) -> Groups:
+    """Thirds, or fewer groups where there are fewer values."""
+    codes = quantile_codes(values.round(9), 3)
+    ranks = [[], ["Lower", "Higher"], ["Lower", "Middle", "Higher"]][codes.max()]
+    return Groups.of_codes([f"{rank} {what}" for rank in ranks] or ["All"], codes)
+
+
+def sample(n_rows: int, most: int) -> Integers:
+    """All the rows, or the same random choice of them on every run."""
+    if n_rows <= most:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(0).choice(n_rows, most, replace=False))
+
+
+def representatives(order: Integers, weights: Floats, most: int) -> tuple[Integers, Floats]:
+    """At most so many rows, spread evenly by weight along `order`, and what each stands for."""
+    order = order[weights[order] > 0]
+    if len(order) <= most:
+        return order, weights[order]
+    reached = np.cumsum(weights[order])
+    marks = (np.arange(most) + 0.5) / most * reached[-1]
+    rows, counts = np.unique(order[np.searchsorted(reached, marks)], return_counts=True)
+    return rows, counts * reached[-1] / most
+
+
+def ratio(totals: Floats, weights: Floats) -> Floats:
+    """NaN where there is no weight."""
+    return totals / np.where(weights > 0, weights, np.nan)

@@ -1,0 +1,75 @@
+"""The lines of a commented spec, as `init` writes it from the user's files."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from semimix_cli.data.survey import Column, Survey
+from semimix_cli.words import fold
+
+EVENT_NAMES = ("event|status|cnsr|dead|death|died", ".*(event|status|death|dead|died|cens).*")
+
+
+@dataclass
+class SpecDraft:
+    folder: Path
+    subjects: Survey
+    visits: Survey | None  # a table of their own
+    id_column: str | None
+    lines: list[str] = field(default_factory=list)
+    used: list[Column] = field(default_factory=list)
+    indent: str = ""
+
+    def note(self, text: str) -> None:
+        self.lines.append(_comment(text))
+
+    def add(self, key: str, value: str, comment: str) -> None:
+        self.lines.append(f"{self.indent}{key}: {value}".ljust(30) + "  " + _comment(comment))
+
+    def column(self, key: str, column: Column | None, meaning: str) -> None:
+        if column is None:
+            self.add(key, "", f"TODO: the column of {meaning}")
+        else:
+            self.used.append(column)
+            self.add(key, _scalar(column.name), f"{meaning}: {column.description}")
+
+    def path(self, path: Path) -> str:
+        return _scalar(str(path) if str(path) == "-" else os.path.relpath(path, self.folder))
+
+    def unused(self, survey: Survey) -> list[Column]:
+        return [column for column in survey.columns if column not in self.used]
+
+    def rest(self, survey: Survey) -> Survey:
+        return Survey(survey.path, survey.n_rows, self.unused(survey))
+
+
+def table_size(survey: Survey, unit: str) -> str:
+    return f"{survey.n_rows:,} rows" if survey.columns else f"TODO: the table with a row per {unit}"
+
+
+def _comment(text: str) -> str:
+    return "# " + "".join(character if character.isprintable() else " " for character in text)
+
+
+def _scalar(text: str) -> str:
+    if re.fullmatch(r"[\w./][\w./-]*", text) and text != "null":
+        return text
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def flow_list(values: Iterable[str]) -> str:
+    return f"[{', '.join(map(_scalar, values))}]"
+
+
+def column_named(survey: Survey, name: str | None) -> Column | None:
+    return next((c for c in survey.columns if name and fold(c.name) == fold(name)), None)
+
+
+def ids_repeat(survey: Survey, id_column: str | None) -> bool:
+    column = column_named(survey, id_column)
+    return column is not None and column.n_distinct < survey.n_rows

@@ -1,0 +1,126 @@
+"""A model described without its data: all that is needed to read a vector of parameters."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.classes import Classes
+from semimix_cli.latent.space_builder import SpaceBuilder
+from semimix_cli.latent.states import Latent
+from semimix_cli.latent.structure import Structure
+from semimix_cli.records import Notice, Record
+from semimix_cli.spec.schema import Spec
+from semimix_cli.terms.covariates import Covariate, Origins, choose_origins, plan_covariates
+
+if TYPE_CHECKING:
+    from semimix_cli.latent.model import Model
+    from semimix_cli.latent.population import Population
+
+
+class OutcomePlan(Record):
+    """What a fit keeps of one outcome, and what the likelihood needs of it."""
+
+    name: ClassVar[str]  # of its section
+    covariates: list[Covariate]
+
+    @classmethod
+    @abstractmethod
+    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins) -> Self: ...
+
+    @abstractmethod
+    def lay_out(self, builder: SpaceBuilder) -> None:
+        """Add its parameters, their constraints, and the blocks that they feed."""
+
+    @abstractmethod
+    def factor(self, dataset: Dataset) -> Factor: ...
+
+    def own_model(self, blueprint: Blueprint) -> type[Model] | None:
+        """A likelihood that serves it in place of the mixture."""
+        return None
+
+    def as_fitted(self, dataset: Dataset) -> Dataset:
+        """The data as the model takes them. Raises UndefinedError if they define no likelihood."""
+        return dataset
+
+    def log_entered(self, population: Population, dataset: Dataset) -> Floats | float:
+        """Each class's log chance of having come under observation: (K, n)."""
+        return 0.0
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """Of classes that it brings itself, each with a fixed meaning."""
+        return ()
+
+    @property
+    def unidentified(self) -> Notice | None:
+        """Why its data lack what the model needs, however sharp the maximum looks."""
+        return None
+
+
+Kind = TypeVar("Kind", bound=OutcomePlan)
+
+
+class Blueprint(Record):
+    n_classes: int
+    membership: list[Covariate] = []
+    outcomes: list[OutcomePlan]
+
+    @staticmethod
+    def kinds(spec: Spec) -> list[type[OutcomePlan]]:
+        """Those at visits come first: they measure the trait that the others may refer to."""
+        sections = sorted(spec.outcomes, key=lambda section: section not in spec.visits)
+        return [section.load("outcome", "OUTCOME") for section in sections]
+
+    @staticmethod
+    def draft(spec: Spec, dataset: Dataset, origins: Origins | None = None) -> Blueprint:
+        """Data drawn from a model take its `origins`, so that the parameters mean the same."""
+        if origins is None:
+            origins = choose_origins(outcome.design for outcome in reversed(dataset.outcomes))
+        return Blueprint(
+            n_classes=len(spec.class_names) or spec.classes,
+            membership=plan_covariates(dataset.membership, {}),
+            outcomes=[kind.draft(spec, dataset, origins) for kind in Blueprint.kinds(spec)],
+        )
+
+    def of(self, kind: type[Kind]) -> Kind:
+        return next(outcome for outcome in self.outcomes if isinstance(outcome, kind))
+
+    @property
+    def classes(self) -> Classes:
+        names = tuple(name for outcome in self.outcomes for name in outcome.class_names)
+        return Classes(self.n_classes, self.membership, names)
+
+    @property
+    def latent(self) -> Latent:
+        return self.classes
+
+    @property
+    def exchangeable(self) -> bool:
+        return not self.classes.names
+
+    @property
+    def covariates(self) -> list[Covariate]:
+        return self.membership + [c for outcome in self.outcomes for c in outcome.covariates]
+
+    @property
+    def origins(self) -> Origins:
+        return {c.name: c.origin for c in self.covariates if c.origin}
+
+    @property
+    def unidentified(self) -> Notice | None:
+        return next(filter(None, (outcome.unidentified for outcome in self.outcomes)), None)
+
+    def lay_out(self) -> Structure:
+        builder = SpaceBuilder(self.n_classes)
+        for outcome in self.outcomes:
+            outcome.lay_out(builder)
+        self.latent.lay_out(builder)
+        left, right = np.array(builder.factors).T
+        blocks, smooths = tuple(builder.blocks), tuple(builder.smooth_spans)
+        return Structure(self, builder.space(), blocks, left, right, builder.traits, smooths)

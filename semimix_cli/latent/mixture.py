@@ -1,0 +1,102 @@
+"""The one mixture that composes the outcomes, with its step baseline if it has one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from semimix_cli.arrays import Floats, Integers
+from semimix_cli.baseline.estimate import StepEstimate
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.engine.likelihood import LatentLikelihood, Point, Quadratic
+from semimix_cli.latent.chunks import cut
+from semimix_cli.latent.mixture_evaluation import MixtureEvaluation
+from semimix_cli.latent.model import Model
+from semimix_cli.latent.structure import Structure
+
+
+class Mixture(Model, LatentLikelihood):
+    """Its nuisance is the log jumps of the step baseline."""
+
+    def __init__(self, structure: Structure, dataset: Dataset) -> None:
+        super().__init__(structure, dataset)
+        blueprint = structure.blueprint
+        self.n_classes, self.exchangeable = blueprint.n_classes, blueprint.exchangeable
+        factors = [outcome.factor(self.dataset) for outcome in blueprint.outcomes]
+        self.kind = next((f.kind for f in factors if f.kind != Model.kind), self.kind)
+        self.steps = next((factor.steps for factor in factors if factor.steps), None)
+        self.chunks = cut(factors, blueprint.latent.prior(dataset), dataset.weights)
+        self.given_posteriors: list[Floats | None] = [None] * len(self.chunks)
+        # Half of this times each coordinate's square is taken from the log-likelihood.
+        self.penalty: Floats = np.zeros(self.space.size)
+
+    def evaluate(self, point: Point) -> MixtureEvaluation:
+        with np.errstate(all="ignore"):
+            return MixtureEvaluation(self, point)
+
+    def initial(self) -> Point:
+        if self.steps is None:
+            return Point(self.space.initial, np.empty(0))
+        return self.steps.start(self.chunks, self.space)
+
+    def adopt(self, values: Floats, estimate: StepEstimate | None) -> Point:
+        if self.steps is None or estimate is None:
+            return Point(values, self.initial().nuisance)
+        grid = self.steps.grid
+        jumps = grid.segments.increments(estimate.at(grid.chain, grid.time))
+        return self.evaluate(Point(values, np.log(np.maximum(jumps, 1e-300)))).refreshed()
+
+    @cached_property
+    def _places(self) -> Integers:
+        """Of each row among the chunks' rows: at its exit, and then at any entry."""
+        rows = np.concatenate([chunk.rows for chunk in self.chunks]).reshape(
+            -1, self.dataset.n_rows
+        )
+        places = np.empty_like(rows)
+        np.put_along_axis(places, rows, np.arange(rows.size).reshape(rows.shape), axis=1)
+        return places
+
+    def by_row(self, by_chunk: Sequence[Floats]) -> Floats:
+        """Terms of the log-likelihood, from the chunks' order to the dataset's."""
+        joined = np.concatenate(by_chunk, axis=1)
+        at_exit, *at_entry = (joined.take(places, axis=1) for places in self._places)
+        return at_exit - at_entry[0] if at_entry else at_exit
+
+    def given(self, posteriors: Floats) -> Self:
+        return self.given_by_chunk([posteriors[:, chunk.rows] for chunk in self.chunks])
+
+    def given_by_chunk(self, posteriors: list[Floats]) -> Self:
+        expected = copy(self)
+        # The chance of having entered is not a sum over a subject's own class, so it stays exact.
+        expected.given_posteriors = [
+            None if chunk.at_entry else np.ascontiguousarray(own)
+            for chunk, own in zip(self.chunks, posteriors, strict=True)
+        ]
+        return expected
+
+    def with_classes(self, n_classes: int) -> Self:
+        other = copy(self)
+        other.structure = self.structure.blueprint.model_copy(
+            update={"n_classes": n_classes}
+        ).lay_out()
+        other.space, other.n_classes = other.structure.space, n_classes
+        other.penalty = np.zeros(other.space.size)
+        return other
+
+    def penalty_at(self, values: Floats) -> float:
+        return float(self.penalty @ values**2)
+
+    def degrees_of_freedom(self, quadratic: Quadratic) -> float:
+        return float(self.effective_degrees(quadratic).sum())
+
+    def effective_degrees(self, quadratic: Quadratic) -> Floats:
+        """Each coordinate's share of a degree of freedom, which a penalty takes below one."""
+        if not self.penalty.any():
+            return np.ones(self.space.size)
+        return 1 - self.penalty * np.diag(
+            np.linalg.pinv(quadratic.information, rtol=1e-18, hermitian=True)
+        )

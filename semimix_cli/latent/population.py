@@ -1,0 +1,50 @@
+"""The distribution that given parameter values define, for any subjects' covariates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.baseline.estimate import StepEstimate
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.latent.blueprint import Blueprint
+from semimix_cli.latent.part import Density, Parts
+from semimix_cli.latent.structure import Structure
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Shapes use K for classes and n for subjects."""
+
+    structure: Structure
+    values: Floats
+    baseline: StepEstimate | None = None
+
+    @property
+    def blueprint(self) -> Blueprint:
+        return self.structure.blueprint
+
+    @property
+    def n_classes(self) -> int:
+        return self.blueprint.n_classes
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """Every part's local coefficients, end to end."""
+        return self.structure.local(self.values)
+
+    def local(self, kind: str, index: int = 0) -> Floats:
+        return self.coefficients[self.structure.block(kind, index).span]
+
+    def densities(self, parts: Parts) -> list[tuple[slice, Density]]:
+        """Of parts that need no baseline, each beside the span of its coefficients."""
+        return self.structure.densities(parts, self.coefficients, np.empty(0))
+
+    def log_priors(self, dataset: Dataset) -> Floats:
+        """Each class's log weight before any outcome is seen: (K, n)."""
+        parts = self.blueprint.latent.prior(dataset).parts(np.arange(dataset.n_rows))
+        terms = (density.log_density for _, density in self.densities(parts))
+        return sum(terms, np.zeros((self.n_classes, dataset.n_rows)))

@@ -1,0 +1,85 @@
+"""How one vector of parameters gives every part its coefficients.
+
+A part knows only its own, *local*, coefficients. Each is a product of two entries of the
+vector extended by 0 and 1, which covers coefficients that are shared, fixed for
+identification, or bilinear such as theta * delta0. The chain rule is then written once, here.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from semimix_cli.arrays import Floats, Integers
+from semimix_cli.engine.space import Space
+from semimix_cli.latent.part import Density, Parts
+
+if TYPE_CHECKING:
+    from semimix_cli.latent.blueprint import Blueprint
+
+ZERO, ONE = -2, -1  # positions in the extended vector
+
+
+@dataclass(frozen=True)
+class Block:
+    """One part's local coefficients."""
+
+    kind: str
+    index: int  # among the blocks of its kind, from 0
+    span: slice
+    own: tuple[tuple[int, ...], ...]  # for each class, the local positions that are its alone
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    blueprint: Blueprint
+    space: Space
+    blocks: tuple[Block, ...]
+    left: Integers  # (n_local,)
+    right: Integers
+    traits: list[int] | None  # the coordinate of each class's trait, where an outcome measures it
+    smooth_spans: tuple[slice, ...]  # the coordinates of each smooth term
+
+    def block(self, kind: str, index: int = 0) -> Block:
+        return next(b for b in self.blocks if (b.kind, b.index) == (kind, index))
+
+    def span(self, kind: str, index: int | None) -> slice | None:
+        """Of one block, or with no index of all of its kind. None if there is no such block."""
+        spans = [b.span for b in self.blocks if b.kind == kind and index in (None, b.index)]
+        return slice(spans[0].start, spans[-1].stop) if spans else None
+
+    def local(self, values: Floats) -> Floats:
+        extended = extend(values)
+        return extended[self.left] * extended[self.right]
+
+    def densities(
+        self, parts: Parts, local: Floats, cumulative: Floats
+    ) -> list[tuple[slice, Density]]:
+        """Of the parts that have a block, each beside its span."""
+        return [
+            (span, part.at(local[span], self.blueprint.n_classes, cumulative))
+            for key, part in parts.items()
+            if (span := self.span(*key))
+        ]
+
+    def jacobian(self, values: Floats) -> Floats:
+        """Of the local coefficients: (n_local, n_parameters)."""
+        extended, rows = extend(values), np.arange(len(self.left))
+        jacobian = np.zeros((len(rows), len(extended)))
+        jacobian[rows, self.left] = extended[self.right]
+        jacobian[rows, self.right] += extended[self.left]
+        return jacobian[:, :ZERO]
+
+    def information(self, jacobian: Floats, gradient: Floats, information: Floats) -> Floats:
+        """The parameters' information, from the local gradient and information."""
+        size = jacobian.shape[1] + 2
+        bend = np.zeros((size, size))
+        np.add.at(bend, (self.left, self.right), gradient)
+        bend = bend[:ZERO, :ZERO]
+        return jacobian.T @ information @ jacobian - bend - bend.T
+
+
+def extend(values: Floats) -> Floats:
+    return np.concatenate([values, [0.0, 1.0]])

@@ -1,1 +1,0 @@
-"""Likelihood parts and the mixture that composes them."""

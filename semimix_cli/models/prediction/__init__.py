@@ -1,1 +1,0 @@
-"""What a fitted model says about subjects, from their covariates and answers."""

@@ -1,1 +1,0 @@
-"""Drawing data from a model."""

@@ -1,1 +1,0 @@
-"""Penalised cubic splines and the choice of their smoothness."""

@@ -1,0 +1,1 @@
+"""Ordinal answers at visits, under the ordered stereotype model."""

@@ -1,0 +1,101 @@
+"""Ordinal answers as an outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from semimix_cli.checks.examined import Examined
+from semimix_cli.checks.groups import BY_PROBABILITY, Groups
+from semimix_cli.data.completion import group_visits
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.engine.space import Space
+from semimix_cli.latent.chunks import Factor
+from semimix_cli.outcomes.answers import checks, prediction
+from semimix_cli.outcomes.answers.data import Items
+from semimix_cli.outcomes.answers.drawer import AnswersDrawer
+from semimix_cli.outcomes.answers.figures import answer_figures
+from semimix_cli.outcomes.answers.plan import ItemsPlan
+from semimix_cli.outcomes.answers.residuals import scale_profile, visits_by_trait
+from semimix_cli.outcomes.answers.section import ItemsSpec
+from semimix_cli.outcomes.answers.stereotype import AnswersFactor
+from semimix_cli.outcomes.outcome import Outcome
+from semimix_cli.output.report.page import Block, Text
+from semimix_cli.records import Notice
+from semimix_cli.spec.schema import Spec
+from semimix_cli.terms.covariates import in_words
+from semimix_cli.terms.design import Coding
+from semimix_cli.words import counted, in_prose
+
+_RARE_LEVEL = 5  # answers
+_MOST_SCALES = 8  # that are drawn
+
+
+class AnswersOutcome(ItemsPlan, Outcome):
+    noun, drawer, later_keys = "answers", AnswersDrawer, ("random", "reverse", "time_origin")
+    meanings = {
+        "theta": "a class's trait, which is 0 in class 1",
+        "effect": "a covariate's shift of the trait",
+        "loading": "how a scale follows the trait, which is 1 for the first",
+        "a": "a level's intercept",
+        "phi": "a level's score, from 0 for the first to 1 for the last",
+        "b": "an item's location, which is 0 for a scale's first",
+    }
+
+    checks = checks.checks
+    predict = prediction.predict
+
+    def factor(self, dataset: Dataset) -> Factor:
+        return AnswersFactor(self.covariates, dataset.of(Items), dataset.weights)
+
+    def unstated_values(self, space: Space) -> dict[str, float]:
+        """What describes the items alone need not be stated."""
+        usual = space.shown(space.initial)
+        scores = {name: value for name, value in usual.items() if name.startswith("phi.")}
+        return scores | {name: 0.0 for name in usual if name.startswith(("a.", "b."))}
+
+    def notices(self) -> Iterator[Notice]:
+        for scale in (scale for scale in self.scales if len(scale.levels) > 2):
+            for end in (end for end in (0, -1) if scale.counts[end] < _RARE_LEVEL):
+                yield Notice(
+                    code="rare_level",
+                    message=f"Level {scale.levels[end]} of {scale.name or 'the items'} was given "
+                    f"only {scale.counts[end]} times. The end levels set the scale of every item "
+                    "parameter, so these are poorly determined. Merge it with its neighbour.",
+                )
+
+    def words(self, spec: Spec) -> Iterator[str]:
+        items = counted(sum(len(scale.items) for scale in self.scales), "ordinal items")
+        scales = f" on {len(self.scales)} scales" if len(self.scales) > 1 else ""
+        yield f"The answers to {items}{scales} follow an ordered stereotype model."
+        if self.covariates:
+            yield f"The trait behind them is shifted by {in_words(self.covariates)}."
+        given = "the class" if spec.classes > 1 else "the covariates"
+        yield (
+            f"Answers are independent given {given}, "
+            "and missing ones are taken as missing at random."
+        )
+        if reverse := spec.of(ItemsSpec).reversed_items:
+            yield f"The levels of {in_prose(reverse)} are reversed."
+
+    def report(self, examined: Examined, coding: Coding) -> dict[str, Iterable[Block]]:
+        return {"Answers": self._comparisons(examined)}
+
+    def _comparisons(self, examined: Examined) -> Iterator[Block]:
+        population, dataset, posteriors = examined.population, examined.dataset, examined.posteriors
+        items, section, note = dataset.of(Items), examined.spec.of(ItemsSpec), ""
+        if population.n_classes > 1:
+            groups = Groups(population.blueprint.classes.titles, posteriors[:, items.subject])
+            note = BY_PROBABILITY
+        elif len((groups := visits_by_trait(population, items.design)).names) > 1:
+            note = "The groups are made by the covariates' fitted effect."
+        visits, clock = group_visits(items), section.time_name or "visit"
+        if reverse := section.reversed_items:
+            note += f" The levels of {', '.join(reverse)} are reversed, as they were fitted."
+        for index in range(min(len(items.scales), _MOST_SCALES)):
+            profile = scale_profile(population, dataset, posteriors, index, groups, visits)
+            yield from answer_figures(profile, index + 1, f"Visit ({clock})", note)
+        if len(items.scales) > _MOST_SCALES:
+            yield Text(f"The first {_MOST_SCALES} of {len(items.scales)} scales are drawn.")
+
+
+OUTCOME = AnswersOutcome

@@ -1,0 +1,78 @@
+"""The `items` section of a spec, and which of its keys go together."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from semimix_cli import limits
+from semimix_cli.spec.faults import refused, repeated, within
+from semimix_cli.spec.outcome import VisitsSection
+from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.section import ONE_OR_MORE, Faults, Name, Names, Section, as_list, key
+from semimix_cli.terms.term import columns_in
+from semimix_cli.words import ALWAYS_MISSING, fold, listed
+
+
+def _as_names_or_none(value: Any) -> Any:
+    return value if value == "none" else as_list(value)
+
+
+class ScaleSpec(Section):
+    columns: Names = key(..., "The items of this scale.")
+    levels: Names = key(..., "Their possible answers, in order.")
+
+
+class ItemsSpec(VisitsSection):
+    name = "items"
+    about = "Ordinal answers."
+    model_keys = ("columns", "levels", "scales", "reverse", "random", *VisitsSection.visit_keys)
+
+    columns: Names | None = key(None, "The items.")
+    levels: Names | None = key(None, "Their possible answers, in order.")
+    reverse: Annotated[
+        Literal["none"] | list[Name], BeforeValidator(_as_names_or_none), ONE_OR_MORE
+    ] = key([], "Items worded the other way round; none insists that there are none.")
+    scales: dict[Name, ScaleSpec] | None = key(None, "Named groups of items with their levels.")
+    random: Literal["none"] | None = key(None, "none: subjects differ by their class alone.")
+
+    @property
+    def all_scales(self) -> dict[str, ScaleSpec]:
+        """The scales; plain `columns` and `levels` are one scale with an empty name."""
+        return self.scales or {"": ScaleSpec(columns=self.columns or [], levels=self.levels or [])}
+
+    @property
+    def reversed_items(self) -> list[str]:
+        return [] if self.reverse == "none" else self.reverse
+
+    @property
+    def all_items(self) -> list[str]:
+        return [item for scale in self.all_scales.values() for item in scale.columns]
+
+    def faults(self, spec: Spec) -> Faults:
+        return within(self.name, _scales(spec, self))
+
+
+def _scales(spec: Spec, items: ItemsSpec) -> Faults:
+    if items.scales:
+        yield from refused(items, ("columns", "levels"), "cannot stand beside scales")
+    missing = set(map(fold, [*ALWAYS_MISSING, *spec.missing, *items.missing]))
+    for name, scale in items.all_scales.items():
+        prefix = f"scales.{name}." if name else ""
+        if not scale.columns:
+            yield f"{prefix}columns", "is required. List the items."
+        if not 2 <= len(scale.levels) <= limits.ITEM_LEVELS:
+            yield f"{prefix}levels", f"needs 2 to {limits.ITEM_LEVELS} answers, listed in order."
+        yield from repeated(f"{prefix}levels", map(fold, scale.levels))
+        if absent := [level for level in scale.levels if fold(level) in missing]:
+            yield f"{prefix}levels", f"lists {listed(absent)}, which means missing. Remove it."
+    key = "scales" if items.scales else "columns"
+    yield from repeated(key, items.all_items)
+    yield from repeated("reverse", items.reversed_items)
+    if strangers := [item for item in items.reversed_items if item not in items.all_items]:
+        yield "reverse", f"names {listed(strangers)}. List only items."
+    if len(items.all_items) > limits.ITEMS:
+        yield key, f"has {len(items.all_items)} items. The limit is {limits.ITEMS}."
+    if leaked := sorted(set(columns_in(items.covariates)) & set(items.all_items)):
+        yield "covariates", f"names the item {listed(leaked)}. Remove it."

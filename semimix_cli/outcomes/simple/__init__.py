@@ -1,0 +1,1 @@
+"""One value for each subject, from a family with a single linear predictor."""

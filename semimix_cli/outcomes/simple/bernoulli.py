@@ -1,0 +1,29 @@
+"""Yes or no, with eta as the logit of a yes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from semimix_cli.arrays import Floats, Random
+from semimix_cli.inference.probability_limits import logit_limits
+from semimix_cli.outcomes.simple.family import Family
+
+
+class Bernoulli(Family):
+    model, ratio = "logistic", "odds ratio"
+    limits = staticmethod(logit_limits)
+
+    def terms(self, values: Floats, eta: Floats) -> tuple[Floats, Floats, Floats]:
+        sign = 2 * values - 1
+        agreement = sign * eta
+        odds = np.exp(-np.abs(eta))  # of the less likely outcome, so it cannot overflow
+        likelier = 1 / (1 + odds)
+        slope = sign * likelier * np.where(agreement > 0, odds, 1.0)
+        return np.minimum(agreement, 0) + np.log(likelier), slope, odds * likelier * likelier
+
+    def mean(self, eta: Floats) -> tuple[Floats, Floats]:
+        yes, no = np.exp(-np.logaddexp(0, [-eta, eta]))
+        return yes, yes * no
+
+    def draw(self, eta: Floats, random: Random) -> Floats:
+        return (random.logistic(size=eta.shape) < eta).astype(float)

@@ -1,0 +1,89 @@
+"""A commented spec drafted from the user's files. What cannot be known is left as a TODO."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from semimix_cli.data.spec_draft import EVENT_NAMES, SpecDraft, column_named, ids_repeat, table_size
+from semimix_cli.data.survey import Survey, survey_file
+from semimix_cli.errors import InputError
+from semimix_cli.outcomes.registry import MODELS
+from semimix_cli.spec.outcome import VisitsSection
+from semimix_cli.words import quoted, suggestion
+
+_ID = (
+    "usubjid|subjid|id",
+    "(subject|patient|participant|pat|subj|record)_?(id|no|number)?",
+    ".*_id",
+)
+
+
+def starter_spec(files: Sequence[Path], model: str | None = None, folder: Path = Path()) -> str:
+    """The spec for one table, or for subjects and visits in either order, to save in `folder`.
+
+    With no table, it is a form to fill in.
+    """
+    if len(files) > 2:
+        raise InputError("Give one table, or two: the subjects and their visits.")
+    if model is not None and model not in MODELS:
+        raise InputError(f"{quoted(model)} is not a model. {suggestion(model, MODELS)}")
+    model = model if files else model or "joint"
+    surveys = list(map(survey_file, files)) or _blank_surveys(str(model), folder)
+    id_column = _shared_id(surveys)
+    subjects, *visits = sorted(surveys, key=lambda survey: _rank(survey, id_column))
+    model = model or _likely_model(subjects, bool(visits), id_column)
+
+    if visits and not _has_visits(model):
+        raise InputError(f"Model {model} reads one table. Give one file, or use model joint.")
+    draft = SpecDraft(folder, subjects, visits[0] if visits else None, id_column)
+    chosen = "Columns were chosen by their names: check each" if files else "Name your files"
+    draft.note(f"{chosen}, and settle every TODO.")
+    draft.note("Then run `semimix check` on this file, and `semimix fit`.")
+    draft.add("model", model, ", ".join(MODELS))
+    if len(MODELS[model]) > 1:
+        draft.add("classes", "2", "`semimix select` compares numbers of classes")
+    draft.add("data", draft.path(subjects.path), table_size(subjects, "subject"))
+    if id_column or visits:
+        draft.column("id", column_named(subjects, id_column), "the subject")
+    draft.indent = "  "
+    for section in MODELS[model]:
+        draft.lines.append(f"{section.name}:")
+        section.load("reading", "suggest")(draft)
+    for survey in (subjects, *visits):
+        if unused := draft.unused(survey):
+            draft.lines.append("")
+            draft.note(f"Other columns of {survey.path.name}:")
+            for column in unused:
+                draft.note(f"  {column.name}: {column.description}")
+    return "\n".join(draft.lines) + "\n"
+
+
+def _has_visits(model: str) -> bool:
+    return any(issubclass(section, VisitsSection) for section in MODELS[model])
+
+
+def _blank_surveys(model: str, folder: Path) -> list[Survey]:
+    names = ["subjects.csv", "visits.csv"] if _has_visits(model) else ["subjects.csv"]
+    return [Survey(folder / name, 0, []) for name in names]
+
+
+def _shared_id(surveys: list[Survey]) -> str | None:
+    first, last = surveys[0], surveys[-1]
+    shared = [column for column in first.columns if column_named(last, column.name)]
+    column = Survey(first.path, first.n_rows, shared).find(*_ID)
+    column = column or (shared[0] if shared and first is not last else None)
+    return column.name if column else None
+
+
+def _rank(survey: Survey, id_column: str | None) -> tuple[bool, bool, int]:
+    """Lower for the likelier table of subjects."""
+    return survey.find(*EVENT_NAMES) is None, ids_repeat(survey, id_column), survey.n_rows
+
+
+def _likely_model(subjects: Survey, has_visits: bool, id_column: str | None) -> str:
+    has_entry = subjects.find("entry|t?start", kind="numbers")
+    has_items = has_visits or (ids_repeat(subjects, id_column) and not has_entry)
+    if subjects.find(*EVENT_NAMES) or subjects.find("left"):
+        return "joint" if has_items else "cox"
+    return "stereotype" if has_items else "cox"

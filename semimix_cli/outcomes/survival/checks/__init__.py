@@ -1,0 +1,1 @@
+"""Observed against fitted survival, and the test of proportionality."""

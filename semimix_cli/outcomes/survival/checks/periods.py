@@ -1,0 +1,128 @@
+"""Observed less expected events in each period of follow-up, and Schoenfeld's residuals.
+
+A residual is the score for raising one row's baseline jumps within one period. Under
+proportional hazards it is the martingale residual there, weighted by the class probabilities.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from semimix_cli.arrays import Floats, softmax, sums_by
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.outcomes.survival.checks.curves import known_times
+from semimix_cli.outcomes.survival.data import Survival
+from semimix_cli.outcomes.survival.density import Events, Exposure, Exposures
+from semimix_cli.outcomes.survival.hazards import Hazards
+from semimix_cli.outcomes.survival.interval.turnbull import interval_ends
+
+_MOST_PERIODS = 8
+_EVENTS_A_PERIOD = 15
+_LEAST_EVENTS = 8  # that carry a term's information, for a test of it to be trusted
+
+# A time in each row's follow-up, and the log-likelihood's slope in each class's Λ there.
+_Ends = Iterator[tuple[Floats, Floats]]
+
+
+class PeriodResiduals:
+    """Of one cause. Terms are (n,) for a covariate or (K, 1) for a class."""
+
+    def __init__(self, hazards: Hazards, dataset: Dataset, posteriors: Floats, cause: int) -> None:
+        self._hazards, self._dataset, self._cause = hazards, dataset, cause
+        self._survival = survival = dataset.of(Survival)
+        self._failed, self._posteriors = survival.event == cause + 1, posteriors
+        self._risks = hazards.risks(hazards.predictor(survival.design))
+        is_exact = survival.censoring == "right"
+        times = survival.time[self._failed] if is_exact else known_times(survival)
+        count = int(np.clip(self._failed.sum() // _EVENTS_A_PERIOD, 2, _MOST_PERIODS))
+        quantiles = np.quantile(times, np.arange(1, count) / count, method="inverted_cdf")
+        cuts = np.unique(quantiles[quantiles < times.max()])
+        period = np.searchsorted(cuts, times)
+        self.times = np.array([np.median(times[period == j]) for j in range(len(cuts) + 1)])
+        # The share of events so far, as the usual test has one minus Kaplan-Meier.
+        shares = np.bincount(period) / len(period)
+        self.clock = np.cumsum(shares) - shares / 2 - 0.5
+
+        by_class = np.zeros((len(self.times), *posteriors.shape))
+        if is_exact:
+            rows = np.flatnonzero(self._failed)
+            # An infinite jump takes everyone who is left, whatever their risk.
+            is_finite = np.isfinite(self._baseline(survival.time)[-1, rows])
+            by_class[period, :, rows] = (posteriors[:, rows] * is_finite).T
+        bounds = [self._baseline(np.full(dataset.n_rows, cut)) for cut in cuts]
+        for time, slope in self._exact_ends() if is_exact else self._interval_ends():
+            # Where the baseline is infinite nobody is left, and the slope is zero.
+            reached = np.nan_to_num(self._baseline(time), posinf=0.0)
+            slope, before = np.where(reached > 0, slope, 0.0), np.zeros(reached.shape)
+            for residuals, bound in zip(by_class, [*bounds, reached], strict=True):
+                upto = np.minimum(reached, bound)
+                residuals += slope * (upto - before)
+                before = upto
+        self._by_class, self.totals = by_class, by_class.sum(axis=1)
+        self._expected = np.maximum(-self.totals, 0) * dataset.weights
+
+    def _baseline(self, time: Floats, cause: int | None = None) -> Floats:
+        cause = self._cause if cause is None else cause
+        return self._hazards.baseline.cumulative(cause, self._survival.strata, time)
+
+    def _rate(self, time: Floats) -> Floats:
+        """Of a row that survives to then."""
+        risk = self._risks[self._cause]
+        return self._hazards.link.exposure(self._baseline(time) * risk, risk, np.zeros(len(time)))[
+            1
+        ]
+
+    def _exact_ends(self) -> _Ends:
+        survival, hazards, link = self._survival, self._hazards, self._hazards.link
+        periods, causes = hazards.baseline.factor.periods_of(hazards.plan, survival), []
+        grouped = np.flatnonzero(periods.grouped)
+        for cause, risk in enumerate(self._risks):
+            before, after = (self._baseline(t, cause) for t in (periods.survived, survival.time))
+            reach = link.reach(before, after)[:, grouped] if len(grouped) else None
+            causes.append(
+                Exposure(link, Events(survival, cause, grouped), np.log(risk), before, reach)
+            )
+        rate = causes[self._cause].rate
+        if len(grouped):
+            at_end = np.zeros(rate.shape)
+            rate, at_end[:, grouped] = Exposures(link, causes).rates(causes[self._cause])
+            yield survival.time, -self._posteriors * at_end
+        yield periods.survived, -self._posteriors * rate
+        if survival.entry is not None:
+            logits = hazards.population.log_priors(self._dataset) - hazards.at_entry(survival).sum(
+                axis=0
+            )
+            yield survival.entry, softmax(logits)[0] * self._rate(survival.entry)
+
+    def _interval_ends(self) -> _Ends:
+        left, right = interval_ends(self._survival)
+        link, risk = self._hazards.link, self._risks[self._cause]
+        alive = [np.exp(-link.cumulative_hazard(self._baseline(t) * risk)) for t in (left, right)]
+        alive[1] *= np.isfinite(right)
+        within = np.maximum(alive[0] - alive[1], 1e-300)
+        yield left, -alive[0] * self._rate(left) / within
+        yield right, alive[1] * self._rate(right) / within
+
+    def schoenfeld(self, term: Floats) -> Floats:
+        """The residuals times the term, less its mean in the stratum's risk set: (n_periods, n)."""
+        if term.ndim == 1:
+            raw, exposed = self.totals * term, self._expected * term
+        else:
+            raw = (self._by_class * term).sum(axis=1)
+            exposed = (np.maximum(-self._by_class, 0) * term).sum(axis=1) * self._dataset.weights
+        strata = self._survival.stratum_numbers
+        for row, totals, part, whole in zip(raw, self.totals, exposed, self._expected, strict=True):
+            sizes = np.maximum(sums_by(strata, whole), 1e-8)
+            row -= totals * (sums_by(strata, part) / sizes)[strata]
+        return raw
+
+    def is_informed(self, term: Floats) -> bool:
+        """Whether more than a few events carry the term's variation among the events."""
+        values = term if term.ndim == 1 else (self._posteriors * term).sum(axis=0)
+        copies = self._dataset.copies
+        weights = self._failed * copies
+        squares = (values - np.average(values, weights=weights)) ** 2
+        spread = float(weights @ squares)
+        return spread > 1e-9 and spread**2 >= _LEAST_EVENTS * float(weights @ squares**2)

@@ -1,0 +1,1 @@
+"""Drawing event times, and what a study sees of them."""

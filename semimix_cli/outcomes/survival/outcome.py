@@ -1,0 +1,116 @@
+"""Survival as an outcome: where each of its jobs is done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from semimix_cli.arrays import Floats
+from semimix_cli.checks.examined import Examined
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.engine.likelihood import UndefinedError
+from semimix_cli.latent.blueprint import Blueprint
+from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.model import Model
+from semimix_cli.latent.population import Population
+from semimix_cli.outcomes.outcome import Outcome
+from semimix_cli.outcomes.survival import layout, results, words
+from semimix_cli.outcomes.survival.at_risk import unobserved_spans
+from semimix_cli.outcomes.survival.checks import proportionality
+from semimix_cli.outcomes.survival.checks.comparisons import comparisons
+from semimix_cli.outcomes.survival.cox.partial import PartialLikelihood
+from semimix_cli.outcomes.survival.cure import find_plateau, without_later_events
+from semimix_cli.outcomes.survival.data import Survival
+from semimix_cli.outcomes.survival.drawing.drawer import SurvivalDrawer
+from semimix_cli.outcomes.survival.grouping import has_tied_events
+from semimix_cli.outcomes.survival.hazards import Hazards, baseline_kind
+from semimix_cli.outcomes.survival.interval.likelihood import IntervalLikelihood
+from semimix_cli.outcomes.survival.pieces.knots import choose_pieces
+from semimix_cli.outcomes.survival.plan import ClassEffect, SurvivalPlan
+from semimix_cli.outcomes.survival.prediction import draft as prediction
+from semimix_cli.outcomes.survival.section import SurvivalSpec
+from semimix_cli.outcomes.survival.steps import robust
+from semimix_cli.output.report.page import Block
+from semimix_cli.records import Ties
+from semimix_cli.spec.schema import Spec
+from semimix_cli.terms.covariates import Origins, plan_covariates
+from semimix_cli.terms.design import Coding
+
+
+class SurvivalOutcome(SurvivalPlan, Outcome):
+    noun, meanings, predicts_survival, drawer = "event times", words.MEANINGS, True, SurvivalDrawer
+    later_keys = ("cured_after", "plateau", "unobserved")
+
+    lay_out = layout.lay_out
+    with_robust_variance = robust.with_robust_variance
+    directions = results.directions
+    checks = proportionality.checks
+    predict, landmark = prediction.predict, prediction.landmark
+    notices = words.notices
+    words = words.words
+
+    @classmethod
+    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins) -> Self:
+        section, survival = spec.of(SurvivalSpec), dataset.of(Survival)
+        class_effect: ClassEffect = section.effect_of_classes(spec) if spec.classes > 1 else "none"
+        plateau, separate = None, range(survival.n_causes if class_effect == "separate" else 0)
+        if spec.model == "cure":
+            class_effect, plateau = "immune", find_plateau(dataset, survival, section.cured_after)
+        return cls(
+            link="odds" if spec.model == "proportional_odds" else "hazards",
+            censoring=survival.censoring,
+            class_effect=class_effect,
+            ties=_ties(spec, survival, dataset.frequency),
+            prefix="delta1" if spec.model == "joint" else "beta",
+            covariates=plan_covariates(survival.design, origins, class_effect != "linear"),
+            causes=list(survival.causes),
+            strata=list(survival.strata_names),
+            pieces=[choose_pieces(survival, dataset.weights, c, spec.classes) for c in separate],
+            plateau=plateau,
+            unobserved=unobserved_spans(survival),
+        )
+
+    def own_model(self, blueprint: Blueprint) -> type[Model] | None:
+        if self.censoring != "right":
+            return IntervalLikelihood
+        is_cox = (
+            self.class_effect == "none" and self.link == "hazards" and len(blueprint.outcomes) == 1
+        )
+        is_partial = self.ties == "efron" or (self.ties == "breslow" and not self.causes)
+        return PartialLikelihood if is_cox and is_partial else None
+
+    def as_fitted(self, dataset: Dataset) -> Dataset:
+        if self.plateau is not None:
+            dataset = dataset.having(without_later_events(dataset.of(Survival), self.plateau))
+        if not dataset.of(Survival).event.any():
+            raise UndefinedError  # a resample or a subsample can miss every event
+        return dataset
+
+    def factor(self, dataset: Dataset) -> Factor:
+        return baseline_kind(self).factor(self, dataset.of(Survival), dataset.weights)
+
+    def log_entered(self, population: Population, dataset: Dataset) -> Floats:
+        return -Hazards(population).at_entry(dataset.of(Survival)).sum(axis=0)
+
+    @property
+    def settled(self) -> dict[str, Any]:
+        return {"ties": self.ties} if self.censoring == "right" else {}
+
+    def results(self, examined: Examined) -> dict[str, Any]:
+        end = float(examined.dataset.of(Survival).time.max())
+        return {"baseline": list(results.curves(Hazards(examined.population), end))}
+
+    def report(self, examined: Examined, coding: Coding) -> dict[str, Iterable[Block]]:
+        return {"Survival": comparisons(self, examined, coding)}
+
+
+def _ties(spec: Spec, survival: Survival, frequency: Floats | None) -> Ties:
+    section = spec.of(SurvivalSpec)
+    if section.is_plain_cox(spec):
+        return section.ties or "efron"
+    if survival.censoring != "right":
+        return "breslow"
+    return section.ties or ("grouped" if has_tied_events(survival, frequency) else "breslow")
+
+
+OUTCOME = SurvivalOutcome

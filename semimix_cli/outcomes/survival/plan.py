@@ -1,0 +1,75 @@
+"""The survival model without its data."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from semimix_cli.arrays import Integers
+from semimix_cli.latent.blueprint import OutcomePlan
+from semimix_cli.outcomes.survival.section import CURE_CLASSES, SurvivalSpec
+from semimix_cli.records import Notice, Record, Ties
+
+# `immune`: class 1 never fails. `none`: the model has one class.
+ClassEffect = Literal["linear", "free", "separate", "immune", "none"]
+
+
+class Pieces(Record):
+    """The intervals on which one cause's baseline hazard is constant. A stratum's last is open."""
+
+    strata: list[int]
+    starts: list[float]
+    log_rates: list[float]  # to start from
+    last_events: list[float] = []  # the last event time in each piece's stratum
+
+
+class Plateau(Record):
+    """Where a cure model takes survivors for cured."""
+
+    starts: list[float]  # a stratum each
+    n_later_events: int  # which count as cured as well
+    is_supported: bool  # false when follow-up is too short to show it
+
+
+class SurvivalPlan(OutcomePlan):
+    name = SurvivalSpec.name
+    link: Literal["hazards", "odds"]
+    censoring: Literal["right", "current_status", "interval"]
+    class_effect: ClassEffect
+    ties: Ties
+    prefix: str  # of the coefficients' names
+
+    causes: list[str]
+    strata: list[str]
+    pieces: list[Pieces] = []  # a cause each, for separate baselines
+    plateau: Plateau | None = None
+    # Each (stratum, from, to] in which nobody was at risk. None where that was not recorded.
+    unobserved: list[tuple[int, float, float]] | None = None
+
+    @property
+    def n_causes(self) -> int:
+        return max(len(self.causes), 1)
+
+    @property
+    def n_strata(self) -> int:
+        return max(len(self.strata), 1)
+
+    def chain(self, cause: int, strata: Integers | None) -> Integers | int:
+        """Of a step baseline's grid."""
+        return cause * self.n_strata + (0 if strata is None else strata.astype(np.intp))
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return CURE_CLASSES if self.class_effect == "immune" else ()
+
+    @property
+    def unidentified(self) -> Notice | None:
+        if self.plateau is None or self.plateau.is_supported:
+            return None
+        return Notice(
+            code="short_follow_up",
+            message="The survival curve does not level off: follow-up is too short, or too few "
+            "are followed to its end, to tell the cured from those who fail later. Fit model cox; "
+            "or, if you know when survivors are cured, state that as survival.cured_after.",
+        )

@@ -1,0 +1,1 @@
+"""Survival, cumulative incidence and class, predicted with their standard errors."""

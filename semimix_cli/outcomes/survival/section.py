@@ -1,0 +1,151 @@
+"""The `survival` section of a spec, and which of its keys go together."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from semimix_cli import limits
+from semimix_cli.records import Ties
+from semimix_cli.spec.faults import event_coding, refused, repeated, required, term_faults, within
+from semimix_cli.spec.outcome import FollowUpSection, SamplingKeys
+from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.section import Faults, Name, Names, Terms, Values, key
+from semimix_cli.terms.term import Term, columns_in
+from semimix_cli.words import fold, listed
+
+CURE_CLASSES = ("cured", "susceptible")
+_DATES = ("start_date", "end_date", "time_unit")
+
+
+class SurvivalSpec(SamplingKeys, FollowUpSection):
+    name = "survival"
+    about = "The time to an event."
+    model_keys = (
+        "censoring",
+        "covariates",
+        "by_class",
+        "causes",
+        "ties",
+        "cured_after",
+        "class_effect",
+    )
+
+    censoring: Literal["right", "current_status", "interval"] = key(
+        "right", "How the event time is observed."
+    )
+    event: Name | None = key(None, "Column that says whether the event happened.")
+    left: Name | None = key(None, "Column of the intervals' left ends.")
+    right: Name | None = key(None, "Column of their right ends; empty when right-censored.")
+    event_values: Values | None = key(None, "The values of `event` that mean an event.")
+    censored_values: Values | None = key(None, "The values of `event` that mean none.")
+    causes: Names | None = key(None, "The values of `event` that are competing causes.")
+    covariates: Terms = key([], "Columns, and interactions written a:b.")
+    by_class: Terms = key([], "The covariates with a coefficient per class.")
+    ties: Ties | None = key(
+        None, "Tied events. Left out: efron for one-class cox, else grouped if there are any."
+    )
+    cured_after: float | None = key(
+        None, "For model cure: the time from which survivors count as cured.", gt=0
+    )
+    class_effect: Literal["linear", "free", "separate"] | None = key(
+        None, "linear: theta * delta0; free: a hazard ratio per class; separate: own baselines."
+    )
+
+    @property
+    def terms(self) -> list[Term]:
+        return self.covariates
+
+    @property
+    def subject_columns(self) -> list[str]:
+        keys = ("time", "start_date", "end_date", "event", "left", "right", "entry")
+        return [name for key in keys if (name := getattr(self, key))]
+
+    @property
+    def simulation_keys(self) -> list[str]:
+        optional = {
+            "round_to": self.censoring == "right",
+            "entry": self.entry,
+            "clusters": self.cluster,
+            "inspections": self.censoring == "interval",
+        }
+        return ["baseline", "censoring", "dropout", *filter(optional.get, optional)]
+
+    def is_plain_cox(self, spec: Spec) -> bool:
+        """Whether this is the ordinary Cox model: one class, right-censored."""
+        return self.censoring == "right" and spec.model == "cox" and spec.classes == 1
+
+    def effect_of_classes(self, spec: Spec) -> Literal["linear", "free", "separate"]:
+        return self.class_effect or ("linear" if spec.model == "joint" else "free")
+
+    def takes_episodes(self, spec: Spec) -> bool:
+        return self.is_plain_cox(spec) and self.entry is not None and not self.causes
+
+    def has_plugin_variance(self, spec: Spec) -> bool:
+        is_cox_hazard = spec.model in ("cox", "joint", "cure") and self.censoring == "right"
+        return is_cox_hazard and self.class_effect != "separate"
+
+    def class_names(self, spec: Spec) -> tuple[str, ...]:
+        return CURE_CLASSES if spec.model == "cure" else ()
+
+    def faults(self, spec: Spec) -> Faults:
+        if spec.classes > 1 and (spec.model == "cure" or self.censoring != "right"):
+            what = "model cure" if spec.model == "cure" else f"censoring {self.censoring}"
+            yield "classes", f"is {spec.classes}, but {what} has no mixture. Remove it."
+        yield from within(self.name, term_faults(spec, self.covariates, self.by_class))
+        yield from within(self.name, _follow_up(self))
+        yield from within(self.name, _options(spec, self))
+
+
+def _follow_up(survival: SurvivalSpec) -> Faults:
+    kind = f"with censoring {survival.censoring}"
+    if survival.censoring == "interval":
+        yield from required(survival, ("left", "right"), kind)
+        unused = ("time", "event", "event_values", "censored_values", *_DATES)
+        yield from refused(survival, unused, f"is not used {kind}")
+    else:
+        yield from required(survival, ("event",), kind)
+        yield from refused(survival, ("left", "right"), "needs `censoring: interval`")
+        if survival.time or not (survival.start_date or survival.end_date):
+            yield from required(survival, ("time",), "unless start_date and end_date are given")
+            yield from refused(survival, _DATES, "belongs with dates, in place of `time`")
+        else:
+            yield from required(survival, _DATES[:2], "for follow-up given as dates")
+    if survival.censoring != "right":
+        yield from refused(survival, ("entry", "causes"), f"is not supported {kind}")
+    if survival.causes is not None:
+        yield from refused(survival, ("event_values",), "cannot stand beside causes")
+        if not 2 <= len(survival.causes) <= limits.CAUSES:
+            yield "causes", f"needs 2 to {limits.CAUSES} values. For one, use event_values."
+        yield from repeated("causes", map(fold, survival.causes))
+    events = survival.causes or survival.event_values
+    yield from event_coding(events, "censored_values", survival.censored_values)
+    yield from repeated("strata", survival.strata)
+    outcomes = [name for name in (survival.time, survival.event) if name]
+    yield from repeated("event", outcomes)
+    if leaked := [name for name in outcomes if name in columns_in(survival.covariates)]:
+        yield "covariates", f"names the outcome {listed(leaked)}. Remove it."
+
+
+def _options(spec: Spec, survival: SurvivalSpec) -> Faults:
+    if spec.model in ("joint", "cure") and survival.censoring != "right":
+        yield "censoring", f"is {survival.censoring}, but model {spec.model} supports only right."
+    unsupported = {"cure": ("entry", "causes"), "proportional_odds": ("causes",)}
+    reason = f"is not supported by model {spec.model}"
+    yield from refused(survival, unsupported.get(spec.model, ()), reason)
+    if spec.model != "cure":
+        yield from refused(survival, ("cured_after",), "is only for model cure")
+    if survival.ties == "efron" and not survival.is_plain_cox(spec):
+        yield "ties", "efron is only for one-class right-censored cox. Remove it."
+    if survival.ties == "grouped" and survival.censoring != "right":
+        yield "ties", "grouped is only for right-censored times. Remove it."
+    effect = survival.effect_of_classes(spec)
+    if spec.classes == 1:
+        yield from refused(survival, ("class_effect",), "needs 2 or more classes")
+    elif effect == "linear" and spec.model != "joint":
+        yield "class_effect", "linear needs the items of model joint. Use free or separate."
+    elif effect == "linear" and survival.by_class and spec.classes > 2:
+        yield (
+            "by_class",
+            "is not supported with class_effect linear and 3 or more classes, where the model "
+            "would depend on the covariate's zero. Set `class_effect: free`.",
+        )

@@ -1,0 +1,1 @@
+"""A baseline that the classes share, with a jump at each event time."""

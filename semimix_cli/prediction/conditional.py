@@ -1,0 +1,158 @@
+"""Subjects' class probabilities, and the delta method for what is averaged over them.
+
+Shapes use K for classes and n for subjects.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from semimix_cli.arrays import Flags, Floats, Integers, softmax
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.latent.chunks import PLAIN_ROWS, Factor
+from semimix_cli.latent.mixes import EachState
+from semimix_cli.latent.part import Density
+from semimix_cli.latent.population import Population
+from semimix_cli.prediction.uncertainty import Estimate, Uncertainty
+
+_CELLS = 60_000  # of an array over classes and subjects that stays in the cache
+
+
+def _at_visits(population: Population, dataset: Dataset) -> list[Factor]:
+    names = [visits.name for visits in dataset.visits if len(visits.subject)]
+    return [plan.factor(dataset) for plan in population.blueprint.outcomes if plan.name in names]
+
+
+def in_groups(
+    population: Population, dataset: Dataset, rows: Integers, width: int = 1
+) -> Iterator[Group]:
+    """The rows in groups that are worked on together, with `width` numbers for each class."""
+    sizes = (factor.chunk_size for factor in _at_visits(population, dataset))
+    size = min(max(_CELLS // (width * population.n_classes), 256), PLAIN_ROWS, *sizes)
+    return (Group(population, dataset, own) for own in np.array_split(rows, -(-len(rows) // size)))
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """What the covariates of some rows, and the visits that they have, say of them."""
+
+    population: Population
+    dataset: Dataset
+    rows: Integers
+
+    @cached_property
+    def _densities(self) -> list[tuple[slice, Density]]:
+        population, dataset = self.population, self.dataset
+        factors = [population.blueprint.latent.prior(dataset), *_at_visits(population, dataset)]
+        return [pair for each in factors for pair in population.densities(each.parts(self.rows))]
+
+    @cached_property
+    def evidence(self) -> Floats:
+        """The log probability of each class and the visits, up to a constant: (K, n)."""
+        evidence = np.zeros((self.population.n_classes, len(self.rows)))
+        for _, density in self._densities if len(evidence) > 1 else ():
+            evidence += density.log_density
+        return evidence
+
+    @cached_property
+    def evidence_scores(self) -> list[tuple[slice, Floats]]:
+        """Each part's derivatives of `evidence`: (its coefficients, K, n)."""
+        each_class, found = EachState(*self.evidence.shape), []
+        for span, density in self._densities:
+            found.append((span, np.empty((span.stop - span.start, *self.evidence.shape))))
+            density.scores(each_class, found[-1][1])
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class ByClass:
+    """A probability in each class, and its derivatives."""
+
+    values: Floats  # (K, n)
+    condition_slopes: Floats | None = None  # in what the prediction's `Condition` is made from
+    # Adds the other derivatives, mixed with class weights (K, n), to a gradient (n_local, n).
+    add_slopes: Callable[[Floats, Floats], None] | None = None
+
+
+class Condition(ABC):
+    """Something more that is known of a group, such as survival to some time."""
+
+    log_chance: Floats  # of it in each class: (K, n)
+    impossible: Flags  # where that chance is zero
+
+    @abstractmethod
+    def moves(
+        self, by_class: ByClass, weights: Floats, weight_slopes: Floats | None, gradient: Floats
+    ) -> tuple[Floats, Floats | float]:
+        """A prediction's moves along the uncertainty's axes, and its further variance, through
+        the baseline. What goes through local coefficients is added to `gradient`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    group: Group
+    condition: Condition | None
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The class probabilities: (K, n)."""
+        evidence = self.group.evidence
+        if len(evidence) == 1:
+            return np.ones(evidence.shape)
+        return softmax(evidence + self.condition.log_chance if self.condition else evidence)[0]
+
+    def estimate(
+        self, by_class: ByClass, latent_class: int | None, uncertainty: Uncertainty | None
+    ) -> Estimate:
+        """In one class, or over all of them."""
+        weights, weight_slopes = self.weights, None
+        if latent_class is not None:
+            weights = np.zeros(weights.shape)
+            weights[latent_class] = 1
+        value = np.clip(np.einsum("kn,kn->n", weights, by_class.values), 0, 1)
+        if latent_class is None and len(weights) > 1:
+            # Measured from the likeliest class, so that equal values leave a slope of exactly zero.
+            gaps = by_class.values - by_class.values[self._likeliest]
+            weight_slopes = weights * (gaps - np.einsum("kn,kn->n", weights, gaps))
+            value[(by_class.values == 1).all(axis=0)] = 1
+        if self.condition is not None:
+            value[(self.condition.impossible & (weights > 0)).any(axis=0)] = np.nan
+        if uncertainty is None:
+            return value, np.nan, False
+        return value, *self._errors(by_class, weights, weight_slopes, uncertainty)
+
+    @cached_property
+    def _likeliest(self) -> tuple[Integers, Integers]:
+        return self.weights.argmax(axis=0), np.arange(self.weights.shape[1])
+
+    def _errors(
+        self,
+        by_class: ByClass,
+        weights: Floats,
+        weight_slopes: Floats | None,
+        uncertainty: Uncertainty,
+    ) -> tuple[Floats, Flags]:
+        """`weight_slopes` is the derivative in the log weight of each class."""
+        group, gradient = self.group, np.zeros((len(uncertainty.local), weights.shape[1]))
+        if weight_slopes is not None:
+            for span, scores in group.evidence_scores:
+                np.einsum("pkn,kn->pn", scores, weight_slopes, out=gradient[span])
+        if by_class.add_slopes is not None:
+            by_class.add_slopes(weights, gradient)
+        if self.condition is None:
+            return uncertainty.errors(uncertainty.local.T @ gradient)
+        moves, variance = self.condition.moves(by_class, weights, weight_slopes, gradient)
+        return uncertainty.errors(moves + uncertainty.local.T @ gradient, variance)
+
+
+def before_follow_up(population: Population, dataset: Dataset) -> Floats:
+    """Class probabilities from the covariates and visits, and from having entered: (K, n)."""
+    groups = in_groups(population, dataset, np.arange(dataset.n_rows))
+    evidence = np.concatenate([group.evidence for group in groups], axis=1)
+    entered = sum(plan.log_entered(population, dataset) for plan in population.blueprint.outcomes)
+    return softmax(evidence + entered)[0]

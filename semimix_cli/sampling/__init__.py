@@ -1,0 +1,1 @@
+"""Drawing data from a model, whatever its outcomes are."""

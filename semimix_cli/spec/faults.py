@@ -1,0 +1,64 @@
+"""The kinds of rule that the sections of a spec share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from semimix_cli import limits
+from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.section import Faults, Section
+from semimix_cli.terms.term import Term, columns_in
+from semimix_cli.words import fold, listed, quoted
+
+
+def within(section: str, faults: Faults) -> Faults:
+    return ((f"{section}.{key}", message) for key, message in faults)
+
+
+def refused(section: Section, keys: Iterable[str], reason: str) -> Faults:
+    for key in keys:
+        if getattr(section, key) not in (None, type(section).model_fields[key].default):
+            yield key, f"{reason}. Remove it."
+
+
+def required(section: Section, keys: Iterable[str], reason: str) -> Faults:
+    for key in keys:
+        if not getattr(section, key):
+            yield key, f"is required {reason}. {type(section).model_fields[key].description}"
+
+
+def repeated(key: str, values: Iterable[str]) -> Faults:
+    if repeats := [value for value, count in Counter(values).items() if count > 1]:
+        yield key, f"repeats {listed(repeats)}. Give each once."
+
+
+def filter_faults(where: dict[str, list[str]]) -> Faults:
+    for column, values in where.items():
+        if not values:
+            yield "where", f"lists no value for {quoted(column)}. List the values to keep."
+
+
+def event_coding(events: list[str] | None, key: str, others: list[str] | None) -> Faults:
+    if events == []:
+        yield "event_values", "is empty. List the values that mean an event."
+    if others is not None and events is None:
+        yield key, "needs event_values as well. List the values that mean an event."
+    event_folds = set(map(fold, events or []))
+    if both := [value for value in others or [] if fold(value) in event_folds]:
+        yield key, f"lists {listed(both)}, which also means an event. Keep it in one list."
+
+
+def term_faults(spec: Spec, terms: list[Term], by_class: list[Term]) -> Faults:
+    yield from repeated("covariates", (":".join(sorted(term.columns)) for term in terms))
+    yield from repeated("by_class", by_class)
+    if len(terms) > limits.COEFFICIENTS:
+        yield "covariates", f"has {len(terms)} terms. The limit is {limits.COEFFICIENTS}."
+    if unfinished := [term for term in terms if "" in term.columns]:
+        yield "covariates", f"has {listed(unfinished)}. Write an interaction as a:b."
+    if spec.id in columns_in(terms):
+        yield "covariates", f"names the id column {quoted(spec.id)}. Remove it."
+    if by_class and spec.classes == 1:
+        yield "by_class", "needs 2 or more classes. Remove it, or set classes."
+    if strangers := [term for term in by_class if term not in terms]:
+        yield "by_class", f"names {listed(strangers)}. List each under covariates as well."

@@ -1,0 +1,1 @@
+"""Covariates: as a spec writes them, as coded columns, and as a linear predictor."""

@@ -1,1 +1,0 @@
-"""Tests of a fit's assumptions, which `fit` prints and the report explains."""
