@@ -108,7 +108,7 @@ def profile_statistics(
     """
     maxima = [*range(len(_maxima(fit, cutoff))), *([None] if fit.has_weak_classes else [])]
     walks: list[Sweep] = list(product(maxima, rows, (-1, 1)))
-    outcomes = runner.map(_walk, (fit, name, values, cutoff), walks, "Profile")
+    outcomes = runner.map(_walk, (fit, name, values, cutoff), walks, "Profile", until=Point)
     for outcome in outcomes:
         if isinstance(outcome, Point):
             raise HigherPointError(outcome)

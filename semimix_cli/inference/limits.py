@@ -20,11 +20,12 @@ def _beyond_other_branches(
     fit: Fit, quantity: Quantity, side: int, z: float, limit: Limit
 ) -> Limit:
     """Move a limit outwards for as long as fresh starts, with it held, get above the cut-off."""
+    floor = fit.best.peak - z * z / 2 + SAME_MAXIMUM
     for _ in range(_MOST_BRANCHES):
         if limit.kind != "crossing" or limit.value is None:
             return limit
-        found = searched_point(fit, {quantity.name: limit.value})
-        if found is None or fit.best.peak - found.peak > z * z / 2 - SAME_MAXIMUM:
+        found = searched_point(fit, {quantity.name: limit.value}, floor)
+        if found is None:
             return limit
         limit, last = Walk(fit, found, quantity, side, z).limit(), limit
         if limit.value == last.value:
@@ -59,7 +60,7 @@ def lr_limits(
     """Both limits for each name, where the signed root of the deviance reaches its `widths`."""
     tasks = [(name, side, z) for name, z in widths.items() for side in (-1, 1)]
     limits = []
-    for found in runner.map(_limit, fit, tasks, "Likelihood-ratio limits"):
+    for found in runner.map(_limit, fit, tasks, "Likelihood-ratio limits", until=Point):
         if isinstance(found, Point):
             raise HigherPointError(found)
         limits.append(found)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -38,10 +39,10 @@ def profile_point(fit: Fit, origin: Ascent, holds: Sequence[Hold]) -> Ascent:
     return found
 
 
-def searched_point(fit: Fit, held: Mapping[str, float]) -> Ascent | None:
+def searched_point(fit: Fit, held: Mapping[str, float], floor: float = -math.inf) -> Ascent | None:
     """The profile's point from fresh starts, which can find a branch that no path leads to.
 
-    None when no start gives one. Raises HigherPointError if it lies above the fit.
+    None when no start gets above `floor`. Raises HigherPointError if it lies above the fit.
     """
     plan = replace(fit.plan.holding(held), starts=min(fit.plan.starts, _MOST_STARTS))
     try:
@@ -49,4 +50,4 @@ def searched_point(fit: Fit, held: Mapping[str, float]) -> Ascent | None:
     except (InfeasibleError, UndefinedError):
         return None
     check_not_higher(fit, found)
-    return found if found.has_arrived else None
+    return found if found.has_arrived and found.peak > floor else None

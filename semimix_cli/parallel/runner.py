@@ -70,11 +70,13 @@ class Runner:
         label: str,
         *,
         resume_key: str | None = None,
+        until: type | None = None,
     ) -> list[Outcome]:
         """`[function(shared, task) for task in tasks]`, for a top-level function.
 
         `resume_key` is a hash of everything that determines the outcomes. With it they pass
         through JSON (so tuples become lists), and those of an earlier, broken run are reused.
+        An outcome of the type `until` makes the later ones needless, and they may be left out.
         """
         numbered = dict(enumerate(tasks))
         outcomes: Numbered = {}
@@ -104,7 +106,9 @@ class Runner:
             else:
                 for number, task in waiting.items():
                     collect({number: function(shared, task)})
-        return [outcomes[number] for number in numbered]
+                    if until is not None and isinstance(outcomes[number], until):
+                        break
+        return [outcomes[number] for number in numbered if number in outcomes]
 
     @contextmanager
     def stage(self, label: str) -> Iterator[None]:
