@@ -12,7 +12,7 @@ from semimix_cli.parallel.threads import ONE_THREAD
 
 def prepare_process() -> None:
     os.environ.update(ONE_THREAD)  # read by the BLAS library as numpy loads it
-    gc.set_threshold(100_000)  # the imports make many objects and no garbage
+    gc.set_threshold(300_000)  # the imports make many objects and no garbage
     keep_freed_memory()
 
 

@@ -1,7 +1,5 @@
 """A fitted step baseline, with the shared covariates at their centres."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

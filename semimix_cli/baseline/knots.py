@@ -1,7 +1,5 @@
 """A few of a baseline's jumps, between which whatever is smooth can be interpolated."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

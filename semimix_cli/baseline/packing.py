@@ -1,7 +1,5 @@
 """Arrays, and a fitted step baseline, as a fit file keeps them."""
 
-from __future__ import annotations
-
 import base64
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Where rows meet a step baseline, and how their log densities depend on it there."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Running sums and differences that begin afresh in each stratum, along the last axis."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Which covariates are categories, and with which levels."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from semimix_cli.errors import InputError

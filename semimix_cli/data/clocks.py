@@ -1,7 +1,5 @@
 """Visit times on the clock of follow-up, and the signs that the two clocks disagree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Reading a table's columns as labels, worked out on their distinct values."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What is to be read: which files, and which of their columns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain

@@ -1,7 +1,5 @@
 """The EM algorithm, with the baseline profiled out of the M-step."""
 
-from __future__ import annotations
-
 from typing import cast
 
 from semimix_cli.engine.likelihood import Evaluation, LatentEvaluation, LatentLikelihood, Point

@@ -1,7 +1,5 @@
 """The step that maximises a quadratic under linear equalities and inequalities."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A Bartlett correction by the bootstrap: scale the cut-off by the LR statistic's mean."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The conditions under which a profile likelihood is regular, and each subject's part in it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

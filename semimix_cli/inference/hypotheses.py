@@ -1,7 +1,5 @@
 """Tests of stated parameter values, and the conditions for their chi-square law."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace

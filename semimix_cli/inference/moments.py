@@ -4,8 +4,6 @@ A residual loses its regression on the scores, as in Neyman's C(alpha) test. Wha
 longer depends, to first order, on the estimates, so any subset of the rows may be used.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Points of a fit's profile likelihood, none of which may lie above the fit."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

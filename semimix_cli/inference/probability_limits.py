@@ -3,8 +3,6 @@
 Each takes estimates and half-widths on the probability scale. An estimate of 0 or 1 gives NaN.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The nonparametric bootstrap over subjects, or over clusters where there are any."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from collections.abc import Callable, Sequence

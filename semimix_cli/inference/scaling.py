@@ -4,8 +4,6 @@ The statistic is then a sum of chi-squares, weighted by the eigenvalues of the r
 the observed one. Satterthwaite's rule matches its mean and variance with one scaled chi-square.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

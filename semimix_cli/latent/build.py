@@ -1,7 +1,5 @@
 """From a blueprint and data to a likelihood."""
 
-from __future__ import annotations
-
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.blueprint import Blueprint
 from semimix_cli.latent.mixture import Mixture

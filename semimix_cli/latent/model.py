@@ -1,7 +1,5 @@
 """What every model offers beyond its likelihood."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 from semimix_cli.arrays import Floats

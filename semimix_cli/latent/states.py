@@ -1,7 +1,5 @@
 """What the composition needs of whatever the outcomes of a subject have in common."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 
 from semimix_cli.data.dataset import Dataset

@@ -1,7 +1,5 @@
 """Profile curves and confidence regions drawn in plain characters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np

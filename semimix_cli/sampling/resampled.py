@@ -1,7 +1,5 @@
 """The scheme of a study that has been run: its subjects and visits, drawn again."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

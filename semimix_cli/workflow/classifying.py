@@ -1,7 +1,5 @@
 """The class probabilities of the subjects that were fitted."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

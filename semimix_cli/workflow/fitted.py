@@ -1,7 +1,5 @@
 """A fit together with its spec, its data and its result."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

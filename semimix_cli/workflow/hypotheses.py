@@ -1,7 +1,5 @@
 """Test the values that a user states, and refuse those that have no chi-square law."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Fill a result's intervals in."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Literal, TypeVar

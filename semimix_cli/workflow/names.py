@@ -1,7 +1,5 @@
 """From the parameter names that users type to a model's own."""
 
-from __future__ import annotations
-
 import difflib
 import math
 from collections.abc import Iterable, Mapping

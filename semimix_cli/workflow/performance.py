@@ -1,7 +1,5 @@
 """Sum up a study's draws: bias, coverage and power, each with its Monte Carlo error."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence

@@ -3,8 +3,6 @@
 Both may raise `HigherPointError`, so they are run under `at_the_maximum`.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

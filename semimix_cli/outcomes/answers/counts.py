@@ -3,8 +3,6 @@
 Tables have the shape (..., J, K, G): rows (items or levels), classes and patterns.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers, sums_by

@@ -1,7 +1,5 @@
 """The model of the answers without its data, and its parameters."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Self
 

@@ -1,7 +1,5 @@
 """A model with smooth terms: the one-class mixture less a curvature penalty."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Draw a simple outcome, with any smooth terms as stated or as fitted."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """A simple family as an outcome."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

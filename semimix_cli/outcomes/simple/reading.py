@@ -1,7 +1,5 @@
 """Reading a column of yes and no."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.data.events import read_declared_events, read_plain_events

@@ -1,7 +1,5 @@
 """Choose penalty weights by REML on the working linear model of a Newton step."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Floats

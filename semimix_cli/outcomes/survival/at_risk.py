@@ -1,7 +1,5 @@
 """Who is at risk, and when nobody is."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers, sums_by

@@ -3,8 +3,6 @@
 Shapes use K for classes, S for strata and m for the times asked about in each.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from typing import ClassVar
 

@@ -1,7 +1,5 @@
 """When a cure model may take survivors for cured: once the survival curve has levelled off."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

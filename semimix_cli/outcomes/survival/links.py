@@ -1,7 +1,5 @@
 """How a baseline Λ and a predictor η give survival. Both links depend only on z = Λ exp(η)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Floats

@@ -1,7 +1,5 @@
 """What a result shows of the baselines, and how they move with the parameters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The `survival` section of a spec, and which of its keys go together."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from semimix_cli import limits

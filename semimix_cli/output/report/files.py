@@ -1,7 +1,5 @@
 """Where a report and its figures go, and what they may replace."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from semimix_cli.errors import InputError

@@ -1,7 +1,5 @@
 """The methods paragraph, and what is needed to make the fit again."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any

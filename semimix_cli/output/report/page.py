@@ -1,7 +1,5 @@
 """A report's sections, and the HTML page that holds them."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 from collections.abc import Iterator, Sequence

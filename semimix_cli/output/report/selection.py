@@ -1,7 +1,5 @@
 """The comparison of numbers of classes that `select` saved, as part of a report."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The report's opening: what was fitted, whether to trust it, and what the checks found."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import replace

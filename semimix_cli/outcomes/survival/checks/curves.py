@@ -1,7 +1,5 @@
 """Survival and cumulative incidence within groups: the product-limit estimate, and the fit's."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

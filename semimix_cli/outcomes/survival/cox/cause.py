@@ -1,7 +1,5 @@
 """One cause's partial likelihood, by Efron's or Breslow's method."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Harrell's concordance in n log n time: how often the earlier event has the higher risk score."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers

@@ -4,8 +4,6 @@ Each round splits every group of ranks by one bit, keeping the order, and counts
 it parts. Padding to a power of two gives all groups one size, so a round is a few array passes.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers

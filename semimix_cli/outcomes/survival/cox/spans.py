@@ -5,8 +5,6 @@ late entrants have far higher risks. Here each run is cut in two at the highest 
 ends differ, and each half is a running sum within a block of that size.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers

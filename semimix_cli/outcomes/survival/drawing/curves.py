@@ -1,7 +1,5 @@
 """Baselines that can be inverted, to turn a drawn cumulative hazard into a time."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product

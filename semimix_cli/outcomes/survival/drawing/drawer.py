@@ -1,7 +1,5 @@
 """Draw event times and causes, given that no event came before entry."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

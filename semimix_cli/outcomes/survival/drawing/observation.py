@@ -1,7 +1,5 @@
 """How a study observes event times: as a spec states it, or as a real study did."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

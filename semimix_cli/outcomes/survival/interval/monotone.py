@@ -5,8 +5,6 @@ regression proposes where the baseline may rise, and Newton's equations are solv
 blocks between those places, merging blocks that would fall.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

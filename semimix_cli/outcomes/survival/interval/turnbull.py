@@ -1,7 +1,5 @@
 """Turnbull's intervals, the only places where the estimate can put mass."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, sums_by

@@ -1,7 +1,5 @@
 """Fitted piecewise baselines, whose log rates are ordinary parameters."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers

@@ -1,7 +1,5 @@
 """Choosing the pieces, and the time that a row spends in each."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers

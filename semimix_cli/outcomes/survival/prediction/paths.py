@@ -4,8 +4,6 @@ A row's covariates hold until the next row starts. The first row's hold before i
 last row's after it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

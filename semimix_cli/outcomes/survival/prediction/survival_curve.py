@@ -3,8 +3,6 @@
 Shapes use C for causes, K for classes, m for the times and n for subjects.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A fitted step baseline. One for intervals has no information, and so no uncertainty."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, sums_by
