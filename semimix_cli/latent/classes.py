@@ -65,7 +65,6 @@ class Classes(Latent):
             prefix = "incidence" if self.names else f"membership.{number}"
             intercept = builder.coordinate(dotted(prefix, "intercept"))
             slopes = range(intercept + 1, intercept + 1 + len(covariates))
-
             if covariates or self.names:
                 terms = {intercept: 1.0, **uncentring(covariates, slopes)}
                 builder.report(builder.keys[intercept], terms, **traits)
