@@ -1,3 +1,5 @@
 """Semiparametric models and their mixtures, fitted by EM and profile likelihood."""
 
-__version__ = "0.3.0"
+from __future__ import annotations
+
+__version__ = "0.4.0"

@@ -1,9 +1,12 @@
 """Sizes past which a spec or its data are refused at once. All lie well above real use."""
 
+from __future__ import annotations
+
 SPEC_BYTES = 1_000_000
 SPEC_DEPTH = 12
 CLASSES = 20
 CAUSES = 20
+SLOPES = 3  # random ones; each multiplies the work of the quadrature by about five
 ITEMS = 2_000
 ITEM_LEVELS = 101
 STARTS = 10_000

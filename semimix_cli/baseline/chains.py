@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -52,6 +51,7 @@ class ChainSystem:
     diagonal: Floats
     neighbours: Floats  # entry k joins k and k + 1; the last is zero
     couplings: Couplings | None = None
+    rest: Solver | None = None  # multiplies rows by a further, dense, part of the matrix
 
     @staticmethod
     def of_jumps(segments: Segments, precisions: Floats) -> ChainSystem:
@@ -75,11 +75,13 @@ class ChainSystem:
         return ChainSystem(self.diagonal * factor, self.neighbours * factor, far)
 
     def solver(self) -> Solver:
+        if self.rest is not None:
+            return _ConjugateGradients(self).solve
         if self.couplings is None:
             return self._banded()
         if _is_small(len(self.diagonal), self.couplings):
             return self._dense(self.couplings)
-        return _ConjugateGradients(self, self.couplings).solve
+        return _ConjugateGradients(self).solve
 
     def _banded(self) -> Solver:
         from scipy.linalg import lapack  # a third of the start-up, which some models never need
@@ -110,15 +112,17 @@ class ChainSystem:
 class _ConjugateGradients:
     """All right-hand sides at once, preconditioned by the tridiagonal band."""
 
-    def __init__(self, system: ChainSystem, couplings: Couplings) -> None:
+    def __init__(self, system: ChainSystem) -> None:
         from scipy import sparse
 
         self._precondition = ChainSystem(system.diagonal, system.neighbours).solver()
-        size = len(system.diagonal)
-        half = sparse.csr_array(
-            (couplings.values, (couplings.rows, couplings.columns)), (size, size)
-        )
-        self._couplings: Any = half + half.T
+        self._others = [system.rest] if system.rest else []
+        if (far := system.couplings) is not None:
+            half = sparse.csr_array(
+                (far.values, (far.rows, far.columns)), system.diagonal.shape * 2
+            )
+            whole = half + half.T
+            self._others.append(lambda rows: (whole @ rows.T).T)
 
     def solve(self, rhs: Floats) -> Floats:
         residual = np.array(rhs, ndmin=2)
@@ -132,7 +136,7 @@ class _ConjugateGradients:
         for _ in range(_MOST_ITERATIONS):
             if not (size > goal).any():
                 return solution.reshape(rhs.shape)
-            product = banded + (self._couplings @ direction.T).T
+            product = sum((times(direction) for times in self._others), banded)
             curvature = np.einsum("km,km->k", direction, product)
             if (curvature < 0).any():
                 break

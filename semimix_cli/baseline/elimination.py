@@ -4,6 +4,8 @@ The information is written in the cumulative values Λ_k, where it is banded. St
 the log jumps, which keeps the jumps positive.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,6 +63,7 @@ def eliminate(
             by_jump.diagonal + by_value.diagonal,
             by_jump.neighbours + by_value.neighbours,
             by_value.couplings,
+            by_value.rest,
         )
         solve = system.solver()
         solved = solve(cross if len(live) == len(cross) else cross[live])

@@ -1,5 +1,7 @@
 """What the checks need of a fit, each part computed once and only if it is asked for."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +12,10 @@ from semimix_cli.checks.groups import sample
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.inference.fit import Fit
+from semimix_cli.latent.mixture_evaluation import MixtureEvaluation
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.population import Population
+from semimix_cli.latent.states import States
 from semimix_cli.spec.schema import Spec
 
 _ENOUGH_EVENTS = 5000  # to find any departure that matters
@@ -45,6 +49,13 @@ class Examined:
     @cached_property
     def posteriors(self) -> Floats:
         return self.fit.posteriors()
+
+    def states(self, rows: Integers) -> tuple[States, Floats]:
+        """Of these ascending rows, with their posterior probabilities (S, n)."""
+        if self.fit.likelihood.is_exact:
+            return States(self.population.n_classes), self.posteriors[:, rows]
+        evaluation = cast(MixtureEvaluation, self.fit.best.evaluation)
+        return evaluation.posterior_states(rows, self.population.blueprint.latent.for_residuals())
 
     def scores(self, rows: Integers) -> Floats:
         """In the directions in which the estimate is free and finite."""

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
+from semimix_cli.terms.design import Coding, Design
 
+_MOST_LEVELS = 6  # of a covariate whose levels each get a curve
 BY_PROBABILITY = "Each subject counts towards a class by their probability of belonging to it."
 
 
@@ -61,3 +63,18 @@ def representatives(order: Integers, weights: Floats, most: int) -> tuple[Intege
 def ratio(totals: Floats, weights: Floats) -> Floats:
     """NaN where there is no weight."""
     return totals / np.where(weights > 0, weights, np.nan)
+
+
+def by_factor(columns: list[str], coding: Coding, design: Design) -> tuple[str, Groups] | None:
+    """The first of these columns that has a few levels in the design, with its groups."""
+    for name, values in zip(design.names, design.values, strict=True):
+        for column, levels in coding.categories.items():
+            names = [f"{column}.{level}" for level in levels[1:]]
+            is_few = column in columns and len(levels) <= _MOST_LEVELS
+            if name in names and is_few and set(names) <= set(design.names):
+                indicators = design.values[list(map(design.names.index, names))]
+                codes = (np.arange(1, len(levels)) @ indicators).astype(int)
+                return column, Groups.of_codes(levels, codes)
+        if name in columns and ((values == 0) | (values == 1)).all():
+            return name, Groups.of_codes([f"{name} = 0", f"{name} = 1"], values.astype(int))
+    return None

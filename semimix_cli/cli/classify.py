@@ -1,5 +1,7 @@
 """`semimix classify`."""
 
+from __future__ import annotations
+
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.cli.options import FitArgument
@@ -7,7 +9,7 @@ from semimix_cli.cli.options import FitArgument
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
 def classify(job: Job, fit: FitArgument = None) -> Delivery:
-    """Class probabilities per subject, with and without survival."""
+    """Each subject's class probabilities and random effects."""
     fitted = job.fitted(fit)
 
     from semimix_cli.workflow.classifying import memberships

@@ -1,12 +1,16 @@
 """Subjects and their visits before any covariate is coded, as they are read or drawn."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from semimix_cli.arrays import Floats, Integers
+from semimix_cli.errors import InputError
 from semimix_cli.spec.outcome import VisitsSection
-from semimix_cli.terms.design import Coding, Columns, Design, code_design
+from semimix_cli.terms.design import Coding, Columns, Course, Design, code_design
 from semimix_cli.terms.term import Term, columns_in
+from semimix_cli.words import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +41,33 @@ class Cohort:
     ) -> Design:
         return code_design(self.columns, terms, self.coding, self.n, by_class, strata)
 
-    def visit_design(self, section: VisitsSection, subject: Integers) -> Design:
+    def visit_designs(self, section: VisitsSection, subject: Integers) -> dict[str, Design]:
+        """By the key that states each one's terms."""
         own = self.visit_columns[section.name]
         columns = {
             name: own[name] if name in own else self.columns[name][subject]
-            for name in columns_in(section.covariates)
+            for name in columns_in(section.terms)
         }
-        return code_design(columns, section.covariates, self.coding, len(subject), section.by_class)
+        return self._coded(section, columns, len(subject))
+
+    def course(self, section: VisitsSection, origins: Floats) -> Course:
+        """For covariates that are the subjects' own, and visit times that count from `origins`."""
+        name = section.time_name or ""
+        if name in self.coding.categories:
+            raise InputError(
+                f"survival.association: current needs visit times, but {quoted(name)} holds names."
+            )
+
+        def at(time: float) -> Design:
+            clock = (time - origins) / section.time_factor
+            designs = self._coded(section, {**self.columns, name: clock}, self.n)
+            return Design.merged([Design((name,), clock[None]), *designs.values()])
+
+        return Course(start := at(0.0), at(1.0).values - start.values)
+
+    def _coded(self, section: VisitsSection, columns: Columns, n: int) -> dict[str, Design]:
+        fixed = code_design(columns, section.covariates, self.coding, n, section.by_class)
+        others = {
+            key: code_design(columns, t, self.coding, n) for key, t in section.other_terms.items()
+        }
+        return {"covariates": fixed, **others}

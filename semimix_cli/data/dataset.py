@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -71,6 +71,7 @@ class Visits(Observed):
     subject: Integers  # the dataset row of each visit, ascending
     time: Floats | None = None  # the visit's time, or its position in `time_labels`
     time_labels: tuple[str, ...] = ()  # only when visits are named in words
+    others: dict[str, Design] = field(default_factory=dict)  # as in the section's `other_terms`
 
     @property
     @abstractmethod
@@ -96,12 +97,22 @@ class Visits(Observed):
         return next(section for section in spec.visits if section.name == self.name)
 
     def coded(self, spec: Spec, cohort: Cohort) -> Self:
-        return replace(self, design=cohort.visit_design(self.section(spec), self.subject))
+        section = self.section(spec)
+        others = cohort.visit_designs(section, self.subject)
+        if section.time_name and (time := self.numeric_time) is not None:
+            others["time"] = Design((section.time_name,), time[None])
+        return replace(self, design=others.pop("covariates"), others=others)
+
+    @property
+    def columns(self) -> Design:
+        """Of every list of terms, and any numeric time."""
+        return Design.merged([self.design, *self.others.values()])
 
     def at(self, visits: Integers, subject: Integers) -> Self:
         """These visits, as those of these subjects."""
         design, time = self.design.take(visits), taken(self.time, visits)
-        return replace(self, subject=subject, design=design, time=time)
+        others = {key: other.take(visits) for key, other in self.others.items()}
+        return replace(self, subject=subject, design=design, time=time, others=others)
 
     @cached_property
     def _first_visits(self) -> Integers:

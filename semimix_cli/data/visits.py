@@ -1,5 +1,7 @@
 """Visits: their answers, times and covariates, checked and put in order."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers, taken
@@ -108,7 +110,7 @@ def _read_covariates(
     request: Request, items: VisitsSection, subjects: Subjects, rows: VisitRows, answered: Flags
 ) -> dict[str, Variable]:
     covariates: dict[str, Variable] = {}
-    for name in columns_in(items.covariates):
+    for name in columns_in(items.terms):
         of_visits = name in rows.table.columns
         of_subjects = request.has_own_table(items) and name != items.time_name
         of_subjects = of_subjects and name in subjects.table.columns

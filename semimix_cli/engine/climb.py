@@ -12,7 +12,7 @@ from semimix_cli.arrays import Floats
 from semimix_cli.engine import em, newton
 from semimix_cli.engine.likelihood import LatentEvaluation, LatentLikelihood, Likelihood, Point
 from semimix_cli.engine.newton import Ascent
-from semimix_cli.engine.space import Hold, Quantity, Region, Space
+from semimix_cli.engine.space import Hold, Quantity, Region, Space, folded
 from semimix_cli.engine.step import project
 
 SCREENING_TOLERANCE = 1e-3
@@ -136,10 +136,27 @@ def _afresh(likelihood: LatentLikelihood, point: Point) -> Point:
     return Point(values, initial.nuisance)
 
 
+def _onto_folds(likelihood: Likelihood, ascent: Ascent) -> Ascent:
+    """A variance that the climb has taken next to zero is put exactly there."""
+    values = ascent.point.values.copy()
+    for group in folded(ascent.region.folds, values):
+        values[group] = 0
+    if np.array_equal(values, ascent.point.values):
+        return ascent
+    evaluation = likelihood.evaluate(replace(ascent.point, values=values))
+    is_held = np.abs(ascent.region.gaps(values)).max(initial=0) < 1e-7
+    if not (is_held and evaluation.loglik > ascent.evaluation.loglik - 1e-6):
+        return ascent
+    settled = newton.survey(evaluation, ascent.region, last=ascent.step)
+    return settled.stopped(ascent.iterations, ascent.stop)
+
+
 def finish(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
     """Climb all the way. The result's classes are in order, and its region keeps them so."""
     space = likelihood.space
-    ascent = climb(likelihood, point, plan.region(space), plan, newton.TOLERANCE)
+    ascent = _onto_folds(
+        likelihood, climb(likelihood, point, plan.region(space), plan, newton.TOLERANCE)
+    )
     if not has_classes(likelihood) or plan.names_classes(space):
         return ascent
     ordered = space.region(plan.fixed)
@@ -148,4 +165,4 @@ def finish(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
         # Bounds that order the classes come last, so the active ones keep their positions.
         return replace(ascent, region=ordered)
     again = climb(likelihood, impose(likelihood, point, ordered), ordered, plan, newton.TOLERANCE)
-    return again.stopped(ascent.iterations + again.iterations, again.stop)
+    return _onto_folds(likelihood, again.stopped(ascent.iterations + again.iterations, again.stop))

@@ -20,6 +20,7 @@ class UndefinedError(Exception):
 class Point:
     values: Floats  # the finite parameters, in internal coordinates
     nuisance: Floats  # the infinite-dimensional one, in whatever form the model keeps it
+    guide: Any = None  # what an evaluation nearby, on the same data, has learnt
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,7 @@ class Evaluation(ABC):
 
     point: Point
     loglik: float
+    is_rough = False  # its integrals are not quite those of the point that it came from
 
     @abstractmethod
     def quadratic(self, like: Quadratic | None = None) -> Quadratic:
@@ -91,6 +93,15 @@ class Likelihood(ABC):
     def is_identifiable(self) -> bool:
         """False where the data lack what the model needs, however sharp the maximum looks."""
         return True
+
+    @property
+    def is_exact(self) -> bool:
+        """False where it holds integrals, which are only approximated."""
+        return True
+
+    def finer(self) -> Self | None:
+        """The same on the same data with more accurate integrals, if that is affordable."""
+        return None
 
     def degrees_of_freedom(self, quadratic: Quadratic) -> float:
         return self.space.size

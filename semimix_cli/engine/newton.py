@@ -12,7 +12,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.likelihood import Evaluation, Likelihood, Point, Quadratic, UndefinedError
-from semimix_cli.engine.space import Region
+from semimix_cli.engine.space import Region, folded
 from semimix_cli.engine.step import Step, best_step
 
 # The Newton decrement is the squared distance to the maximum in standard errors.
@@ -21,6 +21,10 @@ NEGLIGIBLE = 1e-3  # a gain that is left, but changes no conclusion
 MAX_ITERATIONS = 300
 RADIUS = 4.0
 _FAR_OUT = 150.0
+_TABLE_ERROR = 1e-6  # in a row's log-likelihood, where its terms are interpolated
+_SADDLE = 1e-2  # an upward curvature that is more than rounding
+_NUDGE = 0.05  # in internal coordinates: the step away from a saddle
+_ROUGHNESS = 0.1  # in standard errors: how far rough heights may disagree with the gradient
 # On a curved ridge to infinity the steps shrink for ever. A rough climb stops once this many
 # have together gained less than this for each iteration spent so far.
 _CRAWL = 10  # steps
@@ -36,6 +40,7 @@ class Stop(Enum):
     STALLED = auto()  # no step climbs, though the quadratic promises a gain
     OVERFLOWED = auto()  # the next point has no derivatives
     RAN_OUT = auto()  # of iterations
+    INEXACT = auto()  # the finest integrals that can be afforded still move the maximum
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +98,7 @@ class Ascent:
     def advanced(self, step: Step, region: Region, fraction: float = 1.0) -> Point:
         change = fraction * step.change
         values = region.moved(self.point.values, change)
-        return Point(values, self.quadratic.follow(change, fraction))
+        return Point(values, self.quadratic.follow(change, fraction), self.point.guide)
 
 
 def survey(
@@ -106,8 +111,9 @@ def survey(
     """The quadratic at a point and its best step."""
     if not np.isfinite(evaluation.loglik):
         raise UndefinedError
+    at_zero = folded(region.folds, evaluation.point.values)
     with np.errstate(all="ignore"):
-        quadratic = evaluation.quadratic(like)
+        quadratic = evaluation.quadratic(None if at_zero else like)
         total = (
             quadratic.information.sum() + quadratic.gradient.sum() + quadratic.nuisance_decrement
         )
@@ -119,7 +125,14 @@ def survey(
         for hold, slope in zip(region.holds, last.slopes, strict=True):
             if (hessian := hold.quantity.hessian(values)) is not None:
                 information = information + slope * hessian
-    step = best_step(information, quadratic.gradient, values, region, radius)
+    gradient = quadratic.gradient
+    for group in at_zero:
+        # Only the curvature shows that zero is a saddle, so it is lent a slope to leave by.
+        curvatures, axes = np.linalg.eigh(information[np.ix_(group, group)])
+        if curvatures[0] < -_SADDLE:
+            gradient = gradient.copy()
+            gradient[group] -= _NUDGE * curvatures[0] * axes[:, 0]
+    step = best_step(information, gradient, values, region, radius)
     return Ascent(evaluation, quadratic, step, region, information)
 
 
@@ -129,11 +142,15 @@ def line_search(
     """The first point along the step that is high enough, and the fraction of the step taken."""
     loglik = ascent.evaluation.loglik
     rounding = 1e-14 * abs(loglik) + 1e-12
+    if not likelihood.is_exact:
+        rounding += _TABLE_ERROR * math.sqrt(likelihood.dataset.n_rows)
     fraction = 1.0
+
     for attempt in range(tries):
         with np.errstate(all="ignore"):
             trial = likelihood.evaluate(ascent.advanced(ascent.step, ascent.region, fraction))
-        if trial.loglik >= loglik + 0.01 * fraction * ascent.decrement - rounding:
+        allowed = rounding + trial.is_rough * _ROUGHNESS * fraction * math.sqrt(ascent.decrement)
+        if trial.loglik >= loglik + 0.01 * fraction * ascent.decrement - allowed:
             return trial, fraction
         fraction *= 0.5 if attempt < 2 else 0.25
     return None
@@ -168,7 +185,8 @@ def maximise(
     radius, borrowed = RADIUS, like is not None
     ascent = survey(evaluation, region, radius, like, last)
     logliks: list[float] = []
-    last_decrement = math.inf
+    last_decrement, n_barred = math.inf, 0
+
     for iteration in range(max_iterations):
         # Near a saddle the decrement is small too, so a loose tolerance does not apply there.
         if ascent.decrement <= (tolerance if ascent.step.is_newton else min(tolerance, 1e-6)):
@@ -182,9 +200,15 @@ def maximise(
             return ascent.stopped(iteration, Stop.RAN_OFF if exact else Stop.LEVELLED_OFF)
         logliks.append(evaluation.loglik)
         last_decrement = ascent.decrement
-        found = line_search(likelihood, ascent, tries=1 if borrowed else 12)
+        found = line_search(
+            likelihood, ascent, tries=1 if borrowed else 12 if likelihood.is_exact else 6
+        )
         if found is not None:
             evaluation, fraction = found
+            # Rough integrals bar the way: each new placement of the nodes undoes the gain.
+            n_barred = n_barred + 1 if fraction < 0.5 and ascent.decrement < 1 else 0
+            if n_barred > 3 and not likelihood.is_exact:
+                return ascent.stopped(iteration, Stop.STALLED if exact else Stop.LEVELLED_OFF)
             length = fraction * np.abs(ascent.step.change).max(initial=0)
             radius = max(radius, 2 * length) if fraction == 1 else max(length, radius / 8, 0.01)
         elif not borrowed:

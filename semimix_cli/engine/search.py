@@ -1,5 +1,7 @@
 """The search for the highest maximum: several starts, screened on a subsample of large data."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -31,6 +33,7 @@ from semimix_cli.engine.newton import Ascent
 from semimix_cli.parallel.runner import Runner
 
 SAME_MAXIMUM = 0.01  # log-likelihoods this close belong to one maximum
+_SAME_ROUGHLY = 0.05  # the same, where the integrals are still rough
 _SUBSAMPLE_A_CLASS = 700
 # On a subsample, a maximum this far behind may still win, and a last class that gains
 # less than this may have been missed.
@@ -139,6 +142,8 @@ def _try_starts(
     disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE_LOGLIK
     gained_nothing = fewer is not None and best.loglik - fewer.loglik < SAME_MAXIMUM
     is_thorough = plan.starts >= _THOROUGH_STARTS and likelihood.dataset.n_rows <= _FEW_SUBJECTS
+    if not likelihood.is_exact:  # each start is dear, so a maximum that several reach will do
+        is_thorough &= sum(best.loglik - each.loglik < _SAME_ROUGHLY for each in maxima) < 2
     if is_thorough and (disagree or gained_nothing):
         maxima += runner.map(_run_start, shared, islice(candidates, _MORE_STARTS), label)
     if fewer is not None and max(maximum.loglik for maximum in maxima) < fewer.loglik - 1e-6:

@@ -14,6 +14,14 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 
+# Groups of coordinates that can change sign together at no cost, as the root of a variance can.
+Folds = tuple[tuple[int, ...], ...]
+
+
+def folded(folds: Folds, values: Floats, within: float = 2e-3) -> list[list[int]]:
+    """The groups that are at zero, where the gradient vanishes whether or not it is a maximum."""
+    return [group for group in map(list, folds) if np.abs(values[group]).max() <= within]
+
 
 @dataclass(frozen=True, eq=False)
 class Quantity:
@@ -32,9 +40,8 @@ class Quantity:
     lower: float = -math.inf  # on the working scale
     upper: float = math.inf
 
-    @property
-    def pivot(self) -> Floats:
-        """A direction in which the quantity can always be moved."""
+    def pivot(self, values: Floats) -> Floats:
+        """A direction in which the quantity can be moved."""
         return self.row
 
     @property
@@ -103,8 +110,7 @@ class Share(Quantity):
         logits = self.others @ values
         return np.exp(logits - np.logaddexp.reduce(logits))
 
-    @property
-    def pivot(self) -> Floats:
+    def pivot(self, values: Floats) -> Floats:
         return self.row if self.row.any() else -self.others.sum(axis=0)
 
     def value(self, values: Floats) -> float:
@@ -156,6 +162,7 @@ class Region:
     floors: Floats
     multipliers: tuple[int, ...] = ()
     multiplied: tuple[int, ...] = ()
+    folds: Folds = ()
 
     def holding(self, holds: Iterable[Hold]) -> Region:
         return replace(self, holds=(*self.holds, *holds))
@@ -195,7 +202,7 @@ class Region:
                 for g, h in zip(gaps, self.holds, strict=True)
             ):
                 break
-            pivots = np.array([hold.quantity.pivot for hold in self.holds])
+            pivots = np.array([hold.quantity.pivot(values) for hold in self.holds])
             slopes = self.hold_rows(values) @ pivots.T
             values = values + np.linalg.lstsq(slopes, gaps)[0] @ pivots
         return values
@@ -211,6 +218,7 @@ class Space:
     # Coordinates that multiply others, and so say nothing until those have left zero.
     multipliers: tuple[int, ...] = ()
     multiplied: tuple[int, ...] = ()
+    folds: Folds = ()
 
     @property
     def size(self) -> int:
@@ -225,7 +233,8 @@ class Space:
         bounds = tuple(bound for bound in self.bounds if ordered or not bound.orders_classes)
         rows = np.array([bound.row for bound in bounds]).reshape(len(bounds), self.size)
         floors = np.array([bound.floor for bound in bounds])
-        return Region(self.holds(fixed), bounds, rows, floors, self.multipliers, self.multiplied)
+        products = self.multipliers, self.multiplied
+        return Region(self.holds(fixed), bounds, rows, floors, *products, self.folds)
 
     def holds(self, shown: Mapping[str, float]) -> tuple[Hold, ...]:
         """When every share is given and they add up to one, the last follows from the others."""

@@ -1,5 +1,7 @@
 """A maximum, with what the inference needs to know about it."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection
 from contextlib import suppress
@@ -16,6 +18,7 @@ from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, Point, U
 from semimix_cli.engine.newton import NEGLIGIBLE, Ascent, Stop, survey
 from semimix_cli.engine.search import SAME_MAXIMUM, Search, maximum_of, search_maximum
 from semimix_cli.engine.step import InfeasibleError, free_directions
+from semimix_cli.inference.accuracy import prepared, refined
 from semimix_cli.inference.identification import Identification, identify
 from semimix_cli.inference.path import follow
 from semimix_cli.inference.scaling import Scaling
@@ -159,7 +162,12 @@ def find_fit(
     """Raises UndefinedError when no start gives a likelihood."""
     search = None
     with suppress(UndefinedError):
-        search = search_maximum(likelihood, plan, runner, fewer)
+        likelihood, near = prepared(likelihood, plan)
+        if near is None or plan.start:
+            search = search_maximum(likelihood, plan, runner, fewer)
+        else:
+            with runner.stage("Fitting"):
+                search = Search(finish(likelihood, near, plan))
     if plan.fixed and not (search and search.best.converged):
         # Values far from the start may be within reach along the profile from the free fit.
         with suppress(UndefinedError, InfeasibleError):
@@ -172,6 +180,7 @@ def find_fit(
                 search = replace(free, best=best, rivals=())
     if search is None:
         raise UndefinedError
+    likelihood, search = refined(likelihood, plan, search)
     return fit_of(likelihood, plan, search)
 
 
@@ -186,7 +195,8 @@ def improved(fit: Fit, point: Point) -> Fit:
     found = finish(fit.likelihood, impose(fit.likelihood, point, fit.best.region), fit.plan)
     rivals = (maximum_of(fit.best), *fit.search.rivals)
     search = replace(fit.search, best=found, rivals=rivals, starts_at_best=0)
-    return fit_of(fit.likelihood, fit.plan, search)
+    likelihood, search = refined(fit.likelihood, fit.plan, search)
+    return fit_of(likelihood, fit.plan, search)
 
 
 def settled(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:

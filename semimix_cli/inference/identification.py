@@ -1,5 +1,7 @@
 """Whether a maximum is a proper one, lies at infinity, or is flat."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -10,7 +12,7 @@ from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import has_exchangeable_classes
 from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, UndefinedError
 from semimix_cli.engine.newton import Ascent
-from semimix_cli.engine.space import Hold, Quantity
+from semimix_cli.engine.space import Hold, Quantity, folded
 from semimix_cli.engine.step import InfeasibleError, free_directions
 from semimix_cli.inference.path import follow
 from semimix_cli.records import Status
@@ -31,6 +33,7 @@ class Identification:
     infinite: dict[str, int] = field(default_factory=dict)  # the sign, by name
     undetermined: tuple[str, ...] = ()  # these change along a flat or infinite direction
     constrained: tuple[str, ...] = ()
+    on_edge: tuple[str, ...] = ()  # a variance of zero, or a correlation of one
     collapsed: bool = False  # a class is empty or the twin of another
 
     @property
@@ -45,7 +48,7 @@ class Identification:
     @property
     def irregular(self) -> set[str]:
         """The parameters for which neither a Wald interval nor a calibration holds."""
-        return {*self.lost, *self.constrained}
+        return {*self.lost, *self.constrained, *self.on_edge}
 
     @cached_property
     def covariance(self) -> Floats:
@@ -178,15 +181,22 @@ def identify(likelihood: Likelihood, best: Ascent) -> Identification:
             infinite[name] = sign
         else:
             undetermined.append(name)
+    on_edge: list[str] = []
+    if at_zero := folded(region.folds, values, 0.0):
+        working = {name: q.value(values) for name, q in likelihood.space.quantities.items()}
+        undetermined += [n for n, v in working.items() if np.isnan(v) and n not in undetermined]
+        on_edge += [name for name, value in working.items() if np.isinf(value)]
     active = (region.bounds[index] for index in best.step.active)
     constrained = tuple(dict.fromkeys(name for bound in active for name in bound.names))
 
-    status: Status = "boundary" if constrained or infinite or undetermined else "converged"
+    status: Status = (
+        "boundary" if constrained or infinite or undetermined or at_zero else "converged"
+    )
     if collapsed or not likelihood.is_identifiable:
         status = "not_identified"
     elif not (best.converged or run is not None) or not best.quadratic.definite:
         status = "not_converged"
-    elif flat.any() and run is None:
+    elif flat.any() and run is None and not at_zero:
         status = "not_identified"
     return replace(
         found,
@@ -194,4 +204,5 @@ def identify(likelihood: Likelihood, best: Ascent) -> Identification:
         infinite=infinite,
         undetermined=tuple(undetermined),
         constrained=constrained,
+        on_edge=tuple(on_edge),
     )

@@ -1,17 +1,22 @@
 """Likelihood-ratio limits: where twice the fall of the profile meets the cut-off."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 from semimix_cli.engine.likelihood import Point
+from semimix_cli.engine.newton import Ascent, survey
 from semimix_cli.engine.search import SAME_MAXIMUM
-from semimix_cli.engine.space import Quantity
+from semimix_cli.engine.space import Quantity, folded
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.points import HigherPointError, searched_point
 from semimix_cli.inference.walk import Limit, Walk, endless
 from semimix_cli.parallel.runner import Runner
 
 _MOST_BRANCHES = 8
+_OFF_THE_FOLD = 0.01  # in internal coordinates: where the walk from a variance of zero begins
 
 
 def _beyond_other_branches(
@@ -31,12 +36,27 @@ def _beyond_other_branches(
     return Limit(None, "failed")
 
 
+def _off_the_folds(fit: Fit) -> Ascent:
+    values = fit.values.copy()
+    for group in folded(fit.best.region.folds, values):
+        values[group[0]] = _OFF_THE_FOLD
+    return survey(fit.likelihood.evaluate(replace(fit.best.point, values=values)), fit.best.region)
+
+
 def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
     """The furthest limit from any local maximum above the cut-off, or a point above the fit."""
     name, side, z = task
     quantity = fit.likelihood.space.quantities[name]
     if fit.identification.infinite.get(name) == side:
         return endless(quantity, side)
+    if not math.isfinite(centre := quantity.value(fit.values)):
+        # Where a covariance is singular, every value is as good or the estimate is at one end.
+        if not side * centre < 0:
+            return endless(quantity, side)
+        try:
+            return Walk(fit, _off_the_folds(fit), quantity, side, z).limit()
+        except HigherPointError as higher:
+            return higher.point
     maxima = [fit.best, *fit.rivals(within=z * z / 2)]
     for rival in maxima[1:]:
         if rival.peak > fit.ceiling:

@@ -1,5 +1,7 @@
 """The covariance of the estimates, by each method."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -179,3 +181,8 @@ def estimate_variance(
         scales[scales == 1] = runner.map(_curvature_ratio, fit, names, "Profile curvatures")
     reported = variance.reported * np.outer(scales, scales)
     return Variance(method, variance.internal, reported, variance.resamples)
+
+
+def sandwich_or_observed(fit: Fit) -> Floats:
+    """Whichever the fit's likelihood ratios go with, in internal coordinates."""
+    return _sandwich(fit) if fit.scaling else _observed(fit)

@@ -11,9 +11,12 @@ from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.classes import Classes
+from semimix_cli.latent.effects import RandomEffects, next_nodes
+from semimix_cli.latent.kind import Latent
 from semimix_cli.latent.space_builder import SpaceBuilder
-from semimix_cli.latent.states import Latent
+from semimix_cli.latent.states import States
 from semimix_cli.latent.structure import Structure
+from semimix_cli.latent.trait import Trait
 from semimix_cli.records import Notice, Record
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.covariates import Covariate, Origins, choose_origins, plan_covariates
@@ -31,14 +34,15 @@ class OutcomePlan(Record):
 
     @classmethod
     @abstractmethod
-    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins) -> Self: ...
+    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, trait: Trait | None) -> Self:
+        """`trait` is the one that an earlier outcome measures."""
 
     @abstractmethod
     def lay_out(self, builder: SpaceBuilder) -> None:
         """Add its parameters, their constraints, and the blocks that they feed."""
 
     @abstractmethod
-    def factor(self, dataset: Dataset) -> Factor: ...
+    def factor(self, blueprint: Blueprint, dataset: Dataset) -> Factor: ...
 
     def own_model(self, blueprint: Blueprint) -> type[Model] | None:
         """A likelihood that serves it in place of the mixture."""
@@ -48,9 +52,15 @@ class OutcomePlan(Record):
         """The data as the model takes them. Raises UndefinedError if they define no likelihood."""
         return dataset
 
-    def log_entered(self, population: Population, dataset: Dataset) -> Floats | float:
-        """Each class's log chance of having come under observation: (K, n)."""
+    def log_entered(
+        self, population: Population, dataset: Dataset, states: States
+    ) -> Floats | float:
+        """Each state's log chance of having come under observation: (S, n)."""
         return 0.0
+
+    @property
+    def measures(self) -> Trait | None:
+        return None
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -70,6 +80,7 @@ class Blueprint(Record):
     n_classes: int
     membership: list[Covariate] = []
     outcomes: list[OutcomePlan]
+    nodes: int = 0  # of the quadrature, in each dimension
 
     @staticmethod
     def kinds(spec: Spec) -> list[type[OutcomePlan]]:
@@ -82,11 +93,27 @@ class Blueprint(Record):
         """Data drawn from a model take its `origins`, so that the parameters mean the same."""
         if origins is None:
             origins = choose_origins(outcome.design for outcome in reversed(dataset.outcomes))
-        return Blueprint(
+        blueprint = Blueprint(
             n_classes=len(spec.class_names) or spec.classes,
             membership=plan_covariates(dataset.membership, {}),
-            outcomes=[kind.draft(spec, dataset, origins) for kind in Blueprint.kinds(spec)],
+            outcomes=[],
         )
+        for kind in Blueprint.kinds(spec):
+            blueprint.outcomes.append(kind.draft(spec, dataset, origins, blueprint.trait))
+        return blueprint.finer() or blueprint
+
+    def finer(self) -> Blueprint | None:
+        """With more nodes, if it has random effects and more can be afforded."""
+        nodes = self.n_effects and next_nodes(self.n_effects, self.nodes)
+        return self.model_copy(update={"nodes": nodes}) if nodes else None
+
+    @property
+    def trait(self) -> Trait | None:
+        return next(filter(None, (outcome.measures for outcome in self.outcomes)), None)
+
+    @property
+    def n_effects(self) -> int:
+        return len(self.trait.effects) if self.trait else 0
 
     def of(self, kind: type[Kind]) -> Kind:
         return next(outcome for outcome in self.outcomes if isinstance(outcome, kind))
@@ -98,7 +125,9 @@ class Blueprint(Record):
 
     @property
     def latent(self) -> Latent:
-        return self.classes
+        return (
+            RandomEffects(self.classes, self.n_effects, self.nodes) if self.nodes else self.classes
+        )
 
     @property
     def exchangeable(self) -> bool:
@@ -121,6 +150,9 @@ class Blueprint(Record):
         for outcome in self.outcomes:
             outcome.lay_out(builder)
         self.latent.lay_out(builder)
-        left, right = np.array(builder.factors).T
+        products = [(index, *term) for index, terms in enumerate(builder.factors) for term in terms]
+        target, left, right, sign = np.array(products).T
         blocks, smooths = tuple(builder.blocks), tuple(builder.smooth_spans)
-        return Structure(self, builder.space(), blocks, left, right, builder.traits, smooths)
+        return Structure(
+            self, builder.space(), blocks, target, left, right, sign, builder.trait, smooths
+        )

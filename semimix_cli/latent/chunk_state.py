@@ -4,18 +4,22 @@ A mixture's information is the posterior mean of the complete-data information l
 posterior variance of the complete-data score.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
 import numpy as np
 
 from semimix_cli.arrays import Floats, softmax
-from semimix_cli.baseline.chains import Couplings
+from semimix_cli.baseline.chains import ChainSystem, Couplings
+from semimix_cli.baseline.moments import Moments, Spread, spread_product
 from semimix_cli.baseline.places import Touch
 from semimix_cli.latent.chunks import Chunk
-from semimix_cli.latent.mixes import Contrasts, Mixes, Weighted
-from semimix_cli.latent.part import Density, SteppedDensity
+from semimix_cli.latent.mixes import Centred, Contrasts, Mixes, Weighted
+from semimix_cli.latent.part import Density, SteppedDensity, SweptDensity
+from semimix_cli.latent.states import States
 
 
 @dataclass
@@ -25,8 +29,14 @@ class Curvature:
     local: Floats
     diagonal: Floats
     neighbours: Floats  # entry k joins values k and k + 1
-    cross: Floats
+    cross: Floats  # (n_local, n_moments, n_jumps)
+
     couplings: list[Couplings] = field(default_factory=list)
+    spreads: list[Spread] = field(default_factory=list)
+
+    def system(self, moments: Moments) -> ChainSystem:
+        rest = partial(spread_product, moments, self.spreads) if self.spreads else None
+        return ChainSystem(self.diagonal, self.neighbours, Couplings.joined(self.couplings), rest)
 
     def add_between(self, first: Touch, second: Touch, values: Floats) -> None:
         """Add the first rows' information between two values of the baseline."""
@@ -39,20 +49,28 @@ class Curvature:
 
 class ChunkState:
     def __init__(
-        self, chunk: Chunk, densities: list[tuple[slice, Density]], given: Floats | None
+        self,
+        chunk: Chunk,
+        states: States,
+        densities: list[tuple[slice, Density]],
+        given: Floats | None,
     ) -> None:
-        """With `given` posteriors the log-likelihood is the expected complete-data one."""
-        self.chunk, self.densities = chunk, densities
+        """With `given` class probabilities the log-likelihood is the expected one under them."""
+        self.chunk, self.states, self.densities, self._given = chunk, states, densities, given
         self.stepped = [(s, d) for s, d in densities if isinstance(d, SteppedDensity)]
-        joint = sum(
-            (density.log_density for _, density in densities[1:]), densities[0][1].log_density
-        )
-        self.is_uncertain = given is None and len(joint) > 1
-        if self.is_uncertain:
+        self.swept = [(s, d) for s, d in densities if isinstance(d, SweptDensity)]
+        joint = joint_density(densities)
+        if states.rule is not None:
+            joint = joint + states.log_weights
+        self.posteriors: Floats
+        if given is not None:
+            self._within, by_class = states.within_classes(joint)
+            self.posteriors = states.repeat(given) * self._within
+            by_subject = np.einsum("kn,kn->n", given, by_class)
+        elif len(joint) > 1:
             self.posteriors, by_subject = softmax(joint)
         else:
-            self.posteriors = np.ones(joint.shape) if given is None else given
-            by_subject = np.einsum("kn,kn->n", self.posteriors, joint)
+            self.posteriors, by_subject = np.ones(joint.shape), joint[0]
         common = sum(density.common_loglik for _, density in densities)
         self.loglik = chunk.sign * float(by_subject @ chunk.weights) + common
 
@@ -65,21 +83,24 @@ class ChunkState:
             gradient[span] += density.gradient(self.resp)
 
     def add_exits(self, exits: Floats) -> None:
-        """Add minus the gradient in the baseline's values, the events' own terms aside."""
+        """Add minus the gradient in the baseline's moments, the events' own terms aside."""
         for _, density in self.stepped:
-            density.add_exits(exits, self.resp)
+            density.add_exits(exits[0], self.resp)
+        for _, swept in self.swept:
+            for spans, rates in zip(swept.spans, swept.rates, strict=True):
+                spans.add(exits, np.einsum("msn,sn->mn", rates, self.resp))
 
     def scores(self, mixes: Mixes, n_local: int) -> Floats:
         """(n_local, R, n), up to terms that are the same in every state."""
         complete = sum(span.stop - span.start for span, _ in self.densities) == n_local
-        scores = (np.empty if complete else np.zeros)((n_local, *mixes.shape[::2]))
+        scores = (np.empty if complete else np.zeros)((n_local, *mixes.shape))
         for span, density in self.densities:
             density.scores(mixes, scores[span])
         return scores
 
     def whole_scores(self, n_local: int) -> Floats:
         """Each subject's: (n_local, n)."""
-        scores = self.scores(Weighted(self.posteriors), n_local)[:, 0]
+        scores = self.scores(Weighted(self.states, self.posteriors), n_local)[:, 0]
         for span, density in self.densities:
             scores[span] += density.common_scores()
         return scores
@@ -89,28 +110,61 @@ class ChunkState:
         for span, density in self.densities:
             information[span, span] += density.information(self.resp)
 
+    def _variance_mixes(self) -> Mixes | None:
+        """None where the state is known."""
+        states, posteriors = self.states, self.posteriors
+        if states.rule is not None:
+            shares = posteriors[None] if self._given is None else states.split(self._within)
+            return Centred(states, shares, posteriors * self.chunk.weights)
+        if self._given is None and states.size > 1:
+            return Contrasts(states, posteriors, self.chunk.weights)
+        return None
+
     def add_curvature(self, total: Curvature) -> None:
         self.add_information(total.local)
         sign, n_local = self.chunk.sign, len(total.local)
-        if self.is_uncertain:
-            mixes = Contrasts(self.posteriors, self.chunk.weights)
-            scores = self.scores(mixes, n_local)
+        if mixes := self._variance_mixes():
+            scores = mixes.finish(self.scores(mixes, n_local))
             flat = scores.reshape(n_local, -1)
             total.local -= sign * (flat @ flat.T)
+        mixed_rates = {}
         for span, density in self.stepped:
-            mixed_rates = {}
             for touch in density.touches:
                 own, rows = density.baseline_cross(touch, self.resp), touch.places.rows
-                if not self.is_uncertain:
-                    touch.places.add(total.cross[span], own)
+                if not mixes:
+                    touch.places.add(total.cross[span, 0], own)
                     continue
-                mixed_rates[touch] = mixes.of(touch.rate, rows)
+                mixed_rates[touch] = mixes.finish(mixes.of(touch.rate, rows), rows)
                 cross = np.einsum("prn,rn->pn", scores[..., rows], sign * mixed_rates[touch])
                 cross[span] += own
-                touch.places.add(total.cross, cross)
+                touch.places.add(total.cross[:, 0], cross)
             for first, second in combinations_with_replacement(density.touches, 2):
                 values = density.baseline_curvature(first, second, self.resp)
-                if self.is_uncertain:
+                if mixes and not self.swept:
                     both = (mixed_rates[touch][:, : len(values)] for touch in (first, second))
                     values -= sign * np.einsum("rn,rn->n", *both)
                 total.add_between(first, second, values)
+        if mixes and self.swept:
+            self._add_sweeps(total, mixes, scores, mixed_rates)
+
+    def _add_sweeps(
+        self, total: Curvature, mixes: Mixes, scores: Floats, touched: dict[Touch, Floats]
+    ) -> None:
+        """They make the variance dense in the baseline, so it is kept for each subject."""
+        [(span, swept)], sign = self.swept, self.chunk.sign
+        mixed = [mixes.finish(rates) for rates in swept.rates]
+        by_subject = np.ascontiguousarray(scores.transpose(2, 0, 1))
+        for index, (spans, rates) in enumerate(zip(swept.spans, mixed, strict=True)):
+            cross = sign * (by_subject @ np.ascontiguousarray(rates.T)).transpose(1, 2, 0)
+            cross[span] += swept.baseline_cross(index, self.resp)
+            spans.add(total.cross, cross)
+        n_rows = len(by_subject)
+        mixed += [np.pad(r, [(0, 0), (0, n_rows - r.shape[1])])[None] for r in touched.values()]
+        every = np.ascontiguousarray(np.concatenate(mixed).T)
+        places = [touch.places for touch in touched]
+        total.spreads.append(Spread(swept.spans, places, -sign * every.swapaxes(1, 2) @ every))
+
+
+def joint_density(densities: list[tuple[slice, Density]]) -> Floats:
+    first, *others = (density.log_density for _, density in densities)
+    return sum(others, first)

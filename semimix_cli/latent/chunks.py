@@ -10,6 +10,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.baseline.grid import Grid
+from semimix_cli.baseline.moments import Moments
 from semimix_cli.engine.likelihood import Point
 from semimix_cli.engine.space import Space
 from semimix_cli.latent.part import Parts
@@ -36,6 +37,7 @@ class Steps(ABC):
     grid: Grid
     events: Floats  # the weight of the events at each jump
     anchors: Floats  # information that keeps in place a jump that nothing else would
+    moments: Moments
     has_plugin_scores: bool
 
     @abstractmethod
@@ -68,9 +70,9 @@ class Factor(ABC):
         return None
 
 
-def cut(outcomes: list[Factor], prior: Factor, weights: Floats) -> list[Chunk]:
+def cut(outcomes: list[Factor], prior: Factor, weights: Floats, most: int) -> list[Chunk]:
     n_rows = len(weights)
-    n_chunks = max(round(n_rows / min(factor.chunk_size for factor in outcomes)), 1)
+    n_chunks = max(round(n_rows / min(most, *(factor.chunk_size for factor in outcomes))), 1)
 
     def chunks_of(factors: list[Factor], at_entry: bool) -> Iterator[Chunk]:
         wishes = filter(None, (factor.batches(n_chunks) for factor in factors))

@@ -10,10 +10,11 @@ import numpy as np
 from semimix_cli.arrays import Floats, Integers, softmax
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.kind import Latent
 from semimix_cli.latent.mixes import Mixes
 from semimix_cli.latent.part import Density, Part, Parts
 from semimix_cli.latent.space_builder import SpaceBuilder, times, uncentring
-from semimix_cli.latent.states import Latent
+from semimix_cli.latent.states import LogDensity, States
 from semimix_cli.latent.structure import ZERO
 from semimix_cli.terms.covariates import Covariate, in_words
 from semimix_cli.terms.design import Design
@@ -55,6 +56,11 @@ class Classes(Latent):
     def prior(self, dataset: Dataset) -> Factor:
         return _Prior(self.covariates, dataset.membership)
 
+    def states(
+        self, n: int, outcomes: LogDensity | None = None, start: Floats | None = None
+    ) -> States:
+        return States(self.n_classes)
+
     def lay_out(self, builder: SpaceBuilder) -> None:
         if self.n_classes == 1:
             return
@@ -80,7 +86,7 @@ class Classes(Latent):
         for number, logit in enumerate(logits, 1):
             others = [{other: 1.0} for other in logits if other != logit]
             builder.report(f"pi.{number}", {logit: 1.0}, others=others, testable=False, **traits)
-            if number > 1 and builder.traits is None:
+            if number > 1 and builder.trait is None:
                 names = (f"pi.{number - 1}", f"pi.{number}")
                 builder.at_least({logits[number - 2]: 1.0, logit: -1.0}, names=names, orders=True)
 
@@ -100,17 +106,20 @@ class Membership(Part):
         columns = Predictor.of(covariates, design).columns if covariates else np.ones((1, 1))
         self.predictor = Predictor(columns, n_own=len(columns))
 
-    def at(self, local: Floats, n_classes: int, cumulative: Floats) -> MembershipDensity:
-        return MembershipDensity(self.predictor, self.predictor.value(local, n_classes))
+    def at(self, local: Floats, states: States, moments: Floats) -> MembershipDensity:
+        return MembershipDensity(
+            self.predictor, states, self.predictor.value(local, states.n_classes)
+        )
 
 
 class MembershipDensity(Density):
-    def __init__(self, predictor: Predictor, logits: Floats) -> None:
-        self.predictor = predictor
+    def __init__(self, predictor: Predictor, states: States, logits: Floats) -> None:
+        self.predictor, self._states = predictor, states
         self.shares, log_total = softmax(logits)
-        self.log_density = logits - log_total
+        self.log_density = states.repeat(logits - log_total)
 
     def _by_column(self, resp: Floats) -> Floats:
+        resp = self._states.collapse(resp)
         return resp if resp.shape == self.shares.shape else resp.sum(axis=1, keepdims=True)
 
     def gradient(self, resp: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """The one mixture that composes the outcomes, with its step baseline if it has one."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
@@ -11,10 +13,13 @@ from semimix_cli.arrays import Floats, Integers
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import LatentLikelihood, Point, Quadratic
-from semimix_cli.latent.chunks import cut
+from semimix_cli.latent.chunks import PLAIN_ROWS, cut
 from semimix_cli.latent.mixture_evaluation import MixtureEvaluation
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.structure import Structure
+
+_CELLS = 150_000  # states times visits, of a chunk with random effects
+_MOST_KEPT = 20  # such chunks, whose densities an evaluation keeps; more are computed again
 
 
 class Mixture(Model, LatentLikelihood):
@@ -24,13 +29,27 @@ class Mixture(Model, LatentLikelihood):
         super().__init__(structure, dataset)
         blueprint = structure.blueprint
         self.n_classes, self.exchangeable = blueprint.n_classes, blueprint.exchangeable
-        factors = [outcome.factor(self.dataset) for outcome in blueprint.outcomes]
+        factors = [outcome.factor(blueprint, self.dataset) for outcome in blueprint.outcomes]
         self.kind = next((f.kind for f in factors if f.kind != Model.kind), self.kind)
         self.steps = next((factor.steps for factor in factors if factor.steps), None)
-        self.chunks = cut(factors, blueprint.latent.prior(dataset), dataset.weights)
+        self.latent, most = blueprint.latent, PLAIN_ROWS
+        n_states = self.latent.states(0).size
+        if blueprint.n_effects:
+            rows_each = 1 + (dataset.n_visits or 0) / dataset.n_rows
+            most = max(int(_CELLS / (n_states * rows_each)), 16)
+        self.keeps_chunks = not blueprint.n_effects or dataset.n_rows <= _MOST_KEPT * most
+        self.chunks = cut(factors, self.latent.prior(dataset), dataset.weights, most)
         self.given_posteriors: list[Floats | None] = [None] * len(self.chunks)
         # Half of this times each coordinate's square is taken from the log-likelihood.
         self.penalty: Floats = np.zeros(self.space.size)
+
+    @property
+    def is_exact(self) -> bool:
+        return not self.structure.blueprint.n_effects
+
+    def finer(self) -> Self | None:
+        blueprint = self.structure.blueprint.finer()
+        return type(self)(blueprint.lay_out(), self.dataset) if blueprint else None
 
     def evaluate(self, point: Point) -> MixtureEvaluation:
         with np.errstate(all="ignore"):
@@ -77,12 +96,19 @@ class Mixture(Model, LatentLikelihood):
         return expected
 
     def with_classes(self, n_classes: int) -> Self:
+        if not self.is_exact:  # its chunks are cut to the number of states
+            blueprint = self.structure.blueprint.model_copy(update={"n_classes": n_classes})
+            return (
+                self
+                if n_classes == self.n_classes
+                else type(self)(blueprint.lay_out(), self.dataset)
+            )
         other = copy(self)
         other.structure = self.structure.blueprint.model_copy(
             update={"n_classes": n_classes}
         ).lay_out()
         other.space, other.n_classes = other.structure.space, n_classes
-        other.penalty = np.zeros(other.space.size)
+        other.penalty, other.latent = np.zeros(other.space.size), other.structure.blueprint.latent
         return other
 
     def penalty_at(self, values: Floats) -> float:

@@ -2,80 +2,125 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
-from semimix_cli.baseline.chains import ChainSystem, Couplings
+from semimix_cli.arrays import Floats, Integers, softmax, taken
 from semimix_cli.baseline.elimination import Elimination, eliminate
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.engine.likelihood import LatentEvaluation, Point, Quadratic
-from semimix_cli.latent.chunk_state import ChunkState, Curvature
+from semimix_cli.latent.chunk_state import ChunkState, Curvature, joint_density
+from semimix_cli.latent.chunks import Chunk
+from semimix_cli.latent.kind import Latent
 from semimix_cli.latent.mixes import Weighted
 from semimix_cli.latent.part import Density
+from semimix_cli.latent.states import States
 from semimix_cli.latent.structure import extend
 
 if TYPE_CHECKING:
     from semimix_cli.latent.mixture import Mixture
 
 
+_STILL = 0.03  # in internal coordinates: how far the parameters move before the nodes follow
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """Where the nodes were placed, and for which parameters."""
+
+    values: Floats
+    placement: Floats  # a column for each row, and then for each row at its entry
+
+
 class MixtureEvaluation(LatentEvaluation):
     likelihood: Mixture
 
     def __init__(
-        self,
-        likelihood: Mixture,
-        point: Point,
-        densities: list[list[tuple[slice, Density]]] | None = None,
+        self, likelihood: Mixture, point: Point, like: MixtureEvaluation | None = None
     ) -> None:
+        """`like` is at the same point, and differs only in the class probabilities it is given."""
         self.likelihood, self.point, self.structure = likelihood, point, likelihood.structure
-        self.n_local = len(self.structure.left)
+        self.n_local, self._local = self.structure.n_local, self.structure.local(point.values)
         self.steps, self.jumps = likelihood.steps, np.exp(point.nuisance)
-        self.states = [
-            ChunkState(*arguments)
-            for arguments in zip(
-                likelihood.chunks,
-                densities or self._densities(),
-                likelihood.given_posteriors,
-                strict=True,
-            )
-        ]
-        loglik = sum(state.loglik for state in self.states)
+        self._moments = self.jumps if self.steps is None else self.steps.moments.of(self.jumps)
+        if not likelihood.is_exact:
+            self._place_nodes()
+        self._kept: list[ChunkState] = []
+        self._sums: tuple[Floats, Floats] | None = None
+        if like is not None and like._kept:
+            pairs = zip(like._kept, likelihood.given_posteriors, strict=True)
+            self._kept = [ChunkState(s.chunk, s.states, s.densities, given) for s, given in pairs]
+        elif likelihood.keeps_chunks:
+            self._kept = list(self.chunk_states())
+        loglik = sum(state.loglik for state in self._kept) if self._kept else self._sum_up()
         if self.steps is not None:
             loglik += float(self.steps.events @ point.nuisance)
         loglik -= likelihood.penalty_at(point.values) / 2
         self.loglik = float(loglik) if np.isfinite(loglik) else -np.inf
 
-    def _densities(self) -> list[list[tuple[slice, Density]]]:
-        steps, local = self.steps, self.structure.local(self.point.values)
-        cumulative = self.jumps if steps is None else steps.grid.segments.running(self.jumps)
-        return [
-            self.structure.densities(c.parts, local, cumulative) for c in self.likelihood.chunks
-        ]
+    def _columns(self, chunk: Chunk) -> Integers:
+        return chunk.rows + self.likelihood.dataset.n_rows * chunk.at_entry
 
-    @cached_property
-    def _local_gradient(self) -> Floats:
-        gradient = np.zeros(self.n_local)
-        for state in self.states:
+    def _densities(self, chunk: Chunk, states: States) -> list[tuple[slice, Density]]:
+        return self.structure.densities(chunk.parts, self._local, states, self._moments)
+
+    def _log_density(self, chunk: Chunk, states: States) -> Floats:
+        return joint_density(self._densities(chunk, states))
+
+    def _place_nodes(self) -> None:
+        """Held still for a small move, they make a finite mixture with exact derivatives."""
+        guide, values, latent = self.point.guide, self.point.values, self.likelihood.latent
+        if guide is not None and np.abs(values - guide.values).max() < _STILL:
+            return
+        n_columns = sum(len(chunk.rows) for chunk in self.likelihood.chunks)
+        placement = latent.states(n_columns).placement if guide is None else guide.placement.copy()
+        for chunk in self.likelihood.chunks:
+            own, outcomes = self._columns(chunk), partial(self._log_density, chunk)
+            placement[..., own] = latent.states(len(own), outcomes, taken(placement, own)).placement
+        self.point, self.is_rough = replace(self.point, guide=Guide(values, placement)), True
+
+    def _states(self, columns: Integers) -> States:
+        start = None if self.likelihood.is_exact else taken(self.point.guide.placement, columns)
+        return self.likelihood.latent.states(len(columns), start=start)
+
+    def chunk_states(self) -> Iterator[ChunkState]:
+        if self._kept:
+            yield from self._kept
+            return
+        for chunk, given in zip(
+            self.likelihood.chunks, self.likelihood.given_posteriors, strict=True
+        ):
+            states = self._states(self._columns(chunk))
+            yield ChunkState(chunk, states, self._densities(chunk, states), given)
+
+    def _sum_up(self) -> float:
+        """The chunks' log-likelihood, and in the same pass their gradients."""
+        loglik, gradient, exits = 0.0, np.zeros(self.n_local), np.zeros(self._moments.shape)
+        for state in self.chunk_states():
+            if not np.isfinite(loglik := loglik + state.loglik):
+                break
             state.add_gradient(gradient)
-        return gradient
+            if self.steps is not None:
+                state.add_exits(exits)
+        # What each jump is multiplied by in the log-likelihood: the risk set's total risk.
+        self._sums = gradient, exits if self.steps is None else self.steps.moments.by_jump(exits)
+        return loglik
 
-    @cached_property
-    def _at_risk(self) -> Floats:
-        """What each jump is multiplied by in the log-likelihood: the risk set's total risk."""
-        assert self.steps is not None
-        exits = np.zeros(len(self.jumps))
-        for state in self.states:
-            state.add_exits(exits)
-        return self.steps.grid.segments.running(exits, backward=True)
+    @property
+    def _gradient_and_risk(self) -> tuple[Floats, Floats]:
+        if self._sums is None:
+            self._sum_up()
+        assert self._sums is not None
+        return self._sums
 
     def quadratic(self, like: Quadratic | None = None) -> Quadratic:
         likelihood, values = self.likelihood, self.point.values
         jacobian = self.structure.jacobian(values)
-        local_gradient = self._local_gradient
+        local_gradient, at_risk = self._gradient_and_risk
         gradient = local_gradient @ jacobian - likelihood.penalty * values
         if like is None:
             curvature = self._curvature()
@@ -84,7 +129,7 @@ class MixtureEvaluation(LatentEvaluation):
         if self.steps is None:
             information = information if like is None else like.information
             return Quadratic(gradient, information, 0.0, lambda step, fraction: self.point.nuisance)
-        expected = self.jumps * self._at_risk
+        expected = self.jumps * at_risk
         elimination: Elimination = (
             like.factors
             if like
@@ -93,10 +138,8 @@ class MixtureEvaluation(LatentEvaluation):
                 self.jumps,
                 # They agree at the maximum; the larger keeps each log jump's step below one.
                 np.maximum(self.steps.events, expected) + self.steps.anchors,
-                ChainSystem(
-                    curvature.diagonal, curvature.neighbours, Couplings.joined(curvature.couplings)
-                ),
-                jacobian.T @ curvature.cross,
+                curvature.system(self.steps.moments),
+                jacobian.T @ self.steps.moments.by_value(curvature.cross),
                 information,
             )
         )
@@ -104,50 +147,61 @@ class MixtureEvaluation(LatentEvaluation):
 
     def _curvature(self) -> Curvature:
         n_local, n_jumps = self.n_local, len(self.jumps)
-        local, cross = np.zeros((n_local, n_local)), np.zeros((n_local, n_jumps))
+        local, cross = np.zeros((n_local, n_local)), np.zeros((n_local, *self._moments.shape))
         total = Curvature(local, np.zeros(n_jumps), np.zeros(n_jumps), cross)
-        for state in self.states:
+        for state in self.chunk_states():
             state.add_curvature(total)
         return total
 
     def scores(self, quadratic: Quadratic) -> Floats:
-        jacobian = self.structure.jacobian(self.point.values)
-        by_chunk = [jacobian.T @ s.whole_scores(self.n_local) for s in self.states]
-        if self.steps is not None:
-            along_baseline = self._baseline_scores(quadratic.factors.coupled)
-            for own, following in zip(by_chunk, along_baseline, strict=True):
-                own -= following
+        jacobian, by_chunk = self.structure.jacobian(self.point.values), []
+        following = None if self.steps is None else self._baseline_scores(quadratic.factors.coupled)
+        for state in self.chunk_states():
+            by_chunk.append(jacobian.T @ state.whole_scores(self.n_local))
+            if following is not None:
+                by_chunk[-1] -= following(state)
         scores = self.likelihood.by_row(by_chunk)
         # Each row bears its share of the penalty, so that the scores add up to zero.
         penalty_gradient = self.likelihood.penalty * self.point.values
         return scores - penalty_gradient[:, None] / self.likelihood.dataset.weights.sum()
 
-    def _baseline_scores(self, directions: Floats) -> Iterator[Floats]:
-        """Each chunk's scores as the cumulative baseline moves in each of these directions."""
+    def _baseline_scores(self, directions: Floats) -> Callable[[ChunkState], Floats]:
+        """A chunk's scores as the cumulative baseline moves in each of these directions."""
         assert self.steps is not None
         by_event = self.steps.grid.segments.increments(directions) / self.jumps
-        for state in self.states:
-            [(_, density)], own = state.stepped, np.zeros((len(directions), len(state.chunk.rows)))
-            for position, event in density.events():
-                own += by_event.take(position, axis=1) * event
-            for touch in density.touches:
-                rows = touch.places.rows
-                rate = np.einsum("kn,kn->n", state.posteriors[:, rows], touch.rate)
-                own[:, rows] -= directions.take(touch.places.position, axis=1) * rate
-            yield own
+        moments = self.steps.moments.of_values(directions)
+
+        def scores(state: ChunkState) -> Floats:
+            own = np.zeros((len(directions), len(state.chunk.rows)))
+            for _, density in state.stepped:
+                for position, event in density.events():
+                    own += by_event.take(position, axis=1) * event
+                for touch in density.touches:
+                    rows = touch.places.rows
+                    rate = np.einsum("kn,kn->n", state.posteriors[:, rows], touch.rate)
+                    own[:, rows] -= directions.take(touch.places.position, axis=1) * rate
+            for _, swept in state.swept:
+                for spans, rates in zip(swept.spans, swept.rates, strict=True):
+                    mean = np.einsum("msn,sn->mn", rates, state.posteriors)
+                    own -= np.einsum("pmn,mn->pn", spans.take(moments), mean)
+            return own
+
+        return scores
 
     def baseline_influence(self, quadratic: Quadratic, positions: Integers) -> Floats:
         chosen = np.zeros((1, len(self.jumps)))
         chosen[0, positions] = 1
-        by_chunk = self._baseline_scores(quadratic.factors.solve(chosen))
-        return self.likelihood.by_row(list(by_chunk))[0]
+        scores = self._baseline_scores(quadratic.factors.solve(chosen))
+        return self.likelihood.by_row(list(map(scores, self.chunk_states())))[0]
 
     def plugin_scores(self) -> tuple[Floats, Integers] | None:
-        if self.steps is None or not self.steps.has_plugin_scores:
+        if self.steps is None or not (self.steps.has_plugin_scores and self.likelihood.is_exact):
             return None
         expected = self.expected()
         spans = [block.span for block in self.structure.blocks if block.kind == "membership"]
-        shares = [index for span in spans for index in self.structure.left[span]]
+        shares = [
+            i for span in spans for i in self.structure.left[self.structure.target >= span.start]
+        ]
         covered = np.setdiff1d(np.arange(len(self.point.values)), shares)
         return expected.scores(expected.quadratic()), covered
 
@@ -159,13 +213,28 @@ class MixtureEvaluation(LatentEvaluation):
         elimination: Elimination = quadratic.factors
         return StepEstimate(self.steps.grid, self.jumps, elimination.system, -elimination.coupled)
 
-    def _exit_states(self) -> list[ChunkState]:
-        return [state for state in self.states if not state.chunk.at_entry]
+    def exit_states(self) -> Iterator[ChunkState]:
+        return (state for state in self.chunk_states() if not state.chunk.at_entry)
+
+    def posterior_states(self, rows: Integers, latent: Latent) -> tuple[States, Floats]:
+        """The states that `latent` gives these ascending rows, and their probabilities (S, n)."""
+        states = latent.states(len(rows), start=self._states(rows).placement)
+        posteriors, place = (
+            np.empty((states.size, len(rows))),
+            np.full(self.likelihood.dataset.n_rows, -1),
+        )
+        place[rows] = np.arange(len(rows))
+        for chunk in (chunk for chunk in self.likelihood.chunks if not chunk.at_entry):
+            if (wanted := place[chunk.rows] >= 0).any():
+                own = latent.states(len(chunk.rows), start=self._states(chunk.rows).placement)
+                found = softmax(self._log_density(chunk, own) + own.log_weights)[0]
+                posteriors[:, place[chunk.rows[wanted]]] = found[:, wanted]
+        return states, posteriors
 
     def posteriors(self) -> Floats:
-        posteriors = np.empty((self.likelihood.n_classes, self.likelihood.dataset.n_rows))
-        for state in self._exit_states():
-            posteriors[:, state.chunk.rows] = state.posteriors
+        posteriors = np.ones((self.likelihood.n_classes, self.likelihood.dataset.n_rows))
+        for state in self.exit_states() if len(posteriors) > 1 else ():
+            posteriors[:, state.chunk.rows] = state.states.collapse(state.posteriors)
         return posteriors
 
     def departures(self, latent_class: int) -> Floats:
@@ -173,10 +242,11 @@ class MixtureEvaluation(LatentEvaluation):
         own = [position for block in blocks for position in block.own[latent_class]]
         scores = np.zeros((len(own), self.likelihood.dataset.n_rows))
         information = np.zeros((self.n_local, self.n_local))
-        for state in self.states:
-            alone = np.zeros(state.posteriors.shape)
-            alone[latent_class] = state.chunk.sign
-            scores[:, state.chunk.rows] += state.scores(Weighted(alone), self.n_local)[own, 0]
+        for state in self.chunk_states():
+            states, alone = state.states, np.eye(self.likelihood.n_classes)[:, [latent_class]]
+            within = states.within_classes(np.log(state.posteriors + 1e-300))[0]
+            mixes = Weighted(states, state.chunk.sign * states.repeat(alone) * within)
+            scores[:, state.chunk.rows] += state.scores(mixes, self.n_local)[own, 0]
             state.add_information(information)
         sizes, axes = np.linalg.eigh(information[np.ix_(own, own)])
         kept = sizes > 1e-9 * sizes[-1]
@@ -185,12 +255,12 @@ class MixtureEvaluation(LatentEvaluation):
     def class_order(self) -> Integers:
         if not self.likelihood.exchangeable:
             return np.arange(self.likelihood.n_classes)
-        if self.structure.traits is not None:
-            return np.argsort(extend(self.point.values)[self.structure.traits], kind="stable")
+        if self.structure.trait is not None:
+            return np.argsort(extend(self.point.values)[self.structure.trait.thetas], kind="stable")
         span = self.structure.block("membership").span
         shares = sum(
             (np.exp(density.log_density) * state.chunk.weights).sum(axis=1)
-            for state in self._exit_states()
+            for state in self.exit_states()
             for own_span, density in state.densities
             if own_span == span
         )
@@ -200,12 +270,12 @@ class MixtureEvaluation(LatentEvaluation):
         if self.steps is None:
             return self.point
         with np.errstate(all="ignore"):
-            log_jumps = np.log(self.steps.events / self._at_risk)
+            log_jumps = np.log(self.steps.events / self._gradient_and_risk[1])
         # Those who enter late can outweigh the risk set far from the maximum.
         if not (finite := np.isfinite(log_jumps)).all():
             log_jumps = np.where(finite, log_jumps, self.likelihood.initial().nuisance)
-        return Point(self.point.values, self.steps.with_final_jumps(log_jumps))
+        return replace(self.point, nuisance=self.steps.with_final_jumps(log_jumps))
 
     def expected(self) -> MixtureEvaluation:
-        likelihood = self.likelihood.given_by_chunk([state.posteriors for state in self.states])
-        return MixtureEvaluation(likelihood, self.point, [state.densities for state in self.states])
+        classes = [state.states.collapse(state.posteriors) for state in self.chunk_states()]
+        return MixtureEvaluation(self.likelihood.given_by_chunk(classes), self.point, self)

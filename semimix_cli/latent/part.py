@@ -3,12 +3,16 @@
 Shapes use S for latent states, n for subjects and R for ways of mixing the states.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from semimix_cli.arrays import Floats, Integers
+from semimix_cli.baseline.moments import Spans
 from semimix_cli.baseline.places import Touch
 from semimix_cli.latent.mixes import Mixes
+from semimix_cli.latent.states import States
 
 
 class Density(ABC):
@@ -62,12 +66,23 @@ class SteppedDensity(Density):
         """Each row's information between the coefficients and the value: (n_local, n_rows)."""
 
 
+class SweptDensity(Density):
+    """One that is linear in a step baseline, through weights at points of each row's spans."""
+
+    spans: list[Spans]
+    rates: list[Floats]  # for each of them, minus the derivatives in the weights: (M, S, n)
+
+    @abstractmethod
+    def baseline_cross(self, index: int, resp: Floats) -> Floats:
+        """Each row's information between the coefficients and a span's weights: (n_local, M, n)."""
+
+
 class Part(ABC):
     """One factor's data for some subjects. It serves any number of classes."""
 
     @abstractmethod
-    def at(self, local: Floats, n_classes: int, cumulative: Floats) -> Density:
-        """`cumulative` is the step baseline at every event time."""
+    def at(self, local: Floats, states: States, moments: Floats) -> Density:
+        """The first row of `moments` is the step baseline at every event time."""
 
 
 # By the kind and index of their block. With no index, a part serves all the blocks of its kind.

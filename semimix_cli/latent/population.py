@@ -1,5 +1,7 @@
 """The distribution that given parameter values define, for any subjects' covariates."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +12,7 @@ from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.blueprint import Blueprint
 from semimix_cli.latent.part import Density, Parts
+from semimix_cli.latent.states import States
 from semimix_cli.latent.structure import Structure
 
 
@@ -37,12 +40,22 @@ class Population:
     def local(self, kind: str, index: int = 0) -> Floats:
         return self.coefficients[self.structure.block(kind, index).span]
 
-    def densities(self, parts: Parts) -> list[tuple[slice, Density]]:
+    def densities(self, parts: Parts, states: States) -> list[tuple[slice, Density]]:
         """Of parts that need no baseline, each beside the span of its coefficients."""
-        return self.structure.densities(parts, self.coefficients, np.empty(0))
+        return self.structure.densities(parts, self.coefficients, states, np.empty(0))
 
     def log_priors(self, dataset: Dataset) -> Floats:
         """Each class's log weight before any outcome is seen: (K, n)."""
         parts = self.blueprint.latent.prior(dataset).parts(np.arange(dataset.n_rows))
-        terms = (density.log_density for _, density in self.densities(parts))
+        terms = (
+            density.log_density for _, density in self.densities(parts, States(self.n_classes))
+        )
         return sum(terms, np.zeros((self.n_classes, dataset.n_rows)))
+
+    def reported_effects(self, scaled: Floats) -> Floats:
+        """The random effects in the user's units, from the scaled ones (D, ...)."""
+        trait, coordinates = self.blueprint.trait, self.structure.trait
+        assert trait is not None and coordinates is not None
+        return np.tensordot(
+            trait.to_reported @ trait.root(self.values[coordinates.root]), scaled, 1
+        )

@@ -1,5 +1,7 @@
 """The running list of a model's coordinates, reported names and bounds while it is laid out."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,16 +10,17 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.space import Bound, Product, Quantity, Share, Space
 from semimix_cli.errors import InputError
-from semimix_cli.latent.structure import ONE, ZERO, Block
+from semimix_cli.latent.structure import ONE, ZERO, Block, TraitCoordinates
 from semimix_cli.terms.covariates import Covariate
 from semimix_cli.words import dotted
 
 Linear = Mapping[int, float]  # a linear function: the weight of each coordinate, or of ONE
+Local = list[tuple[int, int, int]]  # a sum of products: two coordinates, and a sign
 MOST_PARAMETERS = 2000
 
 
-def times(coordinates: Sequence[int], multiplier: int = ONE) -> list[tuple[int, int]]:
-    return [(coordinate, multiplier) for coordinate in coordinates]
+def times(coordinates: Sequence[int], multiplier: int = ONE) -> list[Local]:
+    return [[(coordinate, multiplier, 1)] for coordinate in coordinates]
 
 
 def uncentring(covariates: list[Covariate], coordinates: Sequence[int]) -> Linear:
@@ -29,13 +32,14 @@ def uncentring(covariates: list[Covariate], coordinates: Sequence[int]) -> Linea
 class SpaceBuilder:
     def __init__(self, n_classes: int) -> None:
         self.n_classes = n_classes
-        self.traits: list[int] | None = None  # set by the outcome that measures them
+        self.trait: TraitCoordinates | None = None  # set by the outcome that measures it
+        self.folds: dict[int, list[int]] = {}  # by random effect, the coordinates that multiply it
         self.smooth_spans: list[slice] = []
         self.keys: list[str] = []
         self.multipliers: list[int] = []
         self.multiplied: list[int] = []
         self.blocks: list[Block] = []
-        self.factors: list[tuple[int, int]] = []
+        self.factors: list[Local] = []
         self._initial: list[float] = []
         self._reports: list[tuple[str, Linear, dict[str, Any]]] = []
         self._bounds: list[tuple[Linear, float, tuple[str, ...], bool]] = []
@@ -53,7 +57,7 @@ class SpaceBuilder:
         return len(self.keys) - 1
 
     def report(self, name: str, terms: Linear, **traits: Any) -> None:
-        """Add a reported parameter; `factors`, `others` and `contrast` choose its kind."""
+        """Add a reported parameter; `factors`, `others`, `kind` and `contrast` say its kind."""
         self._reports.append((name, terms, traits))
 
     def parameter(
@@ -99,9 +103,9 @@ class SpaceBuilder:
         self,
         kind: str,
         index: int,
-        leading: Sequence[tuple[int, int]],
-        own: Sequence[Sequence[tuple[int, int]]],
-        shared: Sequence[tuple[int, int]],
+        leading: Sequence[Local],
+        own: Sequence[Sequence[Local]],
+        shared: Sequence[Local],
     ) -> None:
         """Add a part whose local coefficients are `leading`, each class's `own`, then `shared`."""
         start = len(self.factors)
@@ -126,7 +130,8 @@ class SpaceBuilder:
         if "others" in traits:
             others = np.array([self._linear(other)[0] for other in traits.pop("others")])
             return Share(name, row, others=others, **traits)
-        return Quantity(name, row, **traits)
+        kind: type[Quantity] = traits.pop("kind", Quantity)
+        return kind(name, row, **traits)
 
     def space(self) -> Space:
         quantities: dict[str, Quantity] = {}
@@ -151,4 +156,5 @@ class SpaceBuilder:
             tuple(bounds),
             tuple(self.multipliers),
             tuple(self.multiplied),
+            tuple(map(tuple, self.folds.values())),
         )

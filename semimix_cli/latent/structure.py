@@ -1,8 +1,8 @@
 """How one vector of parameters gives every part its coefficients.
 
-A part knows only its own, *local*, coefficients. Each is a product of two entries of the
-vector extended by 0 and 1, which covers coefficients that are shared, fixed for
-identification, or bilinear such as theta * delta0. The chain rule is then written once, here.
+A part knows only its own, *local*, coefficients. Each is a sum of products of two entries of the
+vector extended by 0 and 1, which covers coefficients that are shared, fixed for identification,
+or bilinear such as theta * delta0. The chain rule is then written once, here.
 """
 
 from __future__ import annotations
@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.engine.space import Space
 from semimix_cli.latent.part import Density, Parts
+from semimix_cli.latent.states import States
 
 if TYPE_CHECKING:
     from semimix_cli.latent.blueprint import Blueprint
@@ -32,15 +33,33 @@ class Block:
     own: tuple[tuple[int, ...], ...]  # for each class, the local positions that are its alone
 
 
+@dataclass(frozen=True)
+class TraitCoordinates:
+    own: list[list[int]]  # each class's theta, and then its own effects
+    shared: list[int]
+    root: list[int]  # the entries of the random effects' L
+
+    @property
+    def thetas(self) -> list[int]:
+        return [row[0] for row in self.own]
+
+
 @dataclass(frozen=True, eq=False)
 class Structure:
     blueprint: Blueprint
     space: Space
     blocks: tuple[Block, ...]
-    left: Integers  # (n_local,)
+    # For each product: the local coefficient that it adds to, its two entries, and its sign.
+    target: Integers
+    left: Integers
     right: Integers
-    traits: list[int] | None  # the coordinate of each class's trait, where an outcome measures it
+    sign: Integers
+    trait: TraitCoordinates | None  # where an outcome measures one
     smooth_spans: tuple[slice, ...]  # the coordinates of each smooth term
+
+    @property
+    def n_local(self) -> int:
+        return self.blocks[-1].span.stop
 
     def block(self, kind: str, index: int = 0) -> Block:
         return next(b for b in self.blocks if (b.kind, b.index) == (kind, index))
@@ -52,31 +71,30 @@ class Structure:
 
     def local(self, values: Floats) -> Floats:
         extended = extend(values)
-        return extended[self.left] * extended[self.right]
+        return sums_by(self.target, self.sign * extended[self.left] * extended[self.right])
 
     def densities(
-        self, parts: Parts, local: Floats, cumulative: Floats
+        self, parts: Parts, local: Floats, states: States, moments: Floats
     ) -> list[tuple[slice, Density]]:
         """Of the parts that have a block, each beside its span."""
         return [
-            (span, part.at(local[span], self.blueprint.n_classes, cumulative))
+            (span, part.at(local[span], states, moments))
             for key, part in parts.items()
             if (span := self.span(*key))
         ]
 
     def jacobian(self, values: Floats) -> Floats:
         """Of the local coefficients: (n_local, n_parameters)."""
-        extended, rows = extend(values), np.arange(len(self.left))
-        jacobian = np.zeros((len(rows), len(extended)))
-        jacobian[rows, self.left] = extended[self.right]
-        jacobian[rows, self.right] += extended[self.left]
+        extended, jacobian = extend(values), np.zeros((self.n_local, len(values) + 2))
+        np.add.at(jacobian, (self.target, self.left), self.sign * extended[self.right])
+        np.add.at(jacobian, (self.target, self.right), self.sign * extended[self.left])
         return jacobian[:, :ZERO]
 
     def information(self, jacobian: Floats, gradient: Floats, information: Floats) -> Floats:
         """The parameters' information, from the local gradient and information."""
         size = jacobian.shape[1] + 2
         bend = np.zeros((size, size))
-        np.add.at(bend, (self.left, self.right), gradient)
+        np.add.at(bend, (self.left, self.right), self.sign * gradient[self.target])
         bend = bend[:ZERO, :ZERO]
         return jacobian.T @ information @ jacobian - bend - bend.T
 

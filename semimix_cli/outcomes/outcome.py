@@ -1,7 +1,9 @@
 """What the commands need of an outcome, beyond what its likelihood does."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -41,8 +43,8 @@ class Outcome(OutcomePlan):
         """Its own keys of a fit's result."""
         return {}
 
-    def with_robust_variance(self, baseline: StepEstimate, fit: Fit) -> StepEstimate:
-        """The fit's baseline, with a robust variance if the baseline is this outcome's."""
+    def baseline_to_keep(self, baseline: StepEstimate, fit: Fit) -> StepEstimate:
+        """The fit's baseline as a fit file holds it, if the baseline is this outcome's."""
         return baseline
 
     def directions(self, fit: Fit) -> dict[str, Any]:
@@ -78,10 +80,12 @@ def outcomes_of(blueprint: Blueprint) -> list[Outcome]:
     return cast(list[Outcome], blueprint.outcomes)
 
 
-def settled_spec(spec: Spec, blueprint: Blueprint) -> Spec:
+def settled_spec(spec: Spec, blueprint: Blueprint, but: Collection[str] = ()) -> Spec:
     """With every default that the data decided written out."""
-    outcomes = outcomes_of(blueprint)
-    return spec.setting({f"{o.name}.{key}": v for o in outcomes for key, v in o.settled.items()})
+    for outcome in outcomes_of(blueprint):
+        own = {key: value for key, value in outcome.settled.items() if key not in but}
+        spec = spec.setting({f"{outcome.name}.{key}": value for key, value in own.items()})
+    return spec
 
 
 @np.errstate(all="ignore")  # an infinite estimate overflows on the way to a residual of zero

@@ -1,5 +1,7 @@
 """A commented spec drafted from the user's files. What cannot be known is left as a TODO."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -40,7 +42,10 @@ def starter_spec(files: Sequence[Path], model: str | None = None, folder: Path =
     draft.note("Then run `semimix check` on this file, and `semimix fit`.")
     draft.add("model", model, ", ".join(MODELS))
     if len(MODELS[model]) > 1:
-        draft.add("classes", "2", "`semimix select` compares numbers of classes")
+        is_repeated = not files or ids_repeat(visits[0] if visits else subjects, id_column)
+        draft.add(
+            "classes", "1" if is_repeated else "2", "`semimix select` compares numbers of classes"
+        )
     draft.add("data", draft.path(subjects.path), table_size(subjects, "subject"))
     if id_column or visits:
         draft.column("id", column_named(subjects, id_column), "the subject")

@@ -1,5 +1,7 @@
 """Everything that `fit` shows of a result."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -69,10 +71,18 @@ def header_table(result: FitResult, name: str) -> Table:
             "Log-likelihood": likelihood,
             "Criteria": criteria,
             "Fitting": fitting,
+            "Random effects": _random(result),
             "Ties": result.ties,
             "Std. errors": _errors(result),
         },
     )
+
+
+def _random(result: FitResult) -> str | None:
+    if not isinstance(result.random, list):
+        return result.random
+    association = f"; association {result.association}" if result.association else ""
+    return f"{', '.join(result.random)} ({result.convergence.nodes} nodes each){association}"
 
 
 def _errors(result: FitResult) -> str | None:

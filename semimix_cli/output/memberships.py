@@ -1,6 +1,8 @@
 """Each subject's class probabilities, and how well they separate the classes."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +34,7 @@ class Memberships:
     subjects: Columns
     classes: Classes | None = None
     without_survival: Classes | None = None
+    effects: Sequence[str] = ()  # each has the columns `effect.NAME` and `effect_sd.NAME`
 
     def record(self, name: str) -> MembershipRecord:
         return MembershipRecord.model_construct(
@@ -46,13 +49,27 @@ class Memberships:
 
     def tables(self, name: str) -> Iterator[Table]:
         yield brief_header(self.result, name)
-        if self.classes is None:
+        if self.classes is None and not self.effects:
             yield Table("No subject is classified, because the fit failed")
             return
-        yield self._means("Mean class probabilities, by assigned class", self.classes)
+        if self.effects:
+            yield self._effects()
+        if self.classes is not None:
+            yield self._means("Mean class probabilities, by assigned class", self.classes)
         if self.without_survival is not None:
             yield self._means("The same without the survival data", self.without_survival)
-        yield Table("", notes=["--csv or -o FILE.csv gives each subject's probabilities."])
+        yield Table("", notes=["--csv or -o FILE.csv gives each subject's values."])
+
+    def _effects(self) -> Table:
+        rows: list[list[Cell]] = []
+        for name in self.effects:
+            means, spreads = self.subjects[f"effect.{name}"], self.subjects[f"effect_sd.{name}"]
+            rows.append(
+                [name, *(Rounded(x, 3) for x in (means.min(), means.max(), spreads.mean()))]
+            )
+        columns = list(map(Column, ("Effect", "Lowest", "Highest", "Mean uncertainty")))
+        note = "Posterior means, with the posterior standard deviation as their uncertainty."
+        return Table("Predicted random effects", columns, rows, [note])
 
     def _means(self, title: str, classes: Classes) -> Table:
         rows: list[list[Cell]] = [

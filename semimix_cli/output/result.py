@@ -1,5 +1,7 @@
 """The fit file. `None` is a value that is infinite, not defined or not asked for."""
 
+from __future__ import annotations
+
 from typing import Any, Literal
 
 from semimix_cli import __version__
@@ -79,6 +81,7 @@ class Convergence(Record):
     starts_tried: int
     starts_at_best: int
     screened_on: int | None = None  # the subsample's size, when starts were compared on one
+    nodes: int | None = None  # of the quadrature, for each random effect
     classes_supported: int | None = None  # when the classes asked for are too many
 
 
@@ -144,6 +147,8 @@ class FitResult(Record):
     se_method: str
     robust: Robust | None = None
     ties: Ties | None = None
+    random: Literal["none"] | list[str] | None = None  # the terms with random effects
+    association: Literal["classes", "shared", "current"] | None = None  # where there are any
     parameters: dict[str, Parameter]
     ratios: dict[str, Ratio] = {}  # by parameter name, or as `class 2 vs 1`
     warnings: list[Notice] = []

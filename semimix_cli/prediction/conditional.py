@@ -1,6 +1,6 @@
-"""Subjects' class probabilities, and the delta method for what is averaged over them.
+"""Subjects' latent states, and the delta method for what is averaged over them.
 
-Shapes use K for classes and n for subjects.
+Shapes use S for latent states and n for subjects.
 """
 
 from __future__ import annotations
@@ -16,8 +16,9 @@ from semimix_cli.arrays import Flags, Floats, Integers, softmax
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.chunks import PLAIN_ROWS, Factor
 from semimix_cli.latent.mixes import EachState
-from semimix_cli.latent.part import Density
+from semimix_cli.latent.part import Density, Parts
 from semimix_cli.latent.population import Population
+from semimix_cli.latent.states import States
 from semimix_cli.prediction.uncertainty import Estimate, Uncertainty
 
 _CELLS = 60_000  # of an array over classes and subjects that stays in the cache
@@ -25,15 +26,24 @@ _CELLS = 60_000  # of an array over classes and subjects that stays in the cache
 
 def _at_visits(population: Population, dataset: Dataset) -> list[Factor]:
     names = [visits.name for visits in dataset.visits if len(visits.subject)]
-    return [plan.factor(dataset) for plan in population.blueprint.outcomes if plan.name in names]
+    return [
+        plan.factor(population.blueprint, dataset)
+        for plan in population.blueprint.outcomes
+        if plan.name in names
+    ]
 
 
 def in_groups(
     population: Population, dataset: Dataset, rows: Integers, width: int = 1
 ) -> Iterator[Group]:
-    """The rows in groups that are worked on together, with `width` numbers for each class."""
+    """The rows in groups that are worked on together, with `width` numbers for each state."""
     sizes = (factor.chunk_size for factor in _at_visits(population, dataset))
-    size = min(max(_CELLS // (width * population.n_classes), 256), PLAIN_ROWS, *sizes)
+    n_states = population.blueprint.latent.for_predictions().states(0).size
+    size = min(
+        max(_CELLS // (width * n_states), 256 * population.n_classes // n_states, 8),
+        PLAIN_ROWS,
+        *sizes,
+    )
     return (Group(population, dataset, own) for own in np.array_split(rows, -(-len(rows) // size)))
 
 
@@ -46,23 +56,34 @@ class Group:
     rows: Integers
 
     @cached_property
-    def _densities(self) -> list[tuple[slice, Density]]:
+    def _parts(self) -> Parts:
         population, dataset = self.population, self.dataset
         factors = [population.blueprint.latent.prior(dataset), *_at_visits(population, dataset)]
-        return [pair for each in factors for pair in population.densities(each.parts(self.rows))]
+        return {key: part for factor in factors for key, part in factor.parts(self.rows).items()}
+
+    def _log_density(self, densities: list[tuple[slice, Density]], states: States) -> Floats:
+        return sum((d.log_density for _, d in densities), np.zeros((states.size, len(self.rows))))
+
+    @cached_property
+    def states(self) -> States:
+        def outcomes(states: States) -> Floats:
+            return self._log_density(self.population.densities(self._parts, states), states)
+
+        return self.population.blueprint.latent.for_predictions().states(len(self.rows), outcomes)
+
+    @cached_property
+    def _densities(self) -> list[tuple[slice, Density]]:
+        return self.population.densities(self._parts, self.states) if self.states.size > 1 else []
 
     @cached_property
     def evidence(self) -> Floats:
-        """The log probability of each class and the visits, up to a constant: (K, n)."""
-        evidence = np.zeros((self.population.n_classes, len(self.rows)))
-        for _, density in self._densities if len(evidence) > 1 else ():
-            evidence += density.log_density
-        return evidence
+        """The log probability of each state and the visits, up to a constant: (S, n)."""
+        return self._log_density(self._densities, self.states) + self.states.log_weights
 
     @cached_property
     def evidence_scores(self) -> list[tuple[slice, Floats]]:
         """Each part's derivatives of `evidence`: (its coefficients, K, n)."""
-        each_class, found = EachState(*self.evidence.shape), []
+        each_class, found = EachState(self.states, len(self.rows)), []
         for span, density in self._densities:
             found.append((span, np.empty((span.stop - span.start, *self.evidence.shape))))
             density.scores(each_class, found[-1][1])
@@ -71,18 +92,18 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class ByClass:
-    """A probability in each class, and its derivatives."""
+    """A probability in each state, and its derivatives."""
 
-    values: Floats  # (K, n)
+    values: Floats  # (S, n)
     condition_slopes: Floats | None = None  # in what the prediction's `Condition` is made from
-    # Adds the other derivatives, mixed with class weights (K, n), to a gradient (n_local, n).
+    # Adds the other derivatives, mixed with state weights (S, n), to a gradient (n_local, n).
     add_slopes: Callable[[Floats, Floats], None] | None = None
 
 
 class Condition(ABC):
     """Something more that is known of a group, such as survival to some time."""
 
-    log_chance: Floats  # of it in each class: (K, n)
+    log_chance: Floats  # of it in each state: (S, n)
     impossible: Flags  # where that chance is zero
 
     @abstractmethod
@@ -99,24 +120,28 @@ class Prediction:
     condition: Condition | None
 
     @cached_property
-    def weights(self) -> Floats:
-        """The class probabilities: (K, n)."""
+    def _log_weights(self) -> Floats:
         evidence = self.group.evidence
-        if len(evidence) == 1:
-            return np.ones(evidence.shape)
-        return softmax(evidence + self.condition.log_chance if self.condition else evidence)[0]
+        return evidence + self.condition.log_chance if self.condition else evidence
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The probabilities of the states: (S, n)."""
+        if self.group.states.size == 1:
+            return np.ones(self.group.evidence.shape)
+        return softmax(self._log_weights)[0]
 
     def estimate(
         self, by_class: ByClass, latent_class: int | None, uncertainty: Uncertainty | None
     ) -> Estimate:
         """In one class, or over all of them."""
-        weights, weight_slopes = self.weights, None
+        weights, weight_slopes, states = self.weights, None, self.group.states
         if latent_class is not None:
-            weights = np.zeros(weights.shape)
-            weights[latent_class] = 1
+            own = states.repeat(np.eye(states.n_classes)[:, [latent_class]])
+            weights = states.within_classes(self._log_weights)[0] * own
         value = np.clip(np.einsum("kn,kn->n", weights, by_class.values), 0, 1)
-        if latent_class is None and len(weights) > 1:
-            # Measured from the likeliest class, so that equal values leave a slope of exactly zero.
+        if (states.size if latent_class is None else states.n_nodes) > 1:
+            # Measured from the likeliest state, so that equal values leave a slope of exactly zero.
             gaps = by_class.values - by_class.values[self._likeliest]
             weight_slopes = weights * (gaps - np.einsum("kn,kn->n", weights, gaps))
             value[(by_class.values == 1).all(axis=0)] = 1
@@ -137,7 +162,7 @@ class Prediction:
         weight_slopes: Floats | None,
         uncertainty: Uncertainty,
     ) -> tuple[Floats, Flags]:
-        """`weight_slopes` is the derivative in the log weight of each class."""
+        """`weight_slopes` is the derivative in the log weight of each state."""
         group, gradient = self.group, np.zeros((len(uncertainty.local), weights.shape[1]))
         if weight_slopes is not None:
             for span, scores in group.evidence_scores:
@@ -152,7 +177,11 @@ class Prediction:
 
 def before_follow_up(population: Population, dataset: Dataset) -> Floats:
     """Class probabilities from the covariates and visits, and from having entered: (K, n)."""
-    groups = in_groups(population, dataset, np.arange(dataset.n_rows))
-    evidence = np.concatenate([group.evidence for group in groups], axis=1)
-    entered = sum(plan.log_entered(population, dataset) for plan in population.blueprint.outcomes)
-    return softmax(evidence + entered)[0]
+    found = []
+    for group in in_groups(population, dataset, np.arange(dataset.n_rows)):
+        own, states = dataset.take(group.rows), group.states
+        entered = sum(
+            plan.log_entered(population, own, states) for plan in population.blueprint.outcomes
+        )
+        found.append(states.collapse(softmax(group.evidence + entered)[0]))
+    return np.concatenate(found, axis=1)

@@ -1,5 +1,7 @@
 """A saved fit beside the new subjects that it is to predict for."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +10,7 @@ from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.data.loaded import Loaded
 from semimix_cli.latent.population import Population
 from semimix_cli.latent.saved import SavedModel
-from semimix_cli.prediction.conditional import Condition
+from semimix_cli.prediction.conditional import Condition, Group
 from semimix_cli.prediction.question import Question
 from semimix_cli.prediction.uncertainty import Uncertainty
 from semimix_cli.records import Notice
@@ -45,7 +47,7 @@ class Landmark(ABC):
     """Survival to the time of --given, for the prediction of another outcome."""
 
     @abstractmethod
-    def condition(self, rows: Integers) -> Condition: ...
+    def condition(self, group: Group) -> Condition: ...
 
     @abstractmethod
     def flags(self, rows: Integers) -> dict[str, Flags]: ...

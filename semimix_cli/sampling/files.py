@@ -1,5 +1,7 @@
 """The tables of one draw and a spec that fits them, filled in together so that they agree."""
 
+from __future__ import annotations
+
 from itertools import chain
 from typing import Any
 
@@ -66,6 +68,10 @@ class Files:
             self._add_sampling(self.spec[section.name], spec.sampling, cohort)
         if sampler.population.n_classes > 1:
             self.add("true_class", draw.classes + 1)
+        if (trait := sampler.population.blueprint.trait) and trait.effects:
+            effects = sampler.population.reported_effects(draw.states.effects[:, 0])
+            for name, column in zip(trait.effects, effects, strict=True):
+                self.add(f"true_{name}", column)
         self.spec |= {key: stated[key] for key in ("fit", "inference") if key in stated}
 
     def add(self, name: str, column: np.ndarray) -> str:

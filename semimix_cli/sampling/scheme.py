@@ -1,5 +1,7 @@
 """Who takes part in a study, and when they are seen: what its model does not describe."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -26,12 +28,19 @@ class Scheme(ABC):
     ) -> Attendance:
         """The visits within any follow-up. A cell is 0 where there is to be a value."""
 
+    def alike(self, normals: Floats, cohort: Cohort, random: Random) -> Floats:
+        """Standard normal values (..., n), made to resemble each other within clusters."""
+        if cohort.cluster is None or not self.correlation:
+            return normals
+        common = random.standard_normal(normals.shape)[..., cohort.cluster]
+        return np.asarray(
+            np.sqrt(1 - self.correlation) * normals + np.sqrt(self.correlation) * common
+        )
+
     def uniforms(self, cohort: Cohort, random: Random) -> Floats:
         """Alike within clusters, by a normal copula, so that the model still holds for each."""
-        shared = self.correlation
-        if cohort.cluster is None or not shared:
+        if cohort.cluster is None or not self.correlation:
             return random.random(cohort.n)
         from scipy.special import ndtr
 
-        own, common = random.standard_normal((2, cohort.n))
-        return ndtr(np.sqrt(1 - shared) * own + np.sqrt(shared) * common[cohort.cluster])
+        return ndtr(self.alike(random.standard_normal(cohort.n), cohort, random))

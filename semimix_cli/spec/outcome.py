@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from semimix_cli.spec.section import Faults, Name, Names, Section, Terms, Values, key
@@ -71,6 +72,11 @@ class FollowUpSection(OutcomeSection):
     def takes_episodes(self, spec: Spec) -> bool:
         """Whether a subject may have several (start, stop] rows."""
 
+    @property
+    def follows_visits(self) -> bool:
+        """Whether it needs the covariates of the visits at every moment of follow-up."""
+        return False
+
     @abstractmethod
     def has_plugin_variance(self, spec: Spec) -> bool: ...
 
@@ -116,13 +122,23 @@ class VisitsSection(OutcomeSection):
         """What is measured at a visit."""
 
     @property
+    def other_terms(self) -> dict[str, list[Term]]:
+        """Lists of terms besides the covariates, by the key that states each."""
+        return {}
+
+    @property
+    def may_have_effects(self) -> bool:
+        """Whether there are random effects, or will be if the data call for them."""
+        return False
+
+    @property
     def terms(self) -> list[Term]:
-        return self.covariates
+        return list(dict.fromkeys(chain(self.covariates, *self.other_terms.values())))
 
     @property
     def covariate_columns(self) -> list[str]:
         """Those that may be in either table: all but the visit time."""
-        return [column for column in columns_in(self.covariates) if column != self.time_name]
+        return [column for column in columns_in(self.terms) if column != self.time_name]
 
     @property
     def simulation_keys(self) -> list[str]:

@@ -1,5 +1,7 @@
 """Which keys go together. A combination that is not supported is refused by name."""
 
+from __future__ import annotations
+
 from semimix_cli.spec.faults import filter_faults, refused, repeated, required, term_faults, within
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
@@ -17,8 +19,12 @@ def broken_rules(spec: Spec) -> Faults:
     for name in given:
         if name not in needed:
             yield name, f"is not used by model {spec.model}. Remove it, or change the model."
-    if spec.classes == 1 and len(needed) > 1:
-        yield "classes", f"must be 2 or more for model {spec.model}. Add `classes: 2`."
+    if spec.classes == 1 and len(needed) > 1 and not spec.may_have_effects:
+        yield (
+            "classes",
+            f"must be 2 or more for model {spec.model} without random effects. Add `classes: 2`, "
+            "or `random: [intercept]` under items.",
+        )
     elif spec.classes == 1 and spec.membership_terms and not spec.class_names:
         yield "membership", "needs 2 or more classes, or model cure. Remove it or set classes."
     yield from _covariates(spec)
@@ -93,8 +99,8 @@ def _inference(spec: Spec) -> Faults:
     if method == "plugin" and not (spec.follow_up and spec.follow_up.has_plugin_variance(spec)):
         yield (
             "inference.se",
-            "plugin is only for right-censored cox, joint and cure with a shared baseline. "
-            "Use observed or score.",
+            "plugin is only for right-censored cox, joint and cure with a shared baseline "
+            "and no random effects. Use observed or score.",
         )
     for key in ("cluster", "sampling_weights"):
         if getattr(spec.sampling, key) and method not in (None, "sandwich", "bootstrap"):

@@ -1,5 +1,7 @@
 """The keys that every spec has. Which of them go together is settled in `rules`."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
@@ -143,6 +145,10 @@ class Spec(Section):
         return next(stated, None) or SamplingKeys.model_construct()
 
     @property
+    def may_have_effects(self) -> bool:
+        return any(section.may_have_effects for section in self.visits)
+
+    @property
     def class_names(self) -> tuple[str, ...]:
         return self.follow_up.class_names(self) if self.follow_up else ()
 
@@ -158,7 +164,12 @@ class Spec(Section):
     def subject_terms(self) -> list[Term]:
         """Every term that takes one value on a row of subjects."""
         sections = (section for section in self.outcomes if section not in self.visits)
-        return [term for section in sections for term in section.terms] + self.membership_terms
+        terms = [term for section in sections for term in section.terms] + self.membership_terms
+        if self.follow_up and self.follow_up.follows_visits:
+            terms += [
+                Term(column) for section in self.visits for column in section.covariate_columns
+            ]
+        return terms
 
     @property
     def terms(self) -> list[Term]:

@@ -45,8 +45,30 @@ class Design:
     def empty(n_rows: int) -> Design:
         return Design((), np.empty((0, n_rows)))
 
+    @staticmethod
+    def merged(designs: Sequence[Design]) -> Design:
+        """Columns with one name are the same."""
+        columns = {name: row for d in designs for name, row in zip(d.names, d.values, strict=True)}
+        if len(columns) == len(designs[0].names):
+            return designs[0]
+        return Design(tuple(columns), np.array(list(columns.values())))
+
     def take(self, rows: Rows) -> Design:
         return replace(self, values=taken(self.values, rows))
+
+
+@dataclass(frozen=True)
+class Course:
+    """Columns that are straight lines in time, with a line for each row."""
+
+    start: Design
+    rates: Floats
+
+    def at(self, time: Floats) -> Design:
+        return replace(self.start, values=self.start.values + self.rates * time)
+
+    def take(self, rows: Rows) -> Course:
+        return Course(self.start.take(rows), taken(self.rates, rows))
 
 
 def _levels_in_terms(terms: Sequence[Term], coding: Coding, strata: Sequence[str]) -> _Levels:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats
 from semimix_cli.terms.covariates import Covariate, standardised
 from semimix_cli.terms.design import Design
 
@@ -28,6 +28,7 @@ class Predictor:
 
     columns: Floats  # (n_own + n_shared, n): ones, the classes' own columns, the shared ones
     n_own: int
+    has_ones: bool = True  # false where the columns are sums over rows
 
     @staticmethod
     def of(covariates: list[Covariate], design: Design) -> Predictor:
@@ -47,19 +48,15 @@ class Predictor:
     def size(self, n_classes: int) -> int:
         return n_classes * self.n_own + len(self.shared)
 
-    def rows_of(self, latent_class: int, n_classes: int) -> Integers:
-        """Where the class's coefficient of each column is."""
-        own = np.arange(self.n_own) + latent_class * self.n_own
-        return np.append(own, np.arange(n_classes * self.n_own, self.size(n_classes)))
-
     def first(self, n_rows: int) -> Predictor:
-        return Predictor(self.columns[:, :n_rows], self.n_own)
+        return Predictor(self.columns[:, :n_rows], self.n_own, self.has_ones)
 
     def value(self, coefficients: Floats, n_classes: int) -> Floats:
         """(K, n)."""
         split = n_classes * self.n_own
         own = coefficients[:split].reshape(n_classes, -1)
-        return (own if self.n_own == 1 else own @ self.own) + coefficients[split:] @ self.shared
+        is_offset = self.n_own == 1 and self.has_ones
+        return (own if is_offset else own @ self.own) + coefficients[split:] @ self.shared
 
     def gradient(self, slopes: Floats) -> Floats:
         """From derivatives in the predictor (..., K, n) to those in the coefficients."""

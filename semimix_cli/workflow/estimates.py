@@ -1,5 +1,7 @@
 """A fit's parameters and ratios as the result shows them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 
@@ -31,7 +33,7 @@ def parameters(fit: Fit, variance: Variance | None, level: float) -> dict[str, P
     for (name, quantity), se in zip(space.quantities.items(), errors, strict=True):
         sign = found.infinite.get(name)
         estimate = quantity.clipped(shown[name])
-        is_lost = found.is_usable and name in found.lost
+        is_lost = (found.is_usable and name in found.lost) or math.isnan(shown[name])
         is_regular = math.isfinite(se) and name not in found.irregular
         listed[name] = Parameter(
             estimate=None if is_lost else estimate,
@@ -43,7 +45,7 @@ def parameters(fit: Fit, variance: Variance | None, level: float) -> dict[str, P
             lr_scale=fit.scale_and_df([name])[0] if fit.scaling and name not in fit.held else None,
             fixed=name in fit.held,
             infinite=None if sign is None else "+" if sign > 0 else "-",
-            on_constraint=name in found.constrained,
+            on_constraint=name in (*found.constrained, *found.on_edge),
             part=quantity.part,
         )
     return listed

@@ -1,5 +1,7 @@
 """Fit a spec, or take a saved fit up again."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,6 +14,7 @@ from semimix_cli.engine.newton import NEGLIGIBLE
 from semimix_cli.engine.search import LocalMaximum, Search
 from semimix_cli.engine.space import Space
 from semimix_cli.errors import InputError
+from semimix_cli.inference.accuracy import allowed_error
 from semimix_cli.inference.fit import Fit, find_fit, fit_of, refit, settled
 from semimix_cli.inference.variance import Variance
 from semimix_cli.latent.build import bind, build
@@ -81,7 +84,7 @@ def _found_again(result: FitResult, saved: SavedModel, model: Model, plan: Plan)
     failed = result.status in FAILED_STATUSES
 
     def is_as_saved(found: Fit) -> bool:
-        rounding = 1e-4 + 1e-10 * abs(found.loglik)
+        rounding = 1e-4 + 1e-10 * abs(found.loglik) if model.is_exact else allowed_error(model)
         return failed or (
             result.loglik is not None and abs(found.loglik - result.loglik) <= rounding
         )

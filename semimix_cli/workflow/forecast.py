@@ -1,11 +1,13 @@
 """Answer a question from a fit's result alone."""
 
+from __future__ import annotations
+
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.data.clocks import UNIT_IN_DOUBT
 from semimix_cli.data.loading import load_new_data
 from semimix_cli.errors import InputError
 from semimix_cli.latent.saved import SavedModel
-from semimix_cli.outcomes.outcome import outcomes_of
+from semimix_cli.outcomes.outcome import outcomes_of, settled_spec
 from semimix_cli.outcomes.registry import spec_from_mapping
 from semimix_cli.output.predictions import Forecast, Predictions
 from semimix_cli.output.result import FitResult
@@ -25,6 +27,7 @@ def forecast(result: FitResult, question: Question, runner: Runner) -> Forecast:
         return Forecast(result, level, question.given, Predictions.none(), warnings)
     spec = spec_from_mapping(result.spec)
     saved = SavedModel.from_state(result.state, spec)
+    spec = settled_spec(spec, saved.blueprint)
     question.check(spec)
     doubts = [notice.message for notice in result.warnings if notice.code == UNIT_IN_DOUBT]
     if doubts and question.given:

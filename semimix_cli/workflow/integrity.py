@@ -1,8 +1,11 @@
 """A fit file with a key removed is refused: its default would quietly mean something else."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any
 
+from semimix_cli import __version__
 from semimix_cli.errors import InputError
 from semimix_cli.latent.saved import SavedModel
 from semimix_cli.outcomes.outcome import outcomes_of
@@ -11,11 +14,15 @@ from semimix_cli.records import absent_keys
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.term import Term, columns_in
 
-# The first fits of format 1 have none of these. Each one's default is what those fits meant.
+# Earlier releases did not write these. Each one's default is what those fits meant.
 _LATER_KEYS = {
     "checks",
     "robust",
     "ties",
+    "random",
+    "association",
+    "convergence.nodes",
+    "blueprint.nodes",
     "parameters.lr_scale",
     "baseline.at",
     "data.coding.interactions",
@@ -51,7 +58,9 @@ def _absent(result: FitResult, spec: Spec, saved: SavedModel) -> Iterator[str]:
 
 def check_whole(result: FitResult, spec: Spec, name: str) -> None:
     saved, excused = SavedModel.from_state(result.state, spec, uncertainty=False), set()
-    for outcome in outcomes_of(saved.blueprint) if result.checks is None else ():
+    for outcome in (
+        outcomes_of(saved.blueprint) if result.versions.get("semimix") != __version__ else ()
+    ):
         homes = (f"spec.{outcome.name}", "blueprint.outcomes")
         excused |= _LATER_KEYS | {f"{home}.{key}" for home in homes for key in outcome.later_keys}
     if key := next((key for key in _absent(result, spec, saved) if key not in excused), None):

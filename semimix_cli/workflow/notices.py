@@ -1,5 +1,7 @@
 """What a user must be told about a fit."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from semimix_cli.checks.examined import model_of
 from semimix_cli.chi_square import residual_df
 from semimix_cli.engine.newton import Stop
+from semimix_cli.engine.space import folded
 from semimix_cli.inference.calibration import Calibration
 from semimix_cli.inference.classes import Classification
 from semimix_cli.inference.fit import Fit
@@ -17,6 +20,7 @@ from semimix_cli.latent.blueprint import Blueprint
 from semimix_cli.outcomes.outcome import outcomes_of
 from semimix_cli.output.result import Reason
 from semimix_cli.records import Notice
+from semimix_cli.words import in_prose
 
 _SMALL_CLASS = 10  # expected subjects
 _RUNAWAY = 100.0  # in internal coordinates
@@ -32,6 +36,13 @@ def _failure(fit: Fit, supported: int | None) -> Notice:
     found = fit.identification
     if unidentified := model_of(fit).structure.blueprint.unidentified:
         return unidentified
+    if fit.best.stop is Stop.INEXACT:
+        return Notice(
+            code="inexact_integrals",
+            message="The integral over the random effects could not be made accurate enough, as "
+            "when a variance is huge beside what each subject's answers say. Remove a term from "
+            "items.random, or use more informative items.",
+        )
     run = np.abs(fit.values - fit.likelihood.space.initial)
     if found.status == "not_converged" and run.max(initial=0) > _RUNAWAY:
         return Notice(
@@ -78,11 +89,23 @@ def _boundaries(fit: Fit) -> Iterator[Notice]:
             "never gives some answer. It has no standard error; use its one-sided "
             "likelihood-ratio interval.",
         )
+    if is_singular := folded(fit.best.region.folds, fit.values, 0.0):
+        edge = (
+            f", with {in_prose(list(found.on_edge))} at the end of its range"
+            if found.on_edge
+            else ""
+        )
+        yield Notice(
+            code="singular_effects",
+            message=f"The random effects' covariance is singular{edge}: the subjects differ in "
+            "fewer ways than the model allows. The other estimates stand. Fewer terms in "
+            "items.random would fit as well.",
+        )
     if found.undetermined:
+        cause = "a singular covariance" if is_singular else "an infinite estimate"
         yield Notice(
             code="undetermined",
-            message="With an infinite estimate the data do not determine "
-            f"{', '.join(found.undetermined)}.",
+            message=f"With {cause} the data do not determine {', '.join(found.undetermined)}.",
         )
     if found.constrained:
         yield Notice(

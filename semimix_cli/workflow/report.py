@@ -1,5 +1,7 @@
 """Put a fit's report together. A section is there when the model has the part that it shows."""
 
+from __future__ import annotations
+
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -71,8 +73,9 @@ def _model(fitted: Fitted) -> Iterator[str]:
     for outcome in (outcomes := outcomes_of(blueprint)):
         yield from outcome.words(fitted.spec)
     if len(outcomes) > 1:
+        given = "subject's trait" if blueprint.n_effects else "class"
         nouns = in_prose([outcome.noun for outcome in outcomes])
-        yield f"{nouns.capitalize()} are independent given the class."
+        yield f"{nouns.capitalize()} are independent given the {given}."
 
 
 def _parameter_key(blueprint: Blueprint, names: list[str]) -> list[str]:

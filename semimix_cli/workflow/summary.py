@@ -1,5 +1,7 @@
 """From a maximum to its result: checks, standard errors and Wald intervals."""
 
+from __future__ import annotations
+
 import platform
 
 import numpy as np
@@ -47,8 +49,8 @@ def summarise(
         warnings += notices.variance_notices(variance)
         warnings += notices.dependence_notices(reasons, method, fit.scaling is not None)
     baseline = best.evaluation.estimate(best.quadratic if usable else None)
-    for outcome in outcomes_of(blueprint) if fit.scaling and baseline else ():
-        baseline = outcome.with_robust_variance(baseline, fit)
+    for outcome in outcomes_of(blueprint) if baseline else ():
+        baseline = outcome.baseline_to_keep(baseline, fit)
     saved = SavedModel(
         blueprint,
         fit.values,
@@ -85,6 +87,7 @@ def summarise(
             "starts_at_best": fit.search.starts_at_best,
             "screened_on": fit.search.screened_on,
             "classes_supported": supported,
+            "nodes": blueprint.nodes or None,
         },
         "smooths": smooths(fit, variance, inference.level),
         "covariance": variance and {"names": list(listed), "matrix": with_nulls(variance.reported)},

@@ -1,5 +1,7 @@
 """The true model that data are drawn from: stated in a spec, or fitted."""
 
+from __future__ import annotations
+
 import hashlib
 from collections import ChainMap
 from collections.abc import Sequence
@@ -121,11 +123,12 @@ def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:
     scheme = StatedScheme(_with_origin(spec, "entry"), stated)
     pilot = _pilot(scheme)
     structure = Blueprint.draft(spec, pilot).lay_out()
+    scheme = StatedScheme(settled_spec(scheme.spec, structure.blueprint, but=["ties"]), stated)
     space, given = structure.space, spec.fit.fixed | stated.values
     optional = [outcome.unstated_values(space) for outcome in outcomes_of(structure.blueprint)]
     population = Population(structure, _true_coordinates(given, dict(ChainMap(*optional)), space))
     shares = np.exp(population.log_priors(pilot)).mean(axis=1)
-    is_by_share = structure.blueprint.exchangeable and structure.traits is None
+    is_by_share = structure.blueprint.exchangeable and structure.trait is None
     if is_by_share and (np.diff(shares) > 1e-9).any():
         raise InputError(
             f"simulate.values gives the classes shares of about {np.round(shares, 2).tolist()}, "

@@ -1,5 +1,8 @@
 """Whether each item follows its scale, and whether answers are independent within a class."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -29,28 +32,29 @@ _ITEM_FIT = (
 _BETWEEN_ITEMS = (
     "between_items",
     "Dependence between items",
-    "The model takes the answers at one visit to be independent within a class, so these "
+    "The model takes the answers at one visit to be independent given the trait, so these "
     "correlations of residuals should be near 0. A flagged pair shares something that the "
-    "classes do not explain; when many are flagged, more classes may be needed. Dependence "
+    "trait does not explain; when many are flagged, add random effects or classes. Dependence "
     "makes membership look more certain than it is, and calls for robust intervals.",
 )
 _BETWEEN_VISITS = (
     "between_visits",
     "Dependence between visits",
-    "The model takes a subject's visits to be independent within a class, so the correlation "
+    "The model takes a subject's visits to be independent given the trait, so the correlation "
     "of residuals from one visit to the next should be near 0. A flagged positive value means "
-    "that subjects differ in ways that the classes do not capture, which calls for "
-    "robust intervals.",
+    "that subjects differ in ways that the model does not capture, which calls for "
+    "random effects, or for robust intervals.",
 )
 
 
 def checks(plan: ItemsPlan, examined: Examined) -> Iterator[Check]:
     whole = examined.dataset
     n_answers = sum(scale.answers.size for scale in whole.of(Items).scales)
-    rows = examined.rows_for(n_answers, _ENOUGH_ANSWERS)
+    n_nodes = examined.population.blueprint.latent.for_residuals().states(0).n_nodes
+    rows = examined.rows_for(n_answers, _ENOUGH_ANSWERS / math.sqrt(n_nodes))
     dataset = whole.take(rows)
 
-    residuals = AnswerResiduals(examined.population, dataset, examined.posteriors[:, rows])
+    residuals = AnswerResiduals(examined.population, dataset, *examined.states(rows))
     made = _Checks(dataset.of(Items), residuals, MomentTests(examined.scores(rows), dataset))
     return (replace(check, notes=examined.sample_notes(rows)) for check in made)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from semimix_cli import limits
 from semimix_cli.arrays import Flags, Integers, taken
 from semimix_cli.data.cohort import Attendance
 from semimix_cli.data.dataset import Visits
@@ -17,7 +18,7 @@ from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults
 from semimix_cli.terms.design import Design
 from semimix_cli.terms.rank import design_faults
-from semimix_cli.words import listed
+from semimix_cli.words import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,20 @@ class Items(Visits):
                 )
         for fault in design_faults(self.design, spec.classes) if len(self.subject) else ():
             yield f"{self.name}.covariates", fault
+        for key in spec.of(ItemsSpec).other_terms if len(self.subject) else ():
+            yield from (
+                (f"{self.name}.{key}", fault) for fault in design_faults(self.others[key], 1)
+            )
+        yield from (("items.random", fault) for fault in self._slope_faults())
+
+    def _slope_faults(self) -> Iterator[str]:
+        if (slopes := self.others["random"]).names:
+            same = np.diff(self.subject) == 0
+            for name, column in zip(slopes.names, slopes.values, strict=True):
+                if not np.diff(column)[same].any():
+                    yield f"{quoted(name)} never changes between a subject's visits. Remove it."
+            if len(slopes.names) > limits.SLOPES:
+                yield f"has over the limit of {limits.SLOPES} slopes. Remove some."
 
     def doubts(self, spec: Spec) -> Faults:
         section = spec.of(ItemsSpec)

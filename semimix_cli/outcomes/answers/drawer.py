@@ -1,5 +1,7 @@
 """Draw the answers at the visits that a scheme supplies."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +10,8 @@ from semimix_cli.arrays import Random
 from semimix_cli.data.cohort import Cohort
 from semimix_cli.data.dataset import Dataset, FollowUp, Observed
 from semimix_cli.outcomes.answers.data import Items
-from semimix_cli.outcomes.answers.levels import Levels
+from semimix_cli.outcomes.answers.levels import scale_probabilities
+from semimix_cli.outcomes.answers.plan import ItemsPlan
 from semimix_cli.outcomes.answers.section import ItemsSpec
 from semimix_cli.sampling.files import Files, as_words
 from semimix_cli.sampling.sampler import Draw, Drawer, pick
@@ -35,13 +38,19 @@ class AnswersDrawer(Drawer):
     def drawn(self, draw: Draw, random: Random) -> Observed:
         items = _blank(self.scheme, draw.cohort, draw.dataset.follow_up, random)
 
+        columns = self.population.blueprint.of(ItemsPlan).columns_of(items)
         for index, scale in enumerate(items.scales):
             cells = len(scale.items) * len(scale.levels) * self.population.n_classes
             width = max(_CELLS // cells, 1)
             for start in range(0, len(items.subject), width):
                 visits = slice(start, start + width)
                 own = draw.classes[items.subject[visits]]
-                chances = Levels.of(self.population, index, items.design.take(visits)).probabilities
+                chances = scale_probabilities(
+                    self.population,
+                    index,
+                    columns.take(visits),
+                    draw.states.take(items.subject[visits]),
+                )
                 chances = chances[:, :, own, np.arange(len(own))]
                 levels = pick(chances, random.random(chances.shape[1:]))
                 scale.answers[:, visits] = np.where(scale.answers[:, visits] < 0, -1, levels)

@@ -1,20 +1,27 @@
 """The model of the answers without its data, and its parameters."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from itertools import chain
+from typing import Literal, Self
 
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.blueprint import OutcomePlan
-from semimix_cli.latent.space_builder import Linear, SpaceBuilder, times, uncentring
+from semimix_cli.latent.space_builder import Linear, Local, SpaceBuilder, times, uncentring
 from semimix_cli.latent.structure import ONE, ZERO
+from semimix_cli.latent.trait import Trait
 from semimix_cli.outcomes.answers.data import Items, Scale
 from semimix_cli.outcomes.answers.section import ItemsSpec
 from semimix_cli.records import Record
 from semimix_cli.spec.schema import Spec
-from semimix_cli.terms.covariates import Origins, plan_covariates
+from semimix_cli.terms.covariates import Covariate, Origins, plan_covariates
+from semimix_cli.terms.design import Design
 from semimix_cli.words import dotted
 
 
@@ -26,12 +33,53 @@ class ScalePlan(Record):
     direction: float  # 1, or -1 when the scale seems to run against the first
 
 
+_ENOUGH_FOR_A_SLOPE = 20  # subjects with three visits
+
+
+@dataclass(frozen=True)
+class ItemGroup:
+    """Items of one scale that have one linear predictor, and so one part of the likelihood."""
+
+    scale: int
+    items: list[int]  # within the scale
+    covariates: list[Covariate]
+
+
 class ItemsPlan(OutcomePlan):
     name = ItemsSpec.name
     scales: list[ScalePlan]
+    random: list[str] = []  # the terms, as a spec states them
+    slopes: list[Covariate] | None = None  # their columns but for the intercept; None without them
+    loadings: Literal["by_scale", "by_item"] = "by_scale"
+    by_item: dict[str, list[Covariate]] = {}
+
+    @property
+    def measures(self) -> Trait:
+        return Trait(covariates=self.covariates, slopes=self.slopes)
+
+    def columns_of(self, items: Items) -> Design:
+        """Those that the model uses."""
+        covariates = chain(self.covariates, self.slopes or [], *self.by_item.values())
+        names, columns = tuple(dict.fromkeys(c.name for c in covariates)), items.columns
+        if names == columns.names:
+            return columns
+        return Design(names, columns.values[[columns.names.index(name) for name in names]])
+
+    @property
+    def groups(self) -> list[ItemGroup]:
+        groups = []
+        for index, scale in enumerate(self.scales):
+            apart = [self.loadings == "by_item" or item in self.by_item for item in scale.items]
+            if together := [j for j, is_apart in enumerate(apart) if not is_apart]:
+                groups.append(ItemGroup(index, together, self.covariates))
+            for j in (j for j, is_apart in enumerate(apart) if is_apart):
+                groups.append(
+                    ItemGroup(index, [j], self.covariates + self.by_item.get(scale.items[j], []))
+                )
+        return groups
 
     @classmethod
-    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins) -> Self:
+    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, trait: Trait | None) -> Self:
         items, scales = dataset.of(Items), []
         excess = cache(lambda index: _excess(items.scales[index], items.subject, dataset.n_rows))
         for index, scale in enumerate(items.scales):
@@ -45,42 +93,74 @@ class ItemsPlan(OutcomePlan):
                     direction=-1.0 if index and excess(index) @ excess(0) < 0 else 1.0,
                 )
             )
-        return cls(scales=scales, covariates=plan_covariates(items.design, origins))
+        section = spec.of(ItemsSpec)
+        random, slopes = _random(spec, items)
+        return cls(
+            scales=scales,
+            covariates=plan_covariates(items.design, origins),
+            random=random,
+            slopes=plan_covariates(slopes, {}) if random else None,
+            loadings=section.loadings,
+            by_item={item: _uncentred(items.others[f"by_item.{item}"]) for item in section.by_item},
+        )
 
     def lay_out(self, builder: SpaceBuilder) -> None:
-        n_classes = builder.n_classes
-        builder.traits = thetas = [ZERO] + [
-            builder.parameter(
-                f"theta.{number}", part="items", testable=False, labelled=True, lower=0.0
-            )
-            for number in range(2, n_classes + 1)
-        ]
-        builder.rising(thetas, orders=True)
-        own, shared = builder.coefficients(
-            "effect", self.covariates, thetas, part="items", is_effect=True
-        )
-        builder.multiplied += [index for row in (*own, shared) for index in row if index != ZERO]
-        trait_varies = n_classes > 1 or bool(self.covariates)
+        trait = self.measures.lay_out(builder)
+        varies = builder.n_classes > 1 or bool(self.covariates or self.random)
+        shift, groups = uncentring(self.covariates, trait.shared), list(enumerate(self.groups))
         for index, scale in enumerate(self.scales):
-            loading = ONE
-            if index and trait_varies:
-                name = dotted("loading", scale.name)
-                loading = builder.parameter(name, scale.direction, multiplier=True, part="items")
-            shift = uncentring(self.covariates, shared)
-            leading = _scale(builder, scale, loading, shift, trait_varies)
-            builder.block(
-                "scale",
-                index,
-                leading,
-                [times(row, loading) for row in own],
-                times(shared, loading),
+            loadings = self._loadings(builder, index) if varies else [ONE] * len(scale.items)
+            levels = _levels(builder, scale, loadings[0], shift, varies)
+            locations = [ZERO, *_locations(builder, scale, loadings, shift)]
+            for number, group in (pair for pair in groups if pair[1].scale == index):
+                first, *others = group.items
+                loading, location = loadings[first], locations[first]
+                gaps = [[(locations[j], ONE, 1), (location, ONE, -1)] for j in others]
+                own = [times(row, loading) for row in trait.own]
+                for row in own:
+                    row[0].append((location, ONE, 1))
+                item = scale.items[first]
+                alone = [
+                    builder.coefficient(
+                        dotted("by_item", item, c.name), c, part=self.name, is_effect=True
+                    )
+                    for c in self.by_item.get(item, [])
+                ]
+                shared = [*times(trait.shared, loading), *times(alone), *times(trait.root, loading)]
+                builder.block("scale", number, [*levels, *gaps], own, shared)
+
+    def _loadings(self, builder: SpaceBuilder, index: int) -> list[int]:
+        """Each item's. The first of all is 1."""
+        scale = self.scales[index]
+        names = scale.items if self.loadings == "by_item" else [scale.name]
+        loadings = [
+            builder.parameter(
+                dotted("loading", name), scale.direction, multiplier=True, part=self.name
             )
+            if index or position
+            else ONE
+            for position, name in enumerate(names)
+        ]
+        return loadings * (len(scale.items) // len(names))
 
 
-def _scale(
+def _locations(
+    builder: SpaceBuilder, scale: ScalePlan, loadings: list[int], shift: Linear
+) -> Iterator[int]:
+    """The b of each item after the first."""
+    for item, loading in zip(scale.items[1:], loadings[1:], strict=True):
+        yield (location := builder.coordinate(name := dotted("b", item)))
+        steeper = {loading: 1.0, loadings[0]: -1.0}
+        centred = {"factors": [steeper, shift]} if shift and loading != loadings[0] else {}
+        builder.report(
+            name, {location: 1.0}, part="items", labelled=loading != loadings[0], **centred
+        )
+
+
+def _levels(
     builder: SpaceBuilder, scale: ScalePlan, loading: int, shift: Linear, trait_varies: bool
-) -> list[tuple[int, int]]:
-    """The scale's a, phi and b, less those that are fixed at 0 or 1."""
+) -> list[Local]:
+    """The scale's a and phi, less those that are fixed at 0 or 1."""
     n_levels = len(scale.levels)
     log_odds = np.log(np.add(scale.counts, 0.5) / (scale.counts[0] + 0.5))
     intercepts = [
@@ -111,8 +191,29 @@ def _scale(
             upper=1.0,
         )
     builder.rising([ZERO, *scores, ONE])
-    locations = [builder.parameter(dotted("b", item), part="items") for item in scale.items[1:]]
-    return times([*intercepts, *scores, *locations])
+    return times([*intercepts, *scores])
+
+
+def _uncentred(design: Design) -> list[Covariate]:
+    """So that an item's b stays its location where these covariates are zero."""
+    return [
+        Covariate(name=name, centre=0.0, spread=float(np.abs(column).max()) or 1.0)
+        for name, column in zip(design.names, design.values, strict=True)
+    ]
+
+
+def _random(spec: Spec, items: Items) -> tuple[list[str], Design]:
+    """The random terms, as stated or by default, and the columns of the slopes."""
+    section, slopes = spec.of(ItemsSpec), items.others["random"]
+    if section.random is not None:
+        return ([] if section.random == "none" else ["intercept", *section.slope_terms]), slopes
+    if not section.covariates or sums_by(items.subject, items.given.sum(axis=0)).max() < 2:
+        return [], slopes
+    time = items.others.get("time")
+    n_followed = np.count_nonzero(np.bincount(items.subject) >= 3)
+    if time and time.names[0] not in spec.categorical and n_followed >= _ENOUGH_FOR_A_SLOPE:
+        return ["intercept", *time.names], time
+    return ["intercept"], slopes
 
 
 def _excess(scale: Scale, subject: Integers, n_rows: int) -> Floats:

@@ -1,21 +1,22 @@
 """The probability of each answer at the visits of new subjects."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Integers
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.errors import InputError
 from semimix_cli.inference.probability_limits import logit_limits
-from semimix_cli.latent.population import Population
 from semimix_cli.outcomes.answers.counts import find_patterns
 from semimix_cli.outcomes.answers.data import Items
-from semimix_cli.outcomes.answers.levels import Levels
+from semimix_cli.outcomes.answers.levels import group_levels
 from semimix_cli.outcomes.answers.plan import ItemsPlan
 from semimix_cli.outcomes.answers.section import ItemsSpec
 from semimix_cli.prediction.conditional import ByClass, Group, Prediction
@@ -44,22 +45,22 @@ def predict(plan: ItemsPlan, setting: Setting, landmark: Landmark | None) -> Dra
     if visits.time is not None:
         labels = np.array(visits.time_labels, dtype=object)
         units["visit"] = labels[visits.time.astype(int)] if len(labels) else visits.time
-    flagged, notes = {}, []
+    flagged, notes, design = {}, [], plan.columns_of(visits)
     if dataset.follow_up is not None:
         notes.append(f"As if every subject stayed alive to answer after time {given or 0:g}.")
     if landmark is None or given is None:
         title = "Probability of each answer, from the covariates"
-        columns = [dataset.membership.values[:, visits.subject], visits.design.values]
+        columns = [dataset.membership.values[:, visits.subject], design.values]
         first, pattern = find_patterns(np.concatenate(columns))
         distinct, unseen = (
-            (visits.subject[first], visits.design.take(first)),
+            (visits.subject[first], design.take(first)),
             replace(dataset, outcomes=()),
         )
         found = _estimates(plan, setting, unseen, *distinct, None).take(pattern)
     else:
         title = f"Probability of each answer, given survival to {given:g} and the answers by then"
         dataset, more = visits_until(setting.spec, dataset, given)
-        found = _estimates(plan, setting, dataset, visits.subject, visits.design, landmark)
+        found = _estimates(plan, setting, dataset, visits.subject, design, landmark)
         # A single class's probabilities owe nothing to survival.
         notices += more + landmark.vet(list(found.se[:: len(setting.classes)]))
         flagged = landmark.flags(visits.subject)
@@ -90,14 +91,19 @@ def _estimates(
     """At visits of these subjects with these covariates: a row for each item, level and class."""
     n_answers = sum(len(scale.items) * len(scale.levels) for scale in plan.scales)
     found = Estimates.blank(n_answers * len(setting.classes), len(subject))
-    for start in range(0, len(subject), _VISITS):
-        visits = slice(start, start + _VISITS)
+    width = (
+        _VISITS
+        * setting.population.n_classes
+        // setting.population.blueprint.latent.for_predictions().states(0).size
+    )
+    for start in range(0, len(subject), width):
+        visits = slice(start, start + width)
         group = Group(setting.population, dataset, subject[visits])
-        prediction = Prediction(group, landmark.condition(group.rows) if landmark else None)
+        prediction = Prediction(group, landmark.condition(group) if landmark else None)
         estimates = (
             prediction.estimate(by_class, latent_class, setting.uncertainty)
             for scale in range(len(plan.scales))
-            for by_class in _answers(setting.population, scale, design.take(visits))
+            for by_class in _answers(plan, group, scale, design.take(visits))
             for latent_class in setting.classes
         )
         for index, estimate in enumerate(estimates):
@@ -105,29 +111,29 @@ def _estimates(
     return found
 
 
-def _answers(population: Population, scale: int, design: Design) -> Iterator[ByClass]:
-    levels, span = (
-        Levels.of(population, scale, design),
-        population.structure.block("scale", scale).span,
-    )
-
-    def add_slopes(item: int, level: int, weights: Floats, gradient: Floats) -> None:
-        levels.add_slopes(item, level, weights, gradient[span])
-
-    for item, level in product(range(len(levels.b)), range(len(levels.phi))):
-        yield ByClass(
-            levels.probabilities[level, item], add_slopes=partial(add_slopes, item, level)
-        )
+def _answers(plan: ItemsPlan, group: Group, scale: int, design: Design) -> Iterator[ByClass]:
+    """By item, and then by level."""
+    by_item: dict[int, list[ByClass]] = {}
+    for index, predictor, levels in group_levels(group.population, design, group.states, scale):
+        span = group.population.structure.block("scale", index).span
+        for (place, item), level in product(
+            enumerate(plan.groups[index].items), range(len(levels.phi))
+        ):
+            add_slopes = partial(levels.add_slopes, predictor, span, place, level)
+            by_item.setdefault(item, []).append(
+                ByClass(levels.probabilities[level, place], None, add_slopes)
+            )
+    return chain(*(by_item[item] for item in sorted(by_item)))
 
 
 def _visits(section: ItemsSpec, dataset: Dataset) -> tuple[Items, list[Notice]]:
     """Where to predict. With no covariates of the items, a subject's visits are all alike."""
     items, n_rows = dataset.of(Items), dataset.n_rows
-    if not section.covariates:
+    if not section.terms:
         return Items(
             subject=np.arange(n_rows), scales=items.scales, design=Design.empty(n_rows)
         ), []
-    needs = f"a visit with {listed(columns_in(section.covariates))}"
+    needs = f"a visit with {listed(columns_in(section.terms))}"
     if not len(items.subject):
         raise InputError(
             f"To predict answers the new data need {needs}. Add what is missing to --data, or "

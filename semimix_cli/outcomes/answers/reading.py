@@ -1,5 +1,7 @@
 """Reading a table's cells as the levels of their items."""
 
+from __future__ import annotations
+
 from collections import Counter
 
 import numpy as np
@@ -18,6 +20,7 @@ from semimix_cli.words import listed
 _ADVICE = "Correct it, add it to the levels, or list it under items.missing."
 _VISIT = ("visit_?time|ady|avisitn", ".*(time|day|week|month|year).*", ".*(visit|wave|cycle).*")
 _MOST_ITEM_LEVELS = 11
+_VISITS_FOR_A_SLOPE = 2.5  # rows a subject, on average
 
 
 def read(section: ItemsSpec, reading: Reading) -> Items:
@@ -47,7 +50,16 @@ def suggest(draft: SpecDraft) -> None:
         draft.add("data", draft.path(visits.path), table_size(visits, "subject and visit"))
         draft.used += filter(None, [column_named(visits, id_column)])
     if ids_repeat(visits, id_column) or not visits.columns:
-        draft.column("time", draft.rest(visits).find(*_VISIT), "the visit")
+        draft.column("time", time := draft.rest(visits).find(*_VISIT), "the visit")
+        clock = [time.name] if time and time.kind == "numbers" else []
+        is_long = (
+            clock
+            and (ids := column_named(visits, id_column))
+            and visits.n_rows >= _VISITS_FOR_A_SLOPE * ids.n_distinct
+        )
+        draft.add("covariates", flow_list(clock), "what shifts the trait; a:b is an interaction")
+        random = flow_list(["intercept", *(clock if is_long else [])])
+        draft.add("random", random, "what differs from subject to subject; or none")
     item, answer = visits.find("paramcd|qstestcd|item"), visits.find("aval|qsstresn|answer")
     if item and answer:
         draft.column("item", item, "the item's name")

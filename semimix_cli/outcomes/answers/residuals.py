@@ -1,5 +1,7 @@
 """Answers beside their expectations in each class. An answer counts as its level's number."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +11,10 @@ from semimix_cli.checks.groups import Groups, by_rank, ratio
 from semimix_cli.data.completion import VisitGroups
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.population import Population
+from semimix_cli.latent.states import States
 from semimix_cli.outcomes.answers.data import Items
-from semimix_cli.outcomes.answers.levels import Levels
+from semimix_cli.outcomes.answers.levels import scale_probabilities
+from semimix_cli.outcomes.answers.plan import ItemsPlan
 from semimix_cli.terms.design import Design
 
 _CELLS = 1_000_000  # of a temporary array
@@ -34,11 +38,11 @@ class ScaleProfile:
         return ratio(counts @ np.arange(1.0, len(self.levels) + 1), counts.sum(axis=-1))
 
 
-def _probabilities(population: Population, scale: int, design: Design) -> Floats:
-    """(n_levels, n_items, K, V), computed once when no covariate tells the visits apart."""
-    if design.names:
-        return Levels.of(population, scale, design).probabilities
-    once = Levels.of(population, scale, Design.empty(1)).probabilities
+def _probabilities(population: Population, scale: int, design: Design, states: States) -> Floats:
+    """(n_levels, n_items, S, V), computed once when nothing tells the visits apart."""
+    if design.names or states.rule is not None:
+        return scale_probabilities(population, scale, design, states)
+    once = scale_probabilities(population, scale, Design.empty(1), states)
     return np.broadcast_to(once, (*once.shape[:-1], design.values.shape[1]))
 
 
@@ -46,13 +50,14 @@ def visits_by_trait(population: Population, design: Design) -> Groups:
     """With one class, the groups that the covariates of the answers make."""
     size = design.values.shape[1]
     spans = (slice(start, min(start + 4096, size)) for start in range(0, size, 4096))
-    top = [_probabilities(population, 0, design.take(span))[-1, 0, 0] for span in spans]
+    top = [_probabilities(population, 0, design.take(span), States(1))[-1, 0, 0] for span in spans]
     return by_rank(np.concatenate(top), "fitted trait")
 
 
 def scale_profile(
     population: Population,
     dataset: Dataset,
+    states: States,
     posteriors: Floats,
     index: int,
     groups: Groups,
@@ -60,7 +65,8 @@ def scale_profile(
 ) -> ScaleProfile:
     """`groups` are over visits: the classes, or any groups when there is one class."""
     items = dataset.of(Items)
-    scale = items.scales[index]
+    scale, design = items.scales[index], population.blueprint.of(ItemsPlan).columns_of(items)
+    within = states.within_classes(np.log(posteriors + 1e-300))[0]
     n_levels, n_items = len(scale.levels), len(scale.items)
     observed, fitted = np.zeros((2, len(groups.names), len(visits.names), n_items, n_levels))
     width = max(_CELLS // (n_levels * n_items * len(posteriors)), 1)
@@ -71,7 +77,10 @@ def scale_profile(
             answers = scale.answers[:, rows]
             for level in range(n_levels):
                 observed[:, code, :, level] += weights @ (answers == level).T
-            chances = _probabilities(population, index, items.design.take(rows))
+            subject = items.subject[rows]
+            chances = _probabilities(population, index, design.take(rows), states.take(subject))
+            if states.rule is not None:
+                chances = states.collapse(chances * within[:, subject])
             chances = np.broadcast_to(chances, (n_levels, n_items, *weights.shape))
             given = (answers >= 0)[:, None] * weights
             fitted[:, code] += np.einsum("ljgv,jgv->gjl", chances, given)
@@ -91,16 +100,19 @@ class Products:
 
 
 class AnswerResiduals:
-    """Weighted by the class probabilities, each has mean zero under the model."""
+    """Weighted by the probabilities of the states, each has mean zero under the model."""
 
-    def __init__(self, population: Population, dataset: Dataset, posteriors: Floats) -> None:
+    def __init__(
+        self, population: Population, dataset: Dataset, states: States, posteriors: Floats
+    ) -> None:
         self._items, self._n_rows = dataset.of(Items), dataset.n_rows
         self._subject = self._items.subject
         self._classes, self._weights = posteriors[:, self._subject], dataset.weights[self._subject]
         self.fit_moments: list[Floats] = []  # an item each
-        standard = []
+        standard, design = [], population.blueprint.of(ItemsPlan).columns_of(self._items)
+
         for index, scale in enumerate(self._items.scales):
-            chances = _probabilities(population, index, self._items.design)
+            chances = _probabilities(population, index, design, states.take(self._subject))
             numbers = np.arange(float(len(scale.levels)))
             for answers, own in zip(scale.answers, chances.swapaxes(0, 1), strict=True):
                 mean: Floats = np.tensordot(numbers, own, 1)

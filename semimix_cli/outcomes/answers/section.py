@@ -1,15 +1,17 @@
 """The `items` section of a spec, and which of its keys go together."""
 
+from __future__ import annotations
+
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
 from semimix_cli import limits
-from semimix_cli.spec.faults import refused, repeated, within
+from semimix_cli.spec.faults import refused, repeated, term_faults, within
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.section import ONE_OR_MORE, Faults, Name, Names, Section, as_list, key
-from semimix_cli.terms.term import columns_in
+from semimix_cli.spec.section import ONE_OR_MORE, Faults, Name, Names, Section, Terms, as_list, key
+from semimix_cli.terms.term import Term, columns_in
 from semimix_cli.words import ALWAYS_MISSING, fold, listed
 
 
@@ -25,7 +27,16 @@ class ScaleSpec(Section):
 class ItemsSpec(VisitsSection):
     name = "items"
     about = "Ordinal answers."
-    model_keys = ("columns", "levels", "scales", "reverse", "random", *VisitsSection.visit_keys)
+    model_keys = (
+        "columns",
+        "levels",
+        "scales",
+        "reverse",
+        "random",
+        "loadings",
+        "by_item",
+        *VisitsSection.visit_keys,
+    )
 
     columns: Names | None = key(None, "The items.")
     levels: Names | None = key(None, "Their possible answers, in order.")
@@ -33,7 +44,13 @@ class ItemsSpec(VisitsSection):
         Literal["none"] | list[Name], BeforeValidator(_as_names_or_none), ONE_OR_MORE
     ] = key([], "Items worded the other way round; none insists that there are none.")
     scales: dict[Name, ScaleSpec] | None = key(None, "Named groups of items with their levels.")
-    random: Literal["none"] | None = key(None, "none: subjects differ by their class alone.")
+    random: Annotated[
+        Literal["none"] | Terms | None, BeforeValidator(_as_names_or_none), ONE_OR_MORE
+    ] = key(None, "Each subject's own intercept and slopes, as [intercept, year]; or none.")
+    loadings: Literal["by_scale", "by_item"] = key(
+        "by_scale", "Whether each scale or each item follows the trait at its own rate."
+    )
+    by_item: dict[Name, Terms] = key({}, "Covariates with an effect on one item, as {q3: [sex]}.")
 
     @property
     def all_scales(self) -> dict[str, ScaleSpec]:
@@ -48,8 +65,27 @@ class ItemsSpec(VisitsSection):
     def all_items(self) -> list[str]:
         return [item for scale in self.all_scales.values() for item in scale.columns]
 
+    @property
+    def slope_terms(self) -> list[Term]:
+        return (
+            [term for term in self.random if term != "intercept"]
+            if isinstance(self.random, list)
+            else []
+        )
+
+    @property
+    def other_terms(self) -> dict[str, list[Term]]:
+        return {"random": self.slope_terms} | {
+            f"by_item.{item}": t for item, t in self.by_item.items()
+        }
+
+    @property
+    def may_have_effects(self) -> bool:
+        return bool(self.covariates) if self.random is None else self.random != "none"
+
     def faults(self, spec: Spec) -> Faults:
-        return within(self.name, _scales(spec, self))
+        yield from within(self.name, _scales(spec, self))
+        yield from within(self.name, _effects(spec, self))
 
 
 def _scales(spec: Spec, items: ItemsSpec) -> Faults:
@@ -72,5 +108,21 @@ def _scales(spec: Spec, items: ItemsSpec) -> Faults:
         yield "reverse", f"names {listed(strangers)}. List only items."
     if len(items.all_items) > limits.ITEMS:
         yield key, f"has {len(items.all_items)} items. The limit is {limits.ITEMS}."
-    if leaked := sorted(set(columns_in(items.covariates)) & set(items.all_items)):
+    if leaked := sorted(set(columns_in(items.terms)) & set(items.all_items)):
         yield "covariates", f"names the item {listed(leaked)}. Remove it."
+
+
+def _effects(spec: Spec, items: ItemsSpec) -> Faults:
+    if isinstance(items.random, list) and "intercept" not in items.random:
+        yield "random", "needs `intercept` among its terms, or must be `none`."
+    yield from repeated("random", items.random if isinstance(items.random, list) else [])
+    for name, terms in items.other_terms.items():
+        yield from ((name, message) for _, message in term_faults(spec, terms, []))
+    if strangers := [item for item in items.by_item if item not in items.all_items]:
+        yield "by_item", f"names {listed(strangers)}. List only items."
+    if (
+        items.loadings == "by_item"
+        and spec.classes == 1
+        and not (items.may_have_effects or items.covariates)
+    ):
+        yield "loadings", "needs a trait that varies: classes, covariates or random effects."

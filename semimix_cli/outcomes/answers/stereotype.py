@@ -1,4 +1,4 @@
-"""The density of one scale's answers.
+"""The density of a group of items, without random effects.
 
 Everything is computed once for each item, class and pattern of covariates (J, K, G), and
 reaches the subjects through their counts.
@@ -6,54 +6,24 @@ reaches the subjects through their counts.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers, sums_by
-from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.mixes import Mixes
-from semimix_cli.latent.part import Density, Part, Parts
+from semimix_cli.latent.part import Density, Part
+from semimix_cli.latent.states import States
 from semimix_cli.outcomes.answers.counts import PatternCounts, VisitCounts, are_few, find_patterns
-from semimix_cli.outcomes.answers.data import Items
 from semimix_cli.outcomes.answers.levels import Levels
-from semimix_cli.terms.covariates import Covariate
 from semimix_cli.terms.predictor import Predictor
 
-_SUBJECTS = 8192  # of a chunk
-_ANSWERS = 24_000  # of a chunk in which every visit has its own probabilities
 
+class VisitPatterns:
+    """The trait's covariates at some subjects' visits."""
 
-@dataclass(frozen=True)
-class AnswersFactor(Factor):
-    covariates: list[Covariate]
-    items: Items
-    weights: Floats
-
-    def parts(self, rows: Integers) -> Parts:
-        items, weights = self.items.take(rows), self.weights[rows]
-        visits = _Visits(self.covariates, items, len(rows))
-        return {
-            ("scale", index): Stereotype(visits, scale.answers, len(scale.levels), weights)
-            for index, scale in enumerate(items.scales)
-        }
-
-    @property
-    def chunk_size(self) -> int:
-        items, n_rows, n_visits = self.items, len(self.weights), len(self.items.subject)
-        n_patterns = len(find_patterns(items.design.values[:, :_SUBJECTS])[0])
-        if not n_visits or are_few(n_patterns, n_visits, n_rows):
-            return _SUBJECTS
-        widest = max(len(scale.items) for scale in items.scales)
-        return int(np.clip(_ANSWERS * n_rows / (n_visits * widest), 32, _SUBJECTS))
-
-
-class _Visits:
-    """The trait's covariates at some subjects' visits, which all scales share."""
-
-    def __init__(self, covariates: list[Covariate], items: Items, n_subjects: int) -> None:
-        self.subject, self.n_subjects = items.subject, n_subjects
-        self.predictor = Predictor.of(covariates, items.design)
+    def __init__(self, predictor: Predictor, subject: Integers, n_subjects: int) -> None:
+        self.subject, self.n_subjects, self.predictor = subject, n_subjects, predictor
         columns = self.predictor.columns
         first, pattern = find_patterns(columns[1:])
         self._cell: Integers | None = None
@@ -62,7 +32,7 @@ class _Visits:
             self._cell = pattern
         elif are_few(len(first), len(pattern), n_subjects):
             self.predictor = Predictor(columns[:, first], self.predictor.n_own)
-            self._cell = pattern * n_subjects + items.subject
+            self._cell = pattern * n_subjects + subject
 
     def counts(self, by_visit: Flags | Integers) -> PatternCounts | VisitCounts:
         if self._cell is None:
@@ -71,7 +41,9 @@ class _Visits:
 
 
 class Stereotype(Part):
-    def __init__(self, visits: _Visits, answers: Integers, n_levels: int, weights: Floats) -> None:
+    def __init__(
+        self, visits: VisitPatterns, answers: Integers, n_levels: int, weights: Floats
+    ) -> None:
         self.visits, self.answers = visits, answers
         self.n_levels, self.n_items = n_levels, len(answers)
         given = answers == np.arange(n_levels, dtype=answers.dtype)[:, None, None]
@@ -79,14 +51,15 @@ class Stereotype(Part):
         self.chosen = visits.counts(given.sum(axis=1, dtype=np.int16))
         self.totals = np.einsum("ljv,v->lj", given, weights[visits.subject])
 
-    def at(self, local: Floats, n_classes: int, cumulative: Floats) -> StereotypeDensity:
-        return StereotypeDensity(self, local, n_classes)
+    def at(self, local: Floats, states: States, moments: Floats) -> StereotypeDensity:
+        return StereotypeDensity(self, local, states.n_classes)
 
 
 class StereotypeDensity(Levels, Density):
     def __init__(self, part: Stereotype, local: Floats, n_classes: int) -> None:
-        super().__init__(local, part.n_levels, part.n_items, part.visits.predictor, n_classes)
-        self.part = part
+        self.part, self.predictor = part, part.visits.predictor
+        trait = partial(self.predictor.value, n_classes=n_classes)
+        super().__init__(local, part.n_levels, part.n_items, trait)
         self.log_density = part.chosen.totals(self.trait_logits)
         self.log_density -= part.asked.log_totals(self.normaliser)
         self.common_loglik = float((part.totals * self.item_logits).sum())
@@ -115,24 +88,6 @@ class StereotypeDensity(Levels, Density):
             [by_item.sum(axis=1)[1:], scores[1:-1], (self.phi @ by_item)[1:], trait]
         )
 
-    def _level_covariances(self, scaled: Floats) -> Floats:
-        """Of the indicators of levels 2 to L, summed for each item: (3, L - 1, L - 1, J).
-
-        The three sums carry the location b + trait to the power 0, 1 and 2.
-        """
-        n_free, trait = len(self.phi) - 1, self.trait.ravel()
-        item_odds, trait_odds = self.item_odds[1:], self.trait_odds[1:].reshape(n_free, -1)
-        powers = np.array([trait_odds, once := trait_odds * trait, once * trait])
-        pairs = (powers[:, :, None] * trait_odds).reshape(-1, len(trait))
-        twice_scaled = scaled * self.inverse.reshape(scaled.shape)
-        sums = (pairs @ twice_scaled.T).reshape(3, n_free, n_free, -1)
-        sums *= -item_odds[:, None] * item_odds
-        levels = np.arange(n_free)
-        sums[:, levels, levels] += item_odds * (powers @ scaled.T)
-        sums[2] += self.b * (2 * sums[1] + self.b * sums[0])
-        sums[1] += self.b * sums[0]
-        return sums
-
     def _with_trait(self, scaled: Floats) -> Floats:
         """The complete-data information of each a, phi and b with the trait, then its own."""
         n_free, phi = len(self.phi) - 1, self.phi[1:, None]
@@ -147,25 +102,15 @@ class StereotypeDensity(Levels, Density):
         return np.concatenate([plain, by_location[:-1], variance[1:], variance.sum(axis=0)[None]])
 
     def information(self, resp: Floats) -> Floats:
-        scaled, score = self._scaled(resp), self.phi[1:]
+        scaled, (_, phi, _, trait) = self._scaled(resp), self.spans
         by_item, by_trait = self._residuals(scaled, resp)
-        a, phi, b, trait = self.spans
-        covariances = self._level_covariances(scaled)
-        plain, by_location, by_square = covariances.sum(axis=3)
-        with_items = score @ covariances[:2]
         with_trait = self._with_trait(scaled)
         with_trait[phi] -= by_trait[1:-1]
         with_trait = with_trait.reshape(-1, *self.trait.shape)
-
-        own = self.predictor.information(with_trait[-1])
-        information = np.zeros((trait.start + len(own),) * 2)
-        information[a, phi] = by_location[:, :-1]
-        information[a, b] = with_items[0, :, 1:]
-        information[phi, b] = with_items[1, :-1, 1:] - by_item[1:-1, 1:]
-        information[: trait.start, trait] = self.predictor.gradient(with_trait[:-1])
-        information += information.T
-        information[a, a], information[phi, phi] = plain, by_square[:-1, :-1]
-        information[b, b], information[trait, trait] = np.diag(score @ with_items[0, :, 1:]), own
+        own, items = self.predictor.information(with_trait[-1]), slice(trait.start)
+        information = self.item_information(scaled, by_item, trait.start + len(own))
+        information[items, trait] = self.predictor.gradient(with_trait[:-1])
+        information[trait, items], information[trait, trait] = information[items, trait].T, own
         return information
 
     def _expected_slopes(self) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 from semimix_cli.arrays import Floats, Random
 from semimix_cli.latent.mixes import Mixes
 from semimix_cli.latent.part import Density, Part
+from semimix_cli.latent.states import States
 from semimix_cli.terms.predictor import Predictor
 
 
@@ -43,8 +44,8 @@ class FamilyPart(Part):
     predictor: Predictor
     values: Floats
 
-    def at(self, local: Floats, n_classes: int, cumulative: Floats) -> FamilyDensity:
-        eta = self.predictor.value(local, n_classes)
+    def at(self, local: Floats, states: States, moments: Floats) -> FamilyDensity:
+        eta = self.predictor.value(local, states.n_classes)
         return FamilyDensity(self.predictor, *self.family.terms(self.values, eta))
 
 

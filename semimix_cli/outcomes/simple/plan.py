@@ -1,5 +1,7 @@
 """A simple outcome's model without its data, and its parameters."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -7,10 +9,11 @@ import numpy as np
 
 from semimix_cli.arrays import Integers
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.latent.blueprint import OutcomePlan
+from semimix_cli.latent.blueprint import Blueprint, OutcomePlan
 from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.part import Parts
 from semimix_cli.latent.space_builder import SpaceBuilder, times, uncentring
+from semimix_cli.latent.trait import Trait
 from semimix_cli.outcomes.simple.data import Measured
 from semimix_cli.outcomes.simple.family import Family, FamilyPart
 from semimix_cli.outcomes.simple.section import SECTION
@@ -27,7 +30,7 @@ class SimplePlan(OutcomePlan):
     smooths: list[SmoothPlan]
 
     @classmethod
-    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins) -> Self:
+    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, trait: Trait | None) -> Self:
         measured = dataset.of(Measured)
         smooths = list(map(plan_smooth, measured.smooth.names, measured.smooth.values))
         return cls(covariates=plan_covariates(measured.design, origins), smooths=smooths)
@@ -51,7 +54,7 @@ class SimplePlan(OutcomePlan):
         smooths = map(smooth_columns, self.smooths, measured.smooth.values)
         return Predictor(np.concatenate([linear.columns, *smooths]), linear.n_own)
 
-    def factor(self, dataset: Dataset) -> Factor:
+    def factor(self, blueprint: Blueprint, dataset: Dataset) -> Factor:
         return _SimpleFactor(self, dataset.of(Measured))
 
 

@@ -8,12 +8,13 @@ from typing import Any, Literal
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, Rows, taken
+from semimix_cli.data.clocks import visit_origins
 from semimix_cli.data.cohort import Cohort
 from semimix_cli.data.dataset import FollowUp
 from semimix_cli.outcomes.survival.section import SurvivalSpec
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults
-from semimix_cli.terms.design import Design
+from semimix_cli.terms.design import Course, Design
 from semimix_cli.terms.rank import design_faults
 from semimix_cli.words import listed, quoted
 
@@ -25,6 +26,7 @@ class Survival(FollowUp):
     strata: Integers | None = None  # positions in `strata_names`
     strata_names: tuple[str, ...] = ()
     causes: tuple[str, ...] = ()  # empty unless causes compete
+    course: Course | None = None  # of the visits' covariates, where the hazard follows them
 
     @staticmethod
     def of(section: SurvivalSpec, time: Floats, **columns: Any) -> Survival:
@@ -57,12 +59,16 @@ class Survival(FollowUp):
             right=taken(self.right, rows),
             entry=taken(self.entry, rows),
             strata=taken(self.strata, rows),
+            course=self.course and self.course.take(rows),
         )
 
     def coded(self, spec: Spec, cohort: Cohort) -> Survival:
         section, names = spec.of(SurvivalSpec), tuple(cohort.coding.strata)
         design = cohort.design(section.covariates, section.by_class, section.strata)
-        return replace(self, design=design, strata=cohort.strata, strata_names=names)
+        course = None
+        for visits in spec.visits if section.follows_visits else ():
+            course = cohort.course(visits, visit_origins(visits, self))
+        return replace(self, design=design, strata=cohort.strata, strata_names=names, course=course)
 
     @property
     def event_counts(self) -> dict[str, int]:

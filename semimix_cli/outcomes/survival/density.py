@@ -5,6 +5,8 @@ is grouped also loses the link's `period` term, which involves the baseline at t
 The log of the baseline's rise at an event is left to the baseline.
 """
 
+from __future__ import annotations
+
 from functools import cached_property
 from itertools import combinations
 
@@ -13,9 +15,9 @@ import numpy as np
 from semimix_cli.arrays import Floats, Rows
 from semimix_cli.latent.mixes import Mixes
 from semimix_cli.latent.part import Density
+from semimix_cli.latent.predictor import StatePredictor
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.links import Link
-from semimix_cli.terms.predictor import Predictor
 
 _HOPELESS = 100.0  # a log cumulative hazard that nobody survives
 
@@ -96,9 +98,9 @@ class Exposures:
 class HazardDensity(Density):
     """As a function of the coefficients of the causes' predictors."""
 
-    def __init__(self, predictor: Predictor, terms: Exposures) -> None:
+    def __init__(self, predictor: StatePredictor, terms: Exposures) -> None:
         self.predictor, self.terms, self.log_density = predictor, terms, terms.log_density
-        size = predictor.size(len(self.log_density))
+        size = predictor.size
         self.spans = [slice(c * size, (c + 1) * size) for c in range(len(terms.causes))]
         self.size = size * len(self.spans)
 
@@ -120,4 +122,4 @@ class HazardDensity(Density):
 
     def scores(self, mixes: Mixes, out: Floats) -> None:
         for span, residual in zip(self.spans, self.terms.residuals, strict=True):
-            self.predictor.scores(mixes.of_classes * residual, out[span])
+            self.predictor.scores(mixes, residual, out[span])

@@ -1,5 +1,7 @@
 """Right-censored follow-up as a factor of the mixture, on either kind of baseline."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from copy import copy
 from dataclasses import replace
@@ -9,15 +11,14 @@ import numpy as np
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.baseline.grid import time_order
 from semimix_cli.latent.chunks import Factor
-from semimix_cli.latent.part import Part, Parts
+from semimix_cli.latent.part import Parts
 from semimix_cli.outcomes.survival.data import Survival
-from semimix_cli.outcomes.survival.density import ALL_CAUSES
 from semimix_cli.outcomes.survival.grouping import Periods
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
 
 
 class FollowUpFactor(Factor):
-    def __init__(self, plan: SurvivalPlan, survival: Survival, weights: Floats) -> None:
+    def __init__(self, plan: SurvivalPlan, survival: Survival, weights: Floats, nodes: int) -> None:
         self.plan, self.survival = plan, survival
         self.periods = self.periods_of(plan, survival)
 
@@ -26,11 +27,11 @@ class FollowUpFactor(Factor):
     def periods_of(plan: SurvivalPlan, survival: Survival) -> Periods: ...
 
     @abstractmethod
-    def part(self, survival: Survival, periods: Periods) -> Part:
+    def parts_of(self, survival: Survival, periods: Periods) -> Parts:
         """For rows of which those with a grouped event come first."""
 
     def parts(self, rows: Integers) -> Parts:
-        return {ALL_CAUSES: self.part(self.survival.take(rows), self.periods.take(rows))}
+        return self.parts_of(self.survival.take(rows), self.periods.take(rows))
 
     def batches(self, n_chunks: int) -> list[Integers]:
         """Subjects go in order of time, so that each chunk touches a short run of the baseline."""

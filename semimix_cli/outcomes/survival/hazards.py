@@ -1,19 +1,27 @@
 """The hazards that a population's parameters and baseline give any subjects."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
 from semimix_cli.arrays import Floats
+from semimix_cli.baseline.estimate import is_infinite
+from semimix_cli.baseline.moments import Moments
+from semimix_cli.baseline.places import Places
 from semimix_cli.latent.population import Population
-from semimix_cli.outcomes.survival.baseline import Baseline, FittedBaseline
+from semimix_cli.latent.states import States
+from semimix_cli.outcomes.survival.baseline import FittedBaseline
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.links import LINKS, cumulative_hazard
 from semimix_cli.outcomes.survival.pieces.baseline import PieceBaseline
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
+from semimix_cli.outcomes.survival.predictors import HazardColumns
+from semimix_cli.outcomes.survival.steps.accumulated import Accumulation, n_moments
 from semimix_cli.outcomes.survival.steps.baseline import StepBaseline
 from semimix_cli.terms.design import Design
-from semimix_cli.terms.predictor import Predictor
 
 MOST_LOG_RISK = 300.0  # beyond it, a baseline that is moved there leaves the range of a double
 
@@ -23,45 +31,84 @@ def baseline_kind(plan: SurvivalPlan) -> type[FittedBaseline]:
 
 
 class Hazards:
-    """Shapes use C for causes, K for classes and n for subjects."""
+    """Shapes use C for causes, K for classes, S for latent states and n for subjects."""
 
     def __init__(self, population: Population) -> None:
         self.population, self.plan = population, population.blueprint.of(SurvivalPlan)
         self.link, self.causes = LINKS[self.plan.link], range(self.plan.n_causes)
         self.baseline = baseline_kind(self.plan)(self.plan, population)
 
-    def predictor(self, design: Design) -> Predictor:
-        return Predictor.of(self.plan.covariates, design)
+    def log_risks(self, columns: HazardColumns, states: States | None = None) -> Floats:
+        """(C, S, n); without states, each class's where the random effects are zero.
 
-    def log_risks(self, predictor: Predictor) -> Floats:
-        """(C, K, n). A class that never fails has one too, but its baseline is zero."""
-        local, n_classes = self.population.local, self.population.n_classes
-        return np.array([predictor.value(local("hazard", c), n_classes) for c in self.causes])
-
-    def risks(self, predictor: Predictor) -> Floats:
-        """Finite and above zero however extreme the covariates: a zero chance stays zero."""
-        return np.exp(np.clip(self.log_risks(predictor), -MOST_LOG_RISK, MOST_LOG_RISK))
+        A class that never fails has one too, but its baseline is zero.
+        """
+        predictor = columns.over(states or States(self.population.n_classes))
+        return np.array([predictor.value(self.population.local("hazard", c)) for c in self.causes])
 
     def log_risks_at(self, values: Mapping[str, float] | None = None) -> Floats:
         """With these values of the covariates, or else where baselines are stated: (C, K)."""
+
+        def design(at: Mapping[str, float]) -> Design:
+            return Design(tuple(at), np.reshape(list(at.values()), (len(at), 1)))
+
         at = {c.name: c.origin for c in self.plan.covariates} if values is None else values
-        design = Design(tuple(at), np.reshape(list(at.values()), (len(at), 1)))
-        return self.log_risks(self.predictor(design))[..., 0]
+        trait = self.plan.trait
+        of_trait = [*trait.covariates, *(trait.slopes or [])] if trait else []
+        columns = HazardColumns(self.plan, design(at), design({c.name: c.origin for c in of_trait}))
+        return self.log_risks(columns)[..., 0]
 
-    def at_entry(self, survival: Survival, baseline: Baseline | None = None) -> Floats:
-        """The cumulative hazards by the time of entry, on this baseline or the fit's: (C, K, n)."""
+    @cached_property
+    def moments(self) -> tuple[Moments, Floats]:
+        """Of a step baseline, with their values."""
+        estimate = self.population.baseline
+        assert estimate is not None
+        moments = Moments(estimate.grid, n_moments(self.population.blueprint.nodes))
+        return moments, moments.of(estimate.jumps)
+
+    def at_entry(self, survival: Survival, states: States) -> Floats:
+        """The cumulative hazards by the time of entry: (C, S, n)."""
         if survival.entry is None:
-            return np.zeros((len(self.causes), self.population.n_classes, 1))
-        cumulative = (baseline or self.baseline).cumulative
-        reached = np.array([cumulative(c, survival.strata, survival.entry) for c in self.causes])
-        return cumulative_hazard(self.link, reached * self.risks(self.predictor(survival.design)))
+            return np.zeros((len(self.causes), states.size, 1))
+        risks = Risks(self, survival, states)
+        reached = np.array([risks.baseline(cause, survival.entry) for cause in self.causes])
+        return cumulative_hazard(self.link, reached * risks.values)
 
-    def block_edges(self) -> Floats:
+    def block_edges(self, always: bool = False) -> Floats:
         """Where an incidence shares out the fall in survival: by stratum, padded with infinity."""
-        if self.plan.n_causes == 1:
+        if self.plan.n_causes == 1 and not always:
             return np.empty((self.plan.n_strata, 0))
         grid = self.baseline.block_edges()
         column = np.arange(len(grid)) - np.searchsorted(grid.chain, grid.chain)
         table = np.full((self.plan.n_strata, int(column.max()) + 1), np.inf)
         table[grid.chain, column] = grid.time
         return table
+
+
+class Risks:
+    """What some subjects' baselines are multiplied by in each state, at the end of follow-up."""
+
+    def __init__(self, hazards: Hazards, survival: Survival, states: States) -> None:
+        self.hazards, self.survival, self.states = hazards, survival, states
+        self.strata, columns = (
+            survival.stratum_numbers,
+            HazardColumns.at(hazards.plan, survival, survival.time),
+        )
+        self.predictor = columns.over(states)
+        # Finite and above zero however extreme the covariates, so that a zero chance stays zero.
+        self.values = np.exp(
+            np.clip(hazards.log_risks(columns, states), -MOST_LOG_RISK, MOST_LOG_RISK)
+        )
+
+    def baseline(self, cause: int, time: Floats) -> Floats:
+        """What `values` multiplies to give all that has accumulated by these times: (S, n)."""
+        hazards, strata = self.hazards, self.survival.strata
+        plain = hazards.baseline.cumulative(cause, strata, time)
+        if not hazards.plan.followed:
+            return self.states.repeat(plain)
+        moments, values = hazards.moments
+        places = Places(*moments.grid.locate(hazards.plan.chain(cause, strata), time))
+        sums = Accumulation(hazards.plan, self.survival, moments, places)
+        risks = sums.risks(hazards.population.local("hazard", cause), self.states)
+        accumulated = sums.hazard(risks, sums.spans.take(values)) / self.values[cause]
+        return np.where(is_infinite(plain[0]), plain[0], accumulated)

@@ -1,5 +1,7 @@
 """Survival as an outcome: where each of its jobs is done."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -7,10 +9,13 @@ from semimix_cli.arrays import Floats
 from semimix_cli.checks.examined import Examined
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import UndefinedError
+from semimix_cli.errors import InputError
 from semimix_cli.latent.blueprint import Blueprint
 from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.population import Population
+from semimix_cli.latent.states import States
+from semimix_cli.latent.trait import Trait
 from semimix_cli.outcomes.outcome import Outcome
 from semimix_cli.outcomes.survival import layout, results, words
 from semimix_cli.outcomes.survival.at_risk import unobserved_spans
@@ -37,10 +42,10 @@ from semimix_cli.terms.design import Coding
 
 class SurvivalOutcome(SurvivalPlan, Outcome):
     noun, meanings, predicts_survival, drawer = "event times", words.MEANINGS, True, SurvivalDrawer
-    later_keys = ("cured_after", "plateau", "unobserved")
+    later_keys = ("cured_after", "plateau", "unobserved", "association", "trait")
 
     lay_out = layout.lay_out
-    with_robust_variance = robust.with_robust_variance
+    baseline_to_keep = robust.to_keep
     directions = results.directions
     checks = proportionality.checks
     predict, landmark = prediction.predict, prediction.landmark
@@ -48,9 +53,19 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
     words = words.words
 
     @classmethod
-    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins) -> Self:
+    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, trait: Trait | None) -> Self:
         section, survival = spec.of(SurvivalSpec), dataset.of(Survival)
         class_effect: ClassEffect = section.effect_of_classes(spec) if spec.classes > 1 else "none"
+        trait = trait if trait and trait.effects else None
+        if (
+            spec.visits
+            and trait is None
+            and (spec.classes == 1 or section.association in ("shared", "current"))
+        ):
+            raise InputError(
+                "No subject gives several answers, so there are no random effects to join them to "
+                "survival. Use `classes: 2` or more, without survival.association."
+            )
         plateau, separate = None, range(survival.n_causes if class_effect == "separate" else 0)
         if spec.model == "cure":
             class_effect, plateau = "immune", find_plateau(dataset, survival, section.cured_after)
@@ -66,6 +81,8 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
             pieces=[choose_pieces(survival, dataset.weights, c, spec.classes) for c in separate],
             plateau=plateau,
             unobserved=unobserved_spans(survival),
+            association=section.association or ("shared" if trait else "classes"),
+            trait=trait,
         )
 
     def own_model(self, blueprint: Blueprint) -> type[Model] | None:
@@ -84,15 +101,18 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
             raise UndefinedError  # a resample or a subsample can miss every event
         return dataset
 
-    def factor(self, dataset: Dataset) -> Factor:
-        return baseline_kind(self).factor(self, dataset.of(Survival), dataset.weights)
+    def factor(self, blueprint: Blueprint, dataset: Dataset) -> Factor:
+        return baseline_kind(self).factor(
+            self, dataset.of(Survival), dataset.weights, blueprint.nodes
+        )
 
-    def log_entered(self, population: Population, dataset: Dataset) -> Floats:
-        return -Hazards(population).at_entry(dataset.of(Survival)).sum(axis=0)
+    def log_entered(self, population: Population, dataset: Dataset, states: States) -> Floats:
+        return -Hazards(population).at_entry(dataset.of(Survival), states).sum(axis=0)
 
     @property
     def settled(self) -> dict[str, Any]:
-        return {"ties": self.ties} if self.censoring == "right" else {}
+        ties = {"ties": self.ties} if self.censoring == "right" else {}
+        return ties | ({"association": self.association} if self.trait else {})
 
     def results(self, examined: Examined) -> dict[str, Any]:
         end = float(examined.dataset.of(Survival).time.max())

@@ -1,11 +1,14 @@
 """The survival model without its data."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 import numpy as np
 
 from semimix_cli.arrays import Integers
 from semimix_cli.latent.blueprint import OutcomePlan
+from semimix_cli.latent.trait import Trait
 from semimix_cli.outcomes.survival.section import CURE_CLASSES, SurvivalSpec
 from semimix_cli.records import Notice, Record, Ties
 
@@ -44,6 +47,13 @@ class SurvivalPlan(OutcomePlan):
     plateau: Plateau | None = None
     # Each (stratum, from, to] in which nobody was at risk. None where that was not recorded.
     unobserved: list[tuple[int, float, float]] | None = None
+    association: Literal["classes", "shared", "current"] = "classes"
+    trait: Trait | None = None  # only where it has random effects
+
+    @property
+    def followed(self) -> Trait | None:
+        """The trait, if the hazard follows its current value."""
+        return self.trait if self.association == "current" else None
 
     @property
     def n_causes(self) -> int:

@@ -1,5 +1,7 @@
 """The `survival` section of a spec, and which of its keys go together."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 from semimix_cli import limits
@@ -26,6 +28,7 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         "ties",
         "cured_after",
         "class_effect",
+        "association",
     )
 
     censoring: Literal["right", "current_status", "interval"] = key(
@@ -48,6 +51,14 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
     class_effect: Literal["linear", "free", "separate"] | None = key(
         None, "linear: theta * delta0; free: a hazard ratio per class; separate: own baselines."
     )
+
+    association: Literal["classes", "shared", "current"] | None = key(
+        None, "What the hazard follows: the class, the random effects too, or the current trait."
+    )
+
+    @property
+    def follows_visits(self) -> bool:
+        return self.association == "current"
 
     @property
     def terms(self) -> list[Term]:
@@ -79,6 +90,7 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         return self.is_plain_cox(spec) and self.entry is not None and not self.causes
 
     def has_plugin_variance(self, spec: Spec) -> bool:
+
         is_cox_hazard = spec.model in ("cox", "joint", "cure") and self.censoring == "right"
         return is_cox_hazard and self.class_effect != "separate"
 
@@ -92,6 +104,7 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         yield from within(self.name, term_faults(spec, self.covariates, self.by_class))
         yield from within(self.name, _follow_up(self))
         yield from within(self.name, _options(spec, self))
+        yield from within(self.name, _association(spec, self))
 
 
 def _follow_up(survival: SurvivalSpec) -> Faults:
@@ -147,3 +160,18 @@ def _options(spec: Spec, survival: SurvivalSpec) -> Faults:
             "is not supported with class_effect linear and 3 or more classes, where the model "
             "would depend on the covariate's zero. Set `class_effect: free`.",
         )
+
+
+def _association(spec: Spec, survival: SurvivalSpec) -> Faults:
+    if not spec.visits:
+        yield from refused(survival, ("association",), "is only for model joint")
+    elif survival.association in ("shared", "current") and not spec.may_have_effects:
+        yield "association", f"{survival.association} needs random effects. Add items.random."
+    if not survival.follows_visits:
+        return
+    if survival.class_effect in ("free", "separate"):
+        yield "class_effect", "must be linear with `association: current`. Remove it."
+    for section in spec.visits:
+        is_curved = any(term.columns.count(section.time_name) > 1 for term in section.terms)
+        if is_curved or section.time_name in spec.categorical:
+            yield "association", "current needs a trait that is a straight line in the visit time."

@@ -1,5 +1,7 @@
 """What is said of a survival model in words."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
@@ -22,7 +24,13 @@ _CLASS_EFFECTS = {
     "none": "",
 }
 
+_ASSOCIATIONS = {
+    "classes": "The hazard does not depend on the random effects.",
+    "shared": "The log hazard is linear in the subject's random effects.",
+    "current": "The log hazard is linear in the subject's current trait, with slope delta0.",
+}
 MEANINGS = {
+    "association": "the log hazard ratio for one unit of a random effect",
     "delta0": "the log hazard ratio for one unit of the trait",
     "delta1": "a covariate's log hazard ratio",
     "beta": "the logarithm of a covariate's ratio",
@@ -44,6 +52,8 @@ def words(plan: SurvivalPlan, spec: Spec) -> Iterator[str]:
     yield _CLASS_EFFECTS[plan.class_effect].format(
         "log hazard" if plan.link == "hazards" else "log odds"
     )
+    if plan.trait:
+        yield _ASSOCIATIONS[plan.association]
     if plan.ties == "grouped":
         yield "Times are taken as grouped: an event lies in the period that ends at its time."
     elif plan.censoring == "right" and not plan.pieces:

@@ -1,5 +1,7 @@
 """Figures of observed against fitted survival, within groups of subjects."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.checks.examined import Examined
-from semimix_cli.checks.groups import BY_PROBABILITY, Groups, by_rank, representatives
+from semimix_cli.checks.groups import BY_PROBABILITY, Groups, by_factor, by_rank, representatives
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.climb import Plan
 from semimix_cli.errors import InputError
@@ -33,15 +35,15 @@ from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.hazards import Hazards
 from semimix_cli.outcomes.survival.links import LINKS
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
+from semimix_cli.outcomes.survival.predictors import HazardColumns
 from semimix_cli.output.figures.base import Figure
 from semimix_cli.output.figures.panels import label
 from semimix_cli.parallel.runner import Runner
-from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.design import Coding, Design
 from semimix_cli.terms.term import columns_in
 
-_MOST_LEVELS = 6  # of a covariate whose levels each get a curve
 _MOST_AVERAGED = 8000  # rows times classes, over which a fitted curve is averaged
+_MOST_WITH_EFFECTS = 100  # rows, each of which has many states
 _BUILT_IN = "That probability uses their own outcome, so some agreement is built in."
 
 
@@ -65,7 +67,7 @@ def comparisons(plan: SurvivalPlan, examined: Examined, coding: Coding) -> Itera
         return survival_figures(found, key, by, time_name(examined.spec), text)
 
     everyone, n_classes = np.ones((1, dataset.n_rows)), population.n_classes
-    factor = _by_factor(examined.spec, coding, survival.design)
+    factor = by_factor(columns_in(examined.spec.subject_terms), coding, survival.design)
     if n_classes > 1:
         names = [*population.blueprint.classes.titles, EVERYONE]
         groups = Groups(names, np.vstack([posteriors, everyone]), n_classes)
@@ -84,21 +86,7 @@ def comparisons(plan: SurvivalPlan, examined: Examined, coding: Coding) -> Itera
 
 
 def _first_log_risk(hazards: Hazards, survival: Survival) -> Floats:
-    return hazards.log_risks(hazards.predictor(survival.design))[0, 0]
-
-
-def _by_factor(spec: Spec, coding: Coding, design: Design) -> tuple[str, Groups] | None:
-    for name, values in zip(design.names, design.values, strict=True):
-        for column, levels in coding.categories.items():
-            names = [f"{column}.{level}" for level in levels[1:]]
-            if name in names and len(levels) <= _MOST_LEVELS and set(names) <= set(design.names):
-                indicators = design.values[list(map(design.names.index, names))]
-                codes = (np.arange(1, len(levels)) @ indicators).astype(int)
-                return column, Groups.of_codes(levels, codes)
-        is_column = name in columns_in(spec.subject_terms)
-        if is_column and ((values == 0) | (values == 1)).all():
-            return name, Groups.of_codes([f"{name} = 0", f"{name} = 1"], values.astype(int))
-    return None
+    return hazards.log_risks(HazardColumns.at(hazards.plan, survival, np.zeros(1)))[0, 0]
 
 
 def compare_survival(examined: Examined, groups: Groups) -> SurvivalComparison:
@@ -114,7 +102,11 @@ def compare_survival(examined: Examined, groups: Groups) -> SurvivalComparison:
         counted = counted * (survival.time > times[0])
     observed, expected = np.zeros((2, 1 + plan.n_causes, len(groups.names), len(times)))
     order = np.argsort(_first_log_risk(hazards, survival), kind="stable")
-    most = _MOST_AVERAGED // len(posteriors)
+    most = (
+        _MOST_AVERAGED // len(posteriors)
+        if examined.fit.likelihood.is_exact
+        else _MOST_WITH_EFFECTS
+    )
     for index, members in enumerate(groups.members):
         weights = members * counted
         rows, sizes = representatives(order, weights, most)

@@ -4,34 +4,41 @@ A residual is the score for raising one row's baseline jumps within one period. 
 proportional hazards it is the martingale residual there, weighted by the class probabilities.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
 from semimix_cli.arrays import Floats, softmax, sums_by
 from semimix_cli.data.dataset import Dataset
+from semimix_cli.latent.states import States
 from semimix_cli.outcomes.survival.checks.curves import known_times
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.density import Events, Exposure, Exposures
-from semimix_cli.outcomes.survival.hazards import Hazards
+from semimix_cli.outcomes.survival.hazards import Hazards, Risks
 from semimix_cli.outcomes.survival.interval.turnbull import interval_ends
 
 _MOST_PERIODS = 8
 _EVENTS_A_PERIOD = 15
 _LEAST_EVENTS = 8  # that carry a term's information, for a test of it to be trusted
 
-# A time in each row's follow-up, and the log-likelihood's slope in each class's Λ there.
-_Ends = Iterator[tuple[Floats, Floats]]
+# The rows' states, a time for each row, and the log-likelihood's slope in each state's Λ there.
+_Ends = Iterator[tuple[Risks, Floats, Floats]]
 
 
 class PeriodResiduals:
-    """Of one cause. Terms are (n,) for a covariate or (K, 1) for a class."""
+    """Of one cause. Terms are (n,) for a covariate or (S, 1) for a class."""
 
-    def __init__(self, hazards: Hazards, dataset: Dataset, posteriors: Floats, cause: int) -> None:
+    def __init__(
+        self, hazards: Hazards, dataset: Dataset, states: States, posteriors: Floats, cause: int
+    ) -> None:
         self._hazards, self._dataset, self._cause = hazards, dataset, cause
         self._survival = survival = dataset.of(Survival)
         self._failed, self._posteriors = survival.event == cause + 1, posteriors
-        self._risks = hazards.risks(hazards.predictor(survival.design))
+        self._subjects = Risks(hazards, survival, states)
+        self._risks = self._subjects.values
         is_exact = survival.censoring == "right"
         times = survival.time[self._failed] if is_exact else known_times(survival)
         count = int(np.clip(self._failed.sum() // _EVENTS_A_PERIOD, 2, _MOST_PERIODS))
@@ -49,12 +56,12 @@ class PeriodResiduals:
             # An infinite jump takes everyone who is left, whatever their risk.
             is_finite = np.isfinite(self._baseline(survival.time)[-1, rows])
             by_class[period, :, rows] = (posteriors[:, rows] * is_finite).T
-        bounds = [self._baseline(np.full(dataset.n_rows, cut)) for cut in cuts]
-        for time, slope in self._exact_ends() if is_exact else self._interval_ends():
+        bounds = cache(lambda own: [own.baseline(cause, np.full(dataset.n_rows, t)) for t in cuts])
+        for subjects, time, slope in self._exact_ends() if is_exact else self._interval_ends():
             # Where the baseline is infinite nobody is left, and the slope is zero.
-            reached = np.nan_to_num(self._baseline(time), posinf=0.0)
+            reached = np.nan_to_num(subjects.baseline(cause, time), posinf=0.0)
             slope, before = np.where(reached > 0, slope, 0.0), np.zeros(reached.shape)
-            for residuals, bound in zip(by_class, [*bounds, reached], strict=True):
+            for residuals, bound in zip(by_class, [*bounds(subjects), reached], strict=True):
                 upto = np.minimum(reached, bound)
                 residuals += slope * (upto - before)
                 before = upto
@@ -63,14 +70,13 @@ class PeriodResiduals:
 
     def _baseline(self, time: Floats, cause: int | None = None) -> Floats:
         cause = self._cause if cause is None else cause
-        return self._hazards.baseline.cumulative(cause, self._survival.strata, time)
+        return self._subjects.baseline(cause, time)
 
-    def _rate(self, time: Floats) -> Floats:
+    def _rate(self, time: Floats, subjects: Risks | None = None) -> Floats:
         """Of a row that survives to then."""
-        risk = self._risks[self._cause]
-        return self._hazards.link.exposure(self._baseline(time) * risk, risk, np.zeros(len(time)))[
-            1
-        ]
+        subjects = subjects or self._subjects
+        risk, reached = subjects.values[self._cause], subjects.baseline(self._cause, time)
+        return self._hazards.link.exposure(reached * risk, risk, np.zeros(len(time)))[1]
 
     def _exact_ends(self) -> _Ends:
         survival, hazards, link = self._survival, self._hazards, self._hazards.link
@@ -86,13 +92,22 @@ class PeriodResiduals:
         if len(grouped):
             at_end = np.zeros(rate.shape)
             rate, at_end[:, grouped] = Exposures(link, causes).rates(causes[self._cause])
-            yield survival.time, -self._posteriors * at_end
-        yield periods.survived, -self._posteriors * rate
+            yield self._subjects, survival.time, -self._posteriors * at_end
+        yield self._subjects, periods.survived, -self._posteriors * rate
         if survival.entry is not None:
-            logits = hazards.population.log_priors(self._dataset) - hazards.at_entry(survival).sum(
-                axis=0
+
+            def entered(states: States) -> Floats:
+                return -hazards.at_entry(survival, states).sum(axis=0)
+
+            states = hazards.population.blueprint.latent.for_residuals().states(
+                len(survival.time), entered
             )
-            yield survival.entry, softmax(logits)[0] * self._rate(survival.entry)
+            logits = (
+                states.repeat(hazards.population.log_priors(self._dataset)) + states.log_weights
+            )
+            subjects = Risks(hazards, survival, states)
+            rate = self._rate(survival.entry, subjects)
+            yield subjects, survival.entry, softmax(logits + entered(states))[0] * rate
 
     def _interval_ends(self) -> _Ends:
         left, right = interval_ends(self._survival)
@@ -100,8 +115,8 @@ class PeriodResiduals:
         alive = [np.exp(-link.cumulative_hazard(self._baseline(t) * risk)) for t in (left, right)]
         alive[1] *= np.isfinite(right)
         within = np.maximum(alive[0] - alive[1], 1e-300)
-        yield left, -alive[0] * self._rate(left) / within
-        yield right, alive[1] * self._rate(right) / within
+        yield self._subjects, left, -alive[0] * self._rate(left) / within
+        yield self._subjects, right, alive[1] * self._rate(right) / within
 
     def schoenfeld(self, term: Floats) -> Floats:
         """The residuals times the term, less its mean in the stratum's risk set: (n_periods, n)."""

@@ -1,5 +1,7 @@
 """Whether each effect on survival, and each class's, is constant over follow-up."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,6 +15,7 @@ from semimix_cli.data.dataset import Dataset
 from semimix_cli.inference.moments import MomentTests, ScoreTest
 from semimix_cli.inference.variance import is_design_based, score_products
 from semimix_cli.latent.population import Population
+from semimix_cli.latent.states import States
 from semimix_cli.outcomes.survival.checks.curves import MANY_STRATA
 from semimix_cli.outcomes.survival.checks.figures import Departure, departure_figure, time_name
 from semimix_cli.outcomes.survival.checks.periods import PeriodResiduals
@@ -53,8 +56,10 @@ class _Term:
         return Departure(self.name, self.periods.times, estimate, ratio(errors, information))
 
 
-def _terms(population: Population, dataset: Dataset, posteriors: Floats) -> Iterator[_Term]:
-    survival, hazards, n_classes = dataset.of(Survival), Hazards(population), len(posteriors)
+def _terms(
+    population: Population, dataset: Dataset, states: States, posteriors: Floats
+) -> Iterator[_Term]:
+    survival, hazards, n_classes = dataset.of(Survival), Hazards(population), states.n_classes
     plan = hazards.plan
     # With two classes, the test of one is the test of the other.
     classes = range(n_classes == 2, n_classes if plan.class_effect in ("linear", "free") else 0)
@@ -62,13 +67,13 @@ def _terms(population: Population, dataset: Dataset, posteriors: Floats) -> Iter
     for index, cause in enumerate(plan.causes or [""]):
         if not ((classes or plan.covariates) and (survival.event == index + 1).any()):
             continue
-        periods = PeriodResiduals(hazards, dataset, posteriors, index)
+        periods = PeriodResiduals(hazards, dataset, states, posteriors, index)
         for covariate, column in zip(plan.covariates, columns, strict=True):
             name = dotted(plan.prefix, cause, covariate.name)
             yield _Term(name, periods, column, covariate.spread)
         for k in classes:
             name = f"class {k + 1}" + (f", {cause}" if cause else "")
-            yield _Term(name, periods, np.eye(n_classes)[:, [k]])
+            yield _Term(name, periods, states.repeat(np.eye(n_classes)[:, [k]]))
 
 
 def _independent_units(dataset: Dataset) -> Dataset:
@@ -97,9 +102,9 @@ class _Sample:
         fewest = counts[1:].min() if survival.censoring != "current_status" else counts.min()
         is_whole = len(survival.strata_names) >= MANY_STRATA  # a sample would break them up
         self.rows = np.arange(n_rows) if is_whole else examined.rows_for(fewest)
-        dataset, posteriors = examined.dataset.take(self.rows), examined.posteriors[:, self.rows]
+        dataset = examined.dataset.take(self.rows)
         self.units = _independent_units(dataset)
-        self.terms = list(_terms(examined.population, dataset, posteriors))
+        self.terms = list(_terms(examined.population, dataset, *examined.states(self.rows)))
         self.informed = [term for term in self.terms if term.periods.is_informed(term.values)]
 
 

@@ -1,5 +1,8 @@
 """Draw event times and causes, given that no event came before entry."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +12,7 @@ from semimix_cli.data.cohort import Cohort
 from semimix_cli.data.dataset import Dataset, Observed
 from semimix_cli.errors import InputError
 from semimix_cli.latent.population import Population
+from semimix_cli.latent.states import States
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.drawing.curves import fitted_curves, stated_curves
 from semimix_cli.outcomes.survival.drawing.observation import (
@@ -16,7 +20,9 @@ from semimix_cli.outcomes.survival.drawing.observation import (
     ResampledObservation,
     StatedObservation,
 )
-from semimix_cli.outcomes.survival.hazards import Hazards
+from semimix_cli.outcomes.survival.hazards import MOST_LOG_RISK, Hazards, Risks
+from semimix_cli.outcomes.survival.links import cumulative_hazard
+from semimix_cli.outcomes.survival.predictors import HazardColumns
 from semimix_cli.outcomes.survival.section import SurvivalSpec
 from semimix_cli.sampling.files import Files, as_words, unused_name
 from semimix_cli.sampling.sampler import Draw, Drawer
@@ -25,6 +31,12 @@ from semimix_cli.sampling.stated import StatedScheme
 from semimix_cli.words import fold
 
 _WIDEST_LOG_RISK = 100
+_STEPS = 200  # into which follow-up is cut where the hazard follows the trait
+_BATCH = 2000  # subjects
+
+
+def _batches(survival: Survival) -> Iterator[slice]:
+    return (slice(start, start + _BATCH) for start in range(0, len(survival.time), _BATCH))
 
 
 class SurvivalDrawer(Drawer):
@@ -37,7 +49,9 @@ class SurvivalDrawer(Drawer):
             end, is_rounded = float(seen.censoring.seen.max()), seen.calendar is not None
             self.curves = fitted_curves(hazards, end, is_rounded)
             return
-        log_risks = hazards.log_risks(hazards.predictor(dataset.of(Survival).design))
+        log_risks = hazards.log_risks(
+            HazardColumns.at(hazards.plan, dataset.of(Survival), np.zeros(1))
+        )
         if np.ptp(log_risks, axis=(1, 2)).max() > _WIDEST_LOG_RISK:
             raise InputError(
                 f"simulate.values makes subjects' risks differ by over exp({_WIDEST_LOG_RISK}). "
@@ -59,22 +73,80 @@ class SurvivalDrawer(Drawer):
         entry, horizon = self.observation.window(cohort, random)
         return [Survival.of(self.spec.of(SurvivalSpec), horizon, entry=entry)]
 
-    def log_entered(self, dataset: Dataset) -> Floats:
-        return -self.hazards.at_entry(dataset.of(Survival), self.curves).sum(axis=0)
+    def _accumulated(
+        self, blank: Survival, states: States, start: Floats, end: Floats
+    ) -> tuple[Floats, Floats]:
+        """Where the hazard follows the trait: times (m, n), and what it adds up to (C, S, m, n)."""
+        hazards, times = (
+            self.hazards,
+            start + np.linspace(0, 1, _STEPS + 1)[:, None] * (end - start),
+        )
+        first, last = (
+            hazards.log_risks(HazardColumns.at(hazards.plan, blank, t), states)
+            for t in (start, end)
+        )
+        middles = (np.arange(_STEPS)[:, None] + 0.5) / _STEPS
+        risks = np.exp(
+            np.minimum(first[:, :, None] + middles * (last - first)[:, :, None], MOST_LOG_RISK)
+        )
+        strata = np.tile(blank.stratum_numbers, _STEPS + 1)
+        baseline = np.array(
+            [self.curves.cumulative(c, strata, times.ravel())[0] for c in hazards.causes]
+        )
+        rises = np.diff(baseline.reshape(-1, 1, *times.shape), axis=2) * risks
+        return times, np.pad(rises.cumsum(axis=2), [(0, 0), (0, 0), (1, 0), (0, 0)])
+
+    def _at_entry(self, blank: Survival, states: States) -> Floats:
+        """The cumulative hazards: (C, K, n)."""
+        hazards = self.hazards
+        if blank.entry is None:
+            return np.zeros((len(hazards.causes), states.size, 1))
+        if hazards.plan.followed:
+            pieces = (
+                (blank.take(rows), states.take(rows), blank.entry[rows]) for rows in _batches(blank)
+            )
+            return np.concatenate(
+                [self._accumulated(b, s, 0 * t, t)[1][:, :, -1] for b, s, t in pieces], axis=-1
+            )
+        reached = np.array(
+            [self.curves.cumulative(c, blank.strata, blank.entry) for c in hazards.causes]
+        )
+        return cumulative_hazard(hazards.link, reached * Risks(hazards, blank, states).values)
+
+    def log_entered(self, dataset: Dataset, states: States) -> Floats:
+        return -self._at_entry(dataset.of(Survival), states).sum(axis=0)
 
     def drawn(self, draw: Draw, random: Random) -> Observed:
         blank, hazards, own = draw.dataset.of(Survival), self.hazards, draw.classes[None, None]
-        risks = np.take_along_axis(hazards.risks(hazards.predictor(blank.design)), own, 1)[:, 0]
-        spent = np.take_along_axis(hazards.at_entry(blank, self.curves), own, 1)[:, 0]
-        times = np.empty(risks.shape)
-        for cause in hazards.causes:
-            more = -np.log1p(-self.scheme.uniforms(draw.cohort, random))
-            with np.errstate(divide="ignore", over="ignore"):
-                reached = hazards.link.inverse(spent[cause] + more) / risks[cause]
-                times[cause] = self.curves.times(
-                    cause, blank.stratum_numbers, draw.classes, reached
+        more = np.array(
+            [-np.log1p(-self.scheme.uniforms(draw.cohort, random)) for _ in hazards.causes]
+        )
+        times = np.empty(more.shape)
+        if hazards.plan.followed:
+            for rows in _batches(blank):
+                times[:, rows] = self._reaching(
+                    blank.take(rows), draw.states.take(rows), own[..., rows], more[:, rows]
                 )
+        else:
+            risks = np.take_along_axis(Risks(hazards, blank, draw.states).values, own, 1)[:, 0]
+            spent = np.take_along_axis(self._at_entry(blank, draw.states), own, 1)[:, 0]
+            with np.errstate(divide="ignore", over="ignore"):
+                for cause, reached in enumerate(hazards.link.inverse(spent + more) / risks):
+                    times[cause] = self.curves.times(
+                        cause, blank.stratum_numbers, draw.classes, reached
+                    )
         return self._observed(blank, times.min(axis=0), times.argmin(axis=0) + 1, random)
+
+    def _reaching(self, blank: Survival, states: States, own: Integers, more: Floats) -> Floats:
+        """When a hazard that follows the trait has added so much since entry, if it does."""
+        times, totals = self._accumulated(
+            blank, states, 0 * blank.time if blank.entry is None else blank.entry, blank.time
+        )
+        totals = np.take_along_axis(totals, own[:, :, None], 1)[:, 0]
+        step = np.minimum((totals < more[:, None]).sum(axis=1, keepdims=True), _STEPS)
+        low, high = (np.take_along_axis(totals, place, 1)[:, 0] for place in (step - 1, step))
+        steps = step[:, 0] - 1 + (more - low) / np.maximum(high - low, 1e-300)
+        return np.where(more <= high, times[0] + steps * (times[1] - times[0]), np.inf)
 
     def _observed(self, blank: Survival, time: Floats, cause: Integers, random: Random) -> Survival:
         horizon = seen = blank.time

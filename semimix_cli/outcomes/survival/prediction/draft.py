@@ -1,5 +1,7 @@
 """Predictions of survival, cumulative incidence and class."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,13 +11,13 @@ from semimix_cli.arrays import Flags, Floats, Integers
 from semimix_cli.inference.probability_limits import incidence_limits, logit_limits, survival_limits
 from semimix_cli.outcomes.survival.at_risk import crosses_unobserved
 from semimix_cli.outcomes.survival.data import Survival
-from semimix_cli.outcomes.survival.hazards import Hazards
+from semimix_cli.outcomes.survival.hazards import Hazards, Risks
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
-from semimix_cli.outcomes.survival.prediction.nodes import Nodes, Risks, Survived
+from semimix_cli.outcomes.survival.prediction.nodes import Nodes, survived
 from semimix_cli.outcomes.survival.prediction.paths import Paths, predict_paths
 from semimix_cli.outcomes.survival.prediction.targets import Target, predict_survival
 from semimix_cli.outcomes.survival.section import SurvivalSpec
-from semimix_cli.prediction.conditional import Condition
+from semimix_cli.prediction.conditional import Condition, Group
 from semimix_cli.prediction.draft import Draft
 from semimix_cli.prediction.history import visits_until
 from semimix_cli.prediction.setting import Landmark, Setting
@@ -165,8 +167,9 @@ class _Landmark(Landmark):
         times = np.full((self._hazards.plan.n_strata, 1), given)
         self._nodes = Nodes(self._hazards, times, setting.uncertainty)
 
-    def condition(self, rows: Integers) -> Condition:
-        return Survived(Risks(self._hazards, self._survival.take(rows)), self._nodes)
+    def condition(self, group: Group) -> Condition:
+        risks = Risks(self._hazards, self._survival.take(group.rows), group.states)
+        return survived(risks, self._nodes)
 
     def flags(self, rows: Integers) -> dict[str, Flags]:
         last = self._hazards.baseline.last_events()[self._survival.stratum_numbers[rows]]

@@ -3,18 +3,21 @@
 Shapes use C for causes, K for classes, S for strata, m for the times and n for subjects.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
-from semimix_cli.baseline.estimate import is_infinite
+from semimix_cli.baseline.estimate import INFINITE_JUMP, is_infinite
 from semimix_cli.baseline.segments import Segments
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.outcomes.survival.data import Survival
-from semimix_cli.outcomes.survival.hazards import Hazards
+from semimix_cli.outcomes.survival.hazards import MOST_LOG_RISK, Hazards, Risks
 from semimix_cli.outcomes.survival.links import CERTAIN, cumulative_hazard
+from semimix_cli.outcomes.survival.predictors import HazardColumns
 from semimix_cli.prediction.conditional import ByClass, Condition, Group, in_groups
 from semimix_cli.prediction.uncertainty import Uncertainty
 
@@ -24,6 +27,14 @@ class Nodes:
         self, hazards: Hazards, times: Floats, uncertainty: Uncertainty | None = None
     ) -> None:
         """`times` is (S, m), and minus infinity is the time before any event."""
+        self.asked = None  # where those times are, if others have been put between them
+        if hazards.plan.followed:
+            edges = hazards.block_edges(always=True)
+            edges = edges[:, (edges < times.max()).any(axis=0)]
+            merged = np.concatenate([times, np.minimum(edges, times.max())], axis=1)
+            order = np.argsort(merged, axis=1, kind="stable")
+            self.asked = np.argsort(order, axis=1)[:, : times.shape[1]].T
+            times = np.take_along_axis(merged, order, axis=1)
         self.hazards, self.times, self.uncertainty = hazards, times, uncertainty
         strata, flat = np.repeat(np.arange(len(times)), times.shape[1]), times.ravel()
         table = np.array([hazards.baseline.cumulative(c, strata, flat) for c in hazards.causes])
@@ -31,6 +42,22 @@ class Nodes:
         self._table = np.ascontiguousarray(
             table.reshape(*table.shape[:2], *times.shape).swapaxes(2, 3)
         )
+
+    @cached_property
+    def mean_times(self) -> Floats:
+        """Of the jumps since the time before, weighted by their sizes: (C, m, S)."""
+        (moments, values), strata = self.hazards.moments, np.arange(len(self.times))
+        grid, found = moments.grid, []
+        timed = grid.segments.running(grid.segments.increments(values[0]) * grid.time)
+        for cause in self.hazards.causes:
+            chain = self.hazards.plan.chain(cause, np.repeat(strata, self.times.shape[1]))
+            position, started = grid.locate(chain, self.times.ravel())
+            whole, part = (
+                np.diff((v[position] * started).reshape(self.times.shape), prepend=0)
+                for v in (values[0], timed)
+            )
+            found.append((part / np.maximum(whole, 1e-300)).T)
+        return np.array(found)
 
     def cumulative(self, strata: Integers) -> Floats:
         """(C, K, m, n), or with one column that serves every subject."""
@@ -56,21 +83,13 @@ class Nodes:
         return self.hazards.baseline.loadings(self.uncertainty, self.times)
 
 
-class Risks:
-    """Of some subjects."""
-
-    def __init__(self, hazards: Hazards, survival: Survival) -> None:
-        self.strata, self.predictor = survival.stratum_numbers, hazards.predictor(survival.design)
-        self.values = hazards.risks(self.predictor)
-
-
 def by_stratum(hazards: Hazards, dataset: Dataset, n_times: int) -> Iterator[tuple[Group, Risks]]:
     """The rows in groups that are worked on together."""
     survival = dataset.of(Survival)
     labels = survival.stratum_numbers.astype(np.min_scalar_type(hazards.plan.n_strata))
     order, width = np.argsort(labels, kind="stable"), n_times * len(hazards.causes)
     for group in in_groups(hazards.population, dataset, order, width):
-        yield group, Risks(hazards, survival.take(group.rows))
+        yield group, Risks(hazards, survival.take(group.rows), group.states)
 
 
 class Survived(Condition):
@@ -78,10 +97,15 @@ class Survived(Condition):
 
     def __init__(self, risks: Risks, nodes: Nodes) -> None:
         self._risks, self._nodes, self._link = risks, nodes, nodes.hazards.link
-        self._z = nodes.cumulative(risks.strata) * risks.values[:, :, None]
-        self.hazards = cumulative_hazard(self._link, self._z)  # (C, K, m, n)
+        self._z = self._exposures()
+        self.hazards = cumulative_hazard(self._link, self._z)  # (C, states, m, n)
         spent = self.hazards[:, :, 0].sum(axis=0)
         self.log_chance, self.impossible = -spent, is_infinite(spent)
+
+    def _exposures(self) -> Floats:
+        table, states = self._nodes.cumulative(self._risks.strata), self._risks.states
+        by_state = table if states.rule is None else np.repeat(table, states.n_nodes, axis=1)
+        return by_state * self._risks.values[:, :, None]
 
     @cached_property
     def _growth(self) -> Floats:
@@ -97,8 +121,50 @@ class Survived(Condition):
             slopes = by_class.condition_slopes * weights[:, None]
         if weight_slopes is not None:
             slopes[:, :, 0] -= weight_slopes
+        by_predictor, by_baseline = self._carried_back(slopes)
+        for cause, scores in enumerate(by_predictor):
+            gradient[self._nodes.hazards.population.structure.block("hazard", cause).span] = scores
+        return self._nodes.moves(by_baseline, self._risks.strata)
+
+    def _carried_back(self, slopes: Floats) -> tuple[list[Floats], Floats]:
+        """From slopes in `hazards` to those in each cause's coefficients and the log baselines."""
         slopes *= self._growth
-        for cause, by_predictor in enumerate(slopes.sum(axis=2)):
-            span = self._nodes.hazards.population.structure.block("hazard", cause).span
-            gradient[span] = self._risks.predictor.mixed_scores(by_predictor)
-        return self._nodes.moves(slopes, self._risks.strata)
+        by_class = self._risks.states.collapse(slopes.swapaxes(1, 2)).swapaxes(1, 2)
+        return list(map(self._risks.predictor.mixed_scores, slopes.sum(axis=2))), by_class
+
+
+class _SurvivedCurrent(Survived):
+    """Between two nodes the trait is taken at the mean time of the baseline's jumps."""
+
+    def _exposures(self) -> Floats:
+        risks, nodes, hazards = self._risks, self._nodes, self._nodes.hazards
+        assert nodes.asked is not None
+        ends = [HazardColumns.at(hazards.plan, risks.survival, np.full(1, t)) for t in (0.0, 1.0)]
+        self._ends = [end.over(risks.states) for end in ends]
+        start, later = (hazards.log_risks(end, risks.states)[:, :, None] for end in ends)
+        self._times = nodes.mean_times[:, None][..., risks.strata]
+        self._factors = np.exp(
+            np.clip(start + (later - start) * self._times, -MOST_LOG_RISK, MOST_LOG_RISK)
+        )
+        self._baseline = np.minimum(nodes.cumulative(risks.strata)[:, :1], INFINITE_JUMP)
+        self._rises = np.diff(self._baseline, axis=2, prepend=0) * self._factors
+        self._asked = nodes.asked[None, None][..., risks.strata]
+        return np.take_along_axis(self._rises.cumsum(axis=2), self._asked, axis=2)
+
+    def _carried_back(self, slopes: Floats) -> tuple[list[Floats], Floats]:
+        by_rise = np.zeros(self._rises.shape)
+        np.put_along_axis(by_rise, self._asked, slopes, axis=2)
+        by_rise = by_rise[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
+        by_value = -np.diff((by_rise * self._factors).sum(axis=1, keepdims=True), axis=2, append=0)
+        by_rise *= self._rises
+        whole, timed = by_rise.sum(axis=2), (by_rise * self._times).sum(axis=2)
+        start, later = self._ends
+        scores: list[Floats] = [
+            start.mixed_scores(a - b) + later.mixed_scores(b)
+            for a, b in zip(whole, timed, strict=True)
+        ]
+        return scores, by_value * self._baseline
+
+
+def survived(risks: Risks, nodes: Nodes) -> Survived:
+    return (Survived if nodes.asked is None else _SurvivedCurrent)(risks, nodes)

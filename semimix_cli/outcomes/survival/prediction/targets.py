@@ -1,14 +1,18 @@
 """Survival, cumulative incidence and class probabilities, with their standard errors."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
+from semimix_cli.latent.states import States
+from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.hazards import Hazards
-from semimix_cli.outcomes.survival.prediction.nodes import Nodes, Survived, by_stratum
+from semimix_cli.outcomes.survival.prediction.nodes import Nodes, by_stratum, survived
 from semimix_cli.outcomes.survival.prediction.survival_curve import SurvivalCurve
 from semimix_cli.prediction.conditional import ByClass, Prediction
 from semimix_cli.prediction.uncertainty import Estimates, Uncertainty
@@ -43,22 +47,22 @@ def predict_survival(
         n_times = max(nodes.times.shape[1] for nodes in batch.values())
         for group, risks in by_stratum(hazards, dataset, n_times):
             for route, nodes in batch.items():
-                survived = Survived(risks, nodes)
-                prediction, curve = Prediction(group, survived), SurvivalCurve(survived.hazards)
+                condition = survived(risks, nodes)
+                prediction, curve = Prediction(group, condition), SurvivalCurve(condition.hazards)
                 for index in routes[route]:
                     target = targets[index]
                     latent_class = None if target.time is None else target.latent_class
-                    by_class = _by_class(curve, target)
+                    by_class = _by_class(curve, target, group.states)
                     estimate = prediction.estimate(by_class, latent_class, uncertainty)
                     found.fill(index, group.rows, estimate)
 
     return found
 
 
-def _by_class(curve: SurvivalCurve, target: Target) -> ByClass:
+def _by_class(curve: SurvivalCurve, target: Target, states: States) -> ByClass:
     if target.time is None:
         values = np.zeros(curve.total[:, 0].shape)
-        values[target.latent_class] = 1
+        states.split(values)[target.latent_class] = 1
         return ByClass(values)
     if target.cause is None:
         return ByClass(curve.survival[:, -1], curve.survival_slopes())
@@ -92,7 +96,7 @@ class ClassCurves:
 
 def class_curves(hazards: Hazards, dataset: Dataset, times: Floats) -> ClassCurves:
     """Each class's, from the start of follow-up to each of `times`, without their uncertainty."""
-    edges = hazards.block_edges()
+    edges, unseen = hazards.block_edges(), replace(dataset, outcomes=(dataset.of(Survival),))
     asked = np.tile(np.append(-np.inf, times), (len(edges), 1))
     merged = np.concatenate([asked, np.minimum(edges, times.max())], axis=1)
     order = np.argsort(merged, axis=1, kind="stable")
@@ -100,9 +104,13 @@ def class_curves(hazards: Hazards, dataset: Dataset, times: Floats) -> ClassCurv
     places = np.argsort(order, axis=1)[:, 1 : len(times) + 1].T
     shape = (len(hazards.causes), hazards.population.n_classes, len(times), dataset.n_rows)
     curves = ClassCurves(np.empty(shape[1:]), np.empty(shape))
-    for group, risks in by_stratum(hazards, dataset, merged.shape[1]):
-        curve, rows = SurvivalCurve(Survived(risks, nodes).hazards), group.rows
+    for group, risks in by_stratum(hazards, unseen, nodes.times.shape[1]):
+        curve, rows = SurvivalCurve(survived(risks, nodes).hazards), group.rows
         place, subject = places[:, risks.strata], np.arange(len(rows))
-        curves.survival[..., rows] = curve.survival[:, place, subject]
-        curves.incidence[..., rows] = curve.incidence[:, :, place - 1, subject]
+        states, within = group.states, group.states.within_classes(group.evidence)[0][:, None]
+        for whole, own in (
+            (curves.survival, curve.survival[:, place, subject]),
+            (curves.incidence, curve.incidence[:, :, place - 1, subject]),
+        ):
+            whole[..., rows] = states.collapse((own * within).swapaxes(-2, -3)).swapaxes(-2, -3)
     return curves

@@ -9,16 +9,22 @@ import numpy as np
 from semimix_cli.arrays import Flags, Floats, sums_by
 from semimix_cli.baseline.estimate import INFINITE_JUMP, is_infinite
 from semimix_cli.baseline.grid import Grid, time_order
+from semimix_cli.baseline.moments import Moments
 from semimix_cli.engine.likelihood import Point
 from semimix_cli.engine.space import Space
 from semimix_cli.latent.chunks import Chunk, Steps
-from semimix_cli.latent.part import Part
+from semimix_cli.latent.part import Parts
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.density import ALL_CAUSES
 from semimix_cli.outcomes.survival.factor import FollowUpFactor
 from semimix_cli.outcomes.survival.grouping import Periods, step_periods
 from semimix_cli.outcomes.survival.links import LINKS
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
+from semimix_cli.outcomes.survival.steps.accumulated import (
+    AccumulatedHazard,
+    Accumulation,
+    n_moments,
+)
 from semimix_cli.outcomes.survival.steps.part import StepHazard
 
 
@@ -26,12 +32,19 @@ class StepFactor(FollowUpFactor):
     steps: EventSteps
     periods_of = staticmethod(step_periods)
 
-    def __init__(self, plan: SurvivalPlan, survival: Survival, weights: Floats) -> None:
-        super().__init__(plan, survival, weights)
+    def __init__(self, plan: SurvivalPlan, survival: Survival, weights: Floats, nodes: int) -> None:
+        super().__init__(plan, survival, weights, nodes)
         self.steps = EventSteps(plan, survival, weights, self.periods.final)
+        self.steps.moments = Moments(self.steps.grid, n_moments(nodes) if plan.followed else 1)
 
-    def part(self, survival: Survival, periods: Periods) -> Part:
-        return StepHazard(self.plan, survival, periods, self.steps.grid)
+    def parts_of(self, survival: Survival, periods: Periods) -> Parts:
+        hazard = StepHazard(self.plan, survival, periods, self.steps.grid)
+        if not self.plan.followed:
+            return {ALL_CAUSES: hazard}
+        causes = [
+            Accumulation(self.plan, survival, self.steps.moments, c.survived) for c in hazard.causes
+        ]
+        return {ALL_CAUSES: hazard, ("accumulated", None): AccumulatedHazard(causes)}
 
 
 class EventSteps(Steps):

@@ -11,13 +11,15 @@ from semimix_cli.arrays import Floats, Integers
 from semimix_cli.baseline.grid import Grid
 from semimix_cli.baseline.places import Places, Touch
 from semimix_cli.latent.part import Part, SteppedDensity
+from semimix_cli.latent.predictor import StatePredictor
+from semimix_cli.latent.states import States
 from semimix_cli.outcomes.survival.cure import known_cured
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.density import Events, Exposure, Exposures, HazardDensity
 from semimix_cli.outcomes.survival.grouping import Periods
 from semimix_cli.outcomes.survival.links import LINKS
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
-from semimix_cli.terms.predictor import Predictor
+from semimix_cli.outcomes.survival.predictors import HazardColumns
 
 # Stands for the log of zero, and unlike minus infinity can be multiplied by a zero weight.
 IMPOSSIBLE = -1e5
@@ -46,19 +48,23 @@ class StepHazard(Part):
     def __init__(
         self, plan: SurvivalPlan, survival: Survival, periods: Periods, grid: Grid
     ) -> None:
-        self.predictor, self.link = Predictor.of(plan.covariates, survival.design), LINKS[plan.link]
+        self.columns, self.link = HazardColumns.at(plan, survival, survival.time), LINKS[plan.link]
         self.causes = [_CauseRows(plan, c, survival, periods, grid) for c in range(plan.n_causes)]
         self.exposed = [cause.survived.live for cause in self.causes]
+        if plan.followed:  # the hazard before the last moment is a part of its own
+            self.exposed = [0 * live for live in self.exposed]
         self.barred = None
+
         if plan.class_effect == "immune":  # class 1 never fails, and holds all the known cured
             cured = known_cured(plan, survival, grid)
             self.barred = IMPOSSIBLE * np.array([self.causes[0].events.all, cured])
             self.exposed = [self.exposed[0] * np.array([np.zeros(len(cured)), ~cured])]
 
-    def at(self, local: Floats, n_classes: int, cumulative: Floats) -> StepDensity:
+    def at(self, local: Floats, states: States, moments: Floats) -> StepDensity:
+        predictor, cumulative = self.columns.over(states), moments[0]
         causes, by_cause = [], local.reshape(len(self.causes), -1)
         for rows, coefficients, exposed in zip(self.causes, by_cause, self.exposed, strict=True):
-            eta, reach = self.predictor.value(coefficients, n_classes), None
+            eta, reach = predictor.value(coefficients), None
             reached = cumulative[rows.survived.position]
             if (ends := rows.ends) is not None:
                 reach = self.link.reach(
@@ -68,12 +74,12 @@ class StepHazard(Part):
             if ends is not None and len(self.causes) > 1:
                 cause.period_risk *= ends.live
                 cause.x *= ends.live
-        return StepDensity(self, Exposures(self.link, causes))
+        return StepDensity(self, predictor, Exposures(self.link, causes))
 
 
 class StepDensity(HazardDensity, SteppedDensity):
-    def __init__(self, part: StepHazard, terms: Exposures) -> None:
-        super().__init__(part.predictor, terms)
+    def __init__(self, part: StepHazard, predictor: StatePredictor, terms: Exposures) -> None:
+        super().__init__(predictor, terms)
         self._causes = list(zip(part.causes, terms.causes, strict=True))
         if part.barred is not None:
             self.log_density += part.barred
@@ -123,11 +129,11 @@ class StepDensity(HazardDensity, SteppedDensity):
     def baseline_cross(self, touch: Touch, resp: Floats) -> Floats:
         terms, resp = self.terms, resp[:, touch.places.rows]
         predictor = self.predictor.first(resp.shape[1])
-        cross = np.empty((self.size, 1, resp.shape[1]))
+        cross = np.empty((self.size, resp.shape[1]))
         for index, span in enumerate(self.spans):
             slopes = resp * touch.cross if index == touch.cause else np.zeros(resp.shape)
             if touch.lever is not None:
                 grouped = terms.grouped
                 slopes[:, grouped] += resp[:, grouped] * terms.bend * touch.lever * terms.xs[index]
-            predictor.scores(slopes[None], cross[span])
-        return cross[:, 0]
+            cross[span] = predictor.mixed_scores(slopes)
+        return cross

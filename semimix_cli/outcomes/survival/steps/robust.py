@@ -4,11 +4,14 @@ A unit's influence on the baseline is regressed on its influence on the paramete
 the baseline's sensitivity; what is left is uncorrelated with the parameters, and is kept at knots.
 """
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np
 
-from semimix_cli.arrays import groups, row_sums_by
+from semimix_cli.arrays import Floats, groups, row_sums_by
+from semimix_cli.baseline.chains import ChainSystem
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.baseline.knots import Excess, Knots, spaced_knots
 from semimix_cli.inference.fit import Fit
@@ -26,11 +29,34 @@ def _choose_knots(baseline: StepEstimate, plan: SurvivalPlan, n_rows: int) -> Kn
     return Knots(positions, baseline.grid.chain[positions] % plan.n_strata)
 
 
-def with_robust_variance(plan: SurvivalPlan, baseline: StepEstimate, fit: Fit) -> StepEstimate:
-    dataset, best, scaling = fit.likelihood.dataset, fit.best, fit.scaling
-    if baseline.information is None or baseline.sensitivity is None:
+def to_keep(plan: SurvivalPlan, baseline: StepEstimate, fit: Fit) -> StepEstimate:
+    """With a variance that needs no subject: banded but at its knots, and robust if the fit is."""
+    if baseline.information is None:
         return baseline
-    assert scaling is not None
+    if fit.scaling is not None:
+        return _with_robust_variance(plan, baseline, fit)
+    if baseline.information.rest is None:
+        return baseline
+    knots, band = (
+        _choose_knots(baseline, plan, fit.likelihood.dataset.n_rows),
+        replace(baseline.information, rest=None),
+    )
+    excess = _at_knots(knots, baseline.information, plan) - _at_knots(knots, band, plan)
+    return replace(baseline, information=band, excess=Excess(knots, excess))
+
+
+def _at_knots(knots: Knots, information: ChainSystem, plan: SurvivalPlan) -> Floats:
+    """The covariance that an information gives: (n_strata, n_slots, n_slots)."""
+    sides = np.zeros((knots.n_slots, len(information.diagonal)))
+    sides[knots.slots, knots.positions] = 1
+    covariance = np.zeros((plan.n_strata, knots.n_slots, knots.n_slots))
+    covariance[knots.strata, knots.slots] = information.solver()(sides)[:, knots.positions].T
+    return covariance
+
+
+def _with_robust_variance(plan: SurvivalPlan, baseline: StepEstimate, fit: Fit) -> StepEstimate:
+    dataset, best, scaling = fit.likelihood.dataset, fit.best, fit.scaling
+    assert scaling and baseline.information and baseline.sensitivity is not None
     knots = _choose_knots(baseline, plan, dataset.n_rows)
     # Strata share no information, so one influence serves a knot of each.
     by_slot = [knots.positions[knots.slots == slot] for slot in range(knots.n_slots)]
@@ -53,10 +79,7 @@ def with_robust_variance(plan: SurvivalPlan, baseline: StepEstimate, fit: Fit) -
 
     # The information supplies the detail between the knots.
     information = baseline.information.times(1 / weights_ratio(dataset))
-    solve = information.solver()
-    for slot, positions in enumerate(by_slot):
-        solved = solve(np.bincount(positions, minlength=len(baseline.grid)).astype(float))
-        covariance[knots.strata, knots.slots, slot] -= solved[knots.positions]
+    covariance -= _at_knots(knots, information, plan)
 
     at_knots = slopes[knots.strata, knots.slots] @ np.linalg.pinv(scaling.root)
     everywhere = np.arange(len(baseline.grid))

@@ -1,0 +1,92 @@
+"""Refine the integrals of a likelihood until its maximum no longer depends on them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.engine.climb import Plan, finish, first_point
+from semimix_cli.engine.likelihood import LatentLikelihood, Likelihood, Point
+from semimix_cli.engine.newton import Ascent, Stop, maximise, survey
+from semimix_cli.engine.search import Search
+from semimix_cli.engine.step import free_directions
+
+# The most that the next refinement may change:
+_ESTIMATES = 0.007  # in standard errors, which leaves room for all the refinements after it
+_FOR_STARTS = 0.15  # the same, while starts are compared
+_LOGLIK = 0.005  # the log-likelihood of a thousand subjects, or of fewer
+_INFORMATION = 0.004  # relative. In small data it tells of the error at the limits of an interval
+_SMALL = 5000  # rows
+_WEAK = 0.25  # a curvature, in internal coordinates, below which the directions count as this
+
+
+def allowed_error(likelihood: Likelihood) -> float:
+    return _LOGLIK * max(likelihood.dataset.n_rows / 1000, 1)
+
+
+def _whitening(ascent: Ascent) -> Floats:
+    """As columns, the free directions, each one standard error long."""
+    free = free_directions(ascent.binding_rows())
+    curvatures, axes = np.linalg.eigh(free.T @ ascent.information @ free)
+    return free @ axes / np.sqrt(np.maximum(np.abs(curvatures), _WEAK))
+
+
+def _adequate(likelihood: Likelihood, near: Ascent, error: float) -> tuple[Likelihood, bool]:
+    """The first likelihood that the next agrees with at a point, and whether there is one."""
+    axes, like, evaluation = _whitening(near), near.quadratic, near.evaluation
+    gradient = like.gradient
+    while finer := likelihood.finer():
+        there = finer.evaluate(evaluation.point)
+        slope = there.quadratic(like).gradient
+        is_level = abs(there.loglik - evaluation.loglik) < allowed_error(finer) * error / _ESTIMATES
+        if is_level and np.linalg.norm((slope - gradient) @ axes) < error:
+            return likelihood, True
+        likelihood, evaluation, gradient = finer, there, slope
+    return likelihood, False
+
+
+def prepared(likelihood: Likelihood, plan: Plan) -> tuple[Likelihood, Point | None]:
+    """With integrals good enough to search with, judged at a rough fit without classes.
+
+    That fit's point is given too, if the model has no classes.
+    """
+    if not (isinstance(likelihood, LatentLikelihood) and not likelihood.is_exact):
+        return likelihood, None
+    single = likelihood.with_classes(1)
+    region = plan.unlabelled(single.space).region(single.space)
+    start = first_point(single, single.initial(), region)
+    rough = maximise(single, start, region, tolerance=3.0, exact=False, max_iterations=12)
+    enough, _ = _adequate(single, rough, _ESTIMATES if likelihood.n_classes == 1 else _FOR_STARTS)
+    if likelihood.n_classes == 1:
+        return enough, rough.point
+    return cast(LatentLikelihood, enough).with_classes(likelihood.n_classes), None
+
+
+def _with_sure_curvature(likelihood: Likelihood, best: Ascent) -> Likelihood:
+    if likelihood.dataset.n_rows > _SMALL or not (finer := likelihood.finer()):
+        return likelihood
+    there, axes = survey(finer.evaluate(best.point), best.region, last=best.step), _whitening(best)
+    change = np.linalg.eigvalsh(axes.T @ (there.information - best.information) @ axes)
+    return finer if np.abs(change).max(initial=0) > _INFORMATION else likelihood
+
+
+def refined(likelihood: Likelihood, plan: Plan, search: Search) -> tuple[Likelihood, Search]:
+    """The likelihood that is accurate at its own maximum, and that maximum."""
+    if likelihood.is_exact or search.best.stop is Stop.OVERFLOWED:
+        return likelihood, search
+    best, plan = search.best, replace(plan, algorithm="newton")
+    while True:
+        enough, is_accurate = _adequate(likelihood, best, _ESTIMATES)
+        if enough is likelihood:
+            enough = _with_sure_curvature(likelihood, best)
+        if enough is likelihood:
+            break
+        likelihood, best = enough, finish(enough, best.point, plan)
+    # The other maxima are climbed again before they are used.
+    shift = best.evaluation.loglik - search.best.evaluation.loglik
+    rivals = tuple(replace(rival, loglik=rival.loglik + shift) for rival in search.rivals)
+    best = best.stopped(search.best.iterations, best.stop if is_accurate else Stop.INEXACT)
+    return likelihood, replace(search, best=best, rivals=rivals)

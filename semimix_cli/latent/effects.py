@@ -1,0 +1,60 @@
+"""Normal random effects within classes, with one covariance matrix for all the classes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from semimix_cli.arrays import Floats
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.classes import Classes
+from semimix_cli.latent.kind import Latent
+from semimix_cli.latent.quadrature import gauss_hermite, on_the_prior, placed
+from semimix_cli.latent.space_builder import SpaceBuilder
+from semimix_cli.latent.states import LogDensity, States
+
+# Nodes in each dimension, by the number of effects. A search uses the first.
+_NODES = {
+    1: (5, 7, 9, 12, 16, 22, 30, 42, 60, 90),
+    2: (4, 5, 7, 9, 11, 14, 18, 24, 32, 44),
+    3: (3, 4, 5, 7, 9, 11, 14, 18),
+    4: (3, 4, 5, 6, 8, 10),
+}
+
+
+# A prediction's integrand is not where the nodes are, so it needs more; a residual needs fewer.
+_PREDICTION_NODES = {1: 30, 2: 14, 3: 7, 4: 5}
+_RESIDUAL_NODES = {1: 9, 2: 5, 3: 4, 4: 3}
+
+
+def next_nodes(n_effects: int, nodes: int) -> int | None:
+    return next((count for count in _NODES[n_effects] if count > nodes), None)
+
+
+@dataclass(frozen=True)
+class RandomEffects(Latent):
+    classes: Classes
+    n_effects: int
+    nodes: int
+
+    def for_predictions(self) -> Latent:
+        return replace(self, nodes=max(self.nodes, _PREDICTION_NODES[self.n_effects]))
+
+    def for_residuals(self) -> Latent:
+        return replace(self, nodes=min(self.nodes, _RESIDUAL_NODES[self.n_effects]))
+
+    def lay_out(self, builder: SpaceBuilder) -> None:
+        self.classes.lay_out(builder)
+
+    def prior(self, dataset: Dataset) -> Factor:
+        return self.classes.prior(dataset)
+
+    def states(
+        self, n: int, outcomes: LogDensity | None = None, start: Floats | None = None
+    ) -> States:
+        placement = (
+            on_the_prior(self.n_effects, self.classes.n_classes, n) if start is None else start
+        )
+        if outcomes is not None:
+            placement = placed(outcomes, placement)
+        return States(self.classes.n_classes, gauss_hermite(self.nodes, self.n_effects), placement)

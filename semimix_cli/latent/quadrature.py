@@ -1,0 +1,72 @@
+"""Gauss-Hermite rules, and their placement on each subject's posterior in each class.
+
+The log posterior at three nodes a dimension is fitted by a quadratic, whose normal distribution
+gives the next nodes. That is Newton's method with no derivatives, so it serves any outcome.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+
+from semimix_cli.arrays import Floats
+from semimix_cli.latent.states import LogDensity, Rule, States
+
+_NEGLIGIBLE = 1e-10  # a node's weight against the largest, as in the corners of a grid
+_MOST_PASSES = 30
+# In standard deviations of the last placement:
+_LONGEST_STEP = 3.0
+_SETTLED = 0.4  # the largest move of any subject, after which the next would be about its square
+_STEEPEST = 300.0  # a range of the log posterior over the nodes that is believed
+
+
+@cache
+def gauss_hermite(count: int, dimension: int) -> Rule:
+    nodes, weights = np.polynomial.hermite_e.hermegauss(count)
+    chosen = np.indices((count,) * dimension).reshape(dimension, -1)
+    products = weights[chosen].prod(axis=0)
+    kept = products > _NEGLIGIBLE * products.max()
+    return Rule(nodes[chosen[:, kept]], products[kept] / products[kept].sum())
+
+
+def on_the_prior(dimension: int, n_classes: int, n: int) -> Floats:
+    return np.eye(dimension, 1 + dimension, 1)[:, :, None, None] * np.ones((n_classes, n))
+
+
+def _inverse_root(precision: Floats, floors: Floats) -> Floats:
+    """The upper triangular U for which U U' is the inverse. No pivot is taken below its floor."""
+    root = np.zeros(precision.shape)
+    for d in range(len(root)):
+        along = np.einsum("ie...,i...->e...", root[:d, :d], precision[:d, d])
+        pivot = np.maximum(precision[d, d] - (along**2).sum(axis=0), floors[d])
+        root[d, d] = pivot**-0.5
+        root[:d, d] = -np.einsum("ie...,e...->i...", root[:d, :d], along) * root[d, d]
+    return root
+
+
+def placed(outcomes: LogDensity, placement: Floats) -> Floats:
+    dimension, _, n_classes, _ = placement.shape
+    rule, identity = gauss_hermite(3, dimension), np.eye(dimension)[:, :, None]
+    linear, quadratic = (
+        rule.nodes * rule.weights,
+        (identity - rule.nodes[:, None] * rule.nodes) * rule.weights,
+    )
+    for _ in range(_MOST_PASSES):
+        states = States(n_classes, rule, placement)
+        heights = states.split(outcomes(states) - (states.effects**2).sum(axis=0) / 2)
+        heights = heights * np.minimum(_STEEPEST / np.ptp(heights, axis=1, keepdims=True), 1)
+        old = placement[:, 1:]
+        # A posterior is at least as narrow as the prior, since every outcome is log-concave.
+        root = _inverse_root(
+            np.tensordot(quadratic, heights, (2, 1)), np.einsum("ddkn->dkn", old) ** 2
+        )
+        step = np.einsum("dekn,dkn->ekn", root, np.tensordot(linear, heights, (1, 1)))
+        length = np.sqrt((step**2).sum(axis=0))
+        new = np.einsum("dekn,efkn->dfkn", old, root)
+        step *= _LONGEST_STEP / np.maximum(length, _LONGEST_STEP)
+        centre = placement[:, 0] + np.einsum("dekn,ekn->dkn", new, step)
+        placement = np.concatenate([centre[:, None], new], axis=1)
+        if not max(length.max(), 2 * np.abs(root - identity[..., None]).max()) > _SETTLED:
+            break
+    return placement
