@@ -73,7 +73,7 @@ def cox_mixture() -> Problem:
     return replace(problem, spec=problem.spec | {"classes": 2})
 
 
-TREND = {"covariates": ["month", "arm", "month:arm"]}
+TREND = {"covariates": ["month", "arm", "month:arm"], "random": "none"}
 STRATA = {"strata": ["site"]}
 PROBLEMS = {
     "joint": joint(),

@@ -22,3 +22,4 @@ items:
       columns: [q29, q30]
       levels: [1, 2, 3, 4, 5, 6, 7]
   covariates: [month, arm, "month:arm"]   # from either table; each shifts the trait at a visit
+  random: none                            # these subjects differ by their class alone

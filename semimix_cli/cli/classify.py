@@ -1,7 +1,5 @@
 """`semimix classify`."""
 
-from __future__ import annotations
-
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Delivery, Job
 from semimix_cli.cli.options import FitArgument

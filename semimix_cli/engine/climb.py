@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeGuard, cast
 
@@ -10,7 +10,14 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.engine import em, newton
-from semimix_cli.engine.likelihood import LatentEvaluation, LatentLikelihood, Likelihood, Point
+from semimix_cli.engine.likelihood import (
+    Evaluation,
+    LatentEvaluation,
+    LatentLikelihood,
+    Likelihood,
+    Point,
+    Quadratic,
+)
 from semimix_cli.engine.newton import Ascent
 from semimix_cli.engine.space import Hold, Quantity, Region, Space, folded
 from semimix_cli.engine.step import project
@@ -59,8 +66,18 @@ def has_exchangeable_classes(likelihood: Likelihood) -> TypeGuard[LatentLikeliho
     return has_classes(likelihood) and likelihood.exchangeable
 
 
+def rescue_for(likelihood: Likelihood) -> Callable[[Evaluation, Region], Evaluation] | None:
+    """What takes over from a failed Newton step. EM cannot mend the error of an integral."""
+    return em.em_step if has_classes(likelihood) and likelihood.is_exact else None
+
+
 def climb(
-    likelihood: Likelihood, point: Point, region: Region, plan: Plan, tolerance: float
+    likelihood: Likelihood,
+    point: Point,
+    region: Region,
+    plan: Plan,
+    tolerance: float,
+    like: Quadratic | None = None,
 ) -> Ascent:
     if plan.algorithm == "em" and has_classes(likelihood):
         return em.maximise_by_em(
@@ -77,7 +94,8 @@ def climb(
         tolerance=tolerance,
         exact=tolerance < SCREENING_TOLERANCE,
         max_iterations=plan.max_iterations or newton.MAX_ITERATIONS,
-        rescue=em.em_step if has_classes(likelihood) else None,
+        like=like,
+        rescue=rescue_for(likelihood),
     )
 
 
@@ -151,11 +169,16 @@ def _onto_folds(likelihood: Likelihood, ascent: Ascent) -> Ascent:
     return settled.stopped(ascent.iterations, ascent.stop)
 
 
-def finish(likelihood: Likelihood, point: Point, plan: Plan) -> Ascent:
-    """Climb all the way. The result's classes are in order, and its region keeps them so."""
+def finish(
+    likelihood: Likelihood, point: Point, plan: Plan, like: Quadratic | None = None
+) -> Ascent:
+    """Climb all the way, at first with the curvature of `like`.
+
+    The result's classes are in order, and its region keeps them so.
+    """
     space = likelihood.space
     ascent = _onto_folds(
-        likelihood, climb(likelihood, point, plan.region(space), plan, newton.TOLERANCE)
+        likelihood, climb(likelihood, point, plan.region(space), plan, newton.TOLERANCE, like)
     )
     if not has_classes(likelihood) or plan.names_classes(space):
         return ascent

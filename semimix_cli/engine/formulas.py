@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,12 @@ class Formula(Quantity):
 
     coordinates: list[int]
     function: Callable[[NDArray[Any]], NDArray[Any]]  # from their complex values (n, m) to (m,)
+
+    poles: Sequence[int] = ()  # coordinates at whose zero it can be infinite
+
+    def is_endless_at(self, values: Floats, side: int) -> bool:
+        """Whether, at one of its poles, it takes every large value on this side. A ratio does."""
+        return True
 
     def _at(self, points: NDArray[Any]) -> NDArray[Any]:
         with np.errstate(all="ignore"):
@@ -54,7 +60,12 @@ class Formula(Quantity):
         return np.nan_to_num(hessian + hessian.T) / 2
 
 
-class Deviation(Formula):
+class _Ranged(Formula):
+    def is_endless_at(self, values: Floats, side: int) -> bool:
+        return not side * self.value(values) < math.inf
+
+
+class Deviation(_Ranged):
     """A standard deviation. Its working scale is its logarithm."""
 
     def _to_working(self, shown: NDArray[Any]) -> NDArray[Any]:
@@ -70,7 +81,7 @@ class Deviation(Formula):
         return self.shown(self.value(values)) * self.gradient(values)
 
 
-class Correlation(Formula):
+class Correlation(_Ranged):
     """Its working scale is Fisher's z."""
 
     def _to_working(self, shown: NDArray[Any]) -> NDArray[Any]:

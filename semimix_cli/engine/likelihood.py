@@ -51,8 +51,8 @@ class Evaluation(ABC):
     def scores(self, quadratic: Quadratic) -> Floats:
         """Each row's efficient score, before its weight: (n_parameters, n_rows)."""
 
-    def baseline_influence(self, quadratic: Quadratic, positions: Integers) -> Floats:
-        """Each row's influence, before its weight, on the sum of these values of a step nuisance.
+    def baseline_influence(self, quadratic: Quadratic, sets: list[Integers]) -> Floats:
+        """Each row's influence, before its weight, on the sum of each set of a step's values.
 
         The finite parameters are held.
         """

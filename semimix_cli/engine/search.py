@@ -73,10 +73,10 @@ def maximum_of(ascent: Ascent) -> LocalMaximum:
     )
 
 
-def _distinct(maxima: list[LocalMaximum]) -> list[LocalMaximum]:
+def _distinct(maxima: list[LocalMaximum], gap: float = SAME_MAXIMUM) -> list[LocalMaximum]:
     kept: list[LocalMaximum] = []
     for maximum in sorted(maxima, key=lambda maximum: -maximum.loglik):
-        if not kept or kept[-1].loglik - maximum.loglik > SAME_MAXIMUM:
+        if not kept or kept[-1].loglik - maximum.loglik > gap:
             kept.append(maximum)
     return kept
 
@@ -93,7 +93,8 @@ def _run_start(shared: tuple[LatentLikelihood, Point, Plan], start: Floats | Poi
             point = em.partial_m_step(likelihood.given(start).evaluate(base), unlabelled)
         if plan.names_classes(space):
             point = impose(likelihood, renumbered(likelihood.evaluate(point), plan), region)
-        point = em.em_step(likelihood.evaluate(point), region).point
+        if likelihood.is_exact:
+            point = em.em_step(likelihood.evaluate(point), region).point
         return maximum_of(climb(likelihood, point, region, plan, SCREENING_TOLERANCE))
     except UndefinedError:
         return LocalMaximum(-np.inf, base, 0, False)
@@ -137,12 +138,17 @@ def _try_starts(
     shared = (likelihood, base, plan)
     opening = with_user_start(likelihood, base, plan) if plan.start else base
     tasks: list[Floats | Point] = [opening, *first[1:]]
-    maxima = runner.map(_run_start, shared, tasks, label)
+    # With integrals each start is dear, so the second half runs only if the first disagrees.
+    count = len(tasks) if likelihood.is_exact else max((len(tasks) + 1) // 2, 3)
+    maxima = runner.map(_run_start, shared, tasks[:count], label)
+    if tasks[count:] and len(_distinct(maxima, _SAME_ROUGHLY)) > 1:
+        maxima += runner.map(_run_start, shared, tasks[count:], label)
+
     best, *others = _distinct(maxima)
     disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE_LOGLIK
     gained_nothing = fewer is not None and best.loglik - fewer.loglik < SAME_MAXIMUM
     is_thorough = plan.starts >= _THOROUGH_STARTS and likelihood.dataset.n_rows <= _FEW_SUBJECTS
-    if not likelihood.is_exact:  # each start is dear, so a maximum that several reach will do
+    if not likelihood.is_exact:  # a maximum that several starts reach will do
         is_thorough &= sum(best.loglik - each.loglik < _SAME_ROUGHLY for each in maxima) < 2
     if is_thorough and (disagree or gained_nothing):
         maxima += runner.map(_run_start, shared, islice(candidates, _MORE_STARTS), label)
@@ -226,7 +232,7 @@ def _search_classes(
             return search
         size *= 4
     maxima, _ = _screen(likelihood, plan, runner, fewer)
-    leader, *others = _distinct(maxima)
+    leader, *others = _distinct(maxima, SAME_MAXIMUM if likelihood.is_exact else _SAME_ROUGHLY)
     search = _conclude([finish(likelihood, leader.point, plan)], maxima, [leader])
     return replace(search, rivals=tuple(others))
 

@@ -14,6 +14,8 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 
+_OUT_OF_REACH = 1e3  # the gap of a quantity that is not defined
+
 # Groups of coordinates that can change sign together at no cost, as the root of a variance can.
 Folds = tuple[tuple[int, ...], ...]
 
@@ -169,7 +171,8 @@ class Region:
 
     def gaps(self, values: Floats) -> Floats:
         """How far each held quantity is from its value."""
-        return np.array([hold.value - hold.quantity.value(values) for hold in self.holds])
+        gaps = (hold.value - hold.quantity.value(values) for hold in self.holds)
+        return np.array([gap if math.isfinite(gap) else _OUT_OF_REACH for gap in gaps])
 
     def hold_rows(self, values: Floats) -> Floats:
         rows = [hold.quantity.gradient(values) for hold in self.holds]

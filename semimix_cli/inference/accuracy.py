@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
@@ -9,7 +10,13 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import Plan, finish, first_point
-from semimix_cli.engine.likelihood import LatentLikelihood, Likelihood, Point
+from semimix_cli.engine.likelihood import (
+    LatentEvaluation,
+    LatentLikelihood,
+    Likelihood,
+    Point,
+    UndefinedError,
+)
 from semimix_cli.engine.newton import Ascent, Stop, maximise, survey
 from semimix_cli.engine.search import Search
 from semimix_cli.engine.step import free_directions
@@ -20,7 +27,9 @@ _FOR_STARTS = 0.15  # the same, while starts are compared
 _LOGLIK = 0.005  # the log-likelihood of a thousand subjects, or of fewer
 _INFORMATION = 0.004  # relative. In small data it tells of the error at the limits of an interval
 _SMALL = 5000  # rows
-_WEAK = 0.25  # a curvature, in internal coordinates, below which the directions count as this
+_PILOT = 4000  # rows
+
+_WEAK = 2.0  # a curvature, in internal coordinates, below which the directions count as this
 
 
 def allowed_error(likelihood: Likelihood) -> float:
@@ -48,20 +57,43 @@ def _adequate(likelihood: Likelihood, near: Ascent, error: float) -> tuple[Likel
     return likelihood, False
 
 
-def prepared(likelihood: Likelihood, plan: Plan) -> tuple[Likelihood, Point | None]:
+def _rough_fit(likelihood: Likelihood, plan: Plan, start: Point | None = None) -> Ascent:
+    region = plan.region(likelihood.space)
+    start = start or first_point(likelihood, likelihood.initial(), region)
+    return maximise(likelihood, start, region, tolerance=3.0, exact=False, max_iterations=12)
+
+
+def _pilot(single: LatentLikelihood, plan: Plan) -> Ascent:
+    """A rough fit, to a sample if the data are large."""
+    dataset = single.dataset
+    if dataset.n_rows > 2 * _PILOT:
+        rows = np.random.default_rng(plan.seed).choice(dataset.n_rows, _PILOT, replace=False)
+        with suppress(UndefinedError):
+            found = _rough_fit(single.on(dataset.take(np.sort(rows))), plan)
+            if found.converged and found.step.is_newton:
+                return found
+    return _rough_fit(single, plan)
+
+
+def prepared(likelihood: Likelihood, plan: Plan) -> tuple[Likelihood, Ascent | None]:
     """With integrals good enough to search with, judged at a rough fit without classes.
 
-    That fit's point is given too, if the model has no classes.
+    That fit is given too, if the model has no classes.
     """
     if not (isinstance(likelihood, LatentLikelihood) and not likelihood.is_exact):
         return likelihood, None
-    single = likelihood.with_classes(1)
-    region = plan.unlabelled(single.space).region(single.space)
-    start = first_point(single, single.initial(), region)
-    rough = maximise(single, start, region, tolerance=3.0, exact=False, max_iterations=12)
-    enough, _ = _adequate(single, rough, _ESTIMATES if likelihood.n_classes == 1 else _FOR_STARTS)
-    if likelihood.n_classes == 1:
-        return enough, rough.point
+    single, is_single = likelihood.with_classes(1), likelihood.n_classes == 1
+    plan = plan.unlabelled(single.space)
+    rough = _pilot(single, plan)
+    tried = cast(LatentEvaluation, rough.evaluation).likelihood
+    enough = _adequate(tried, rough, _ESTIMATES if is_single else _FOR_STARTS)[0]
+    if tried is not single:
+        if is_single:
+            start = single.adopt(rough.point.values, rough.evaluation.estimate())
+            rough = _rough_fit(single, plan, start)
+        enough = single if enough is tried else enough.on(single.dataset)
+    if is_single:
+        return enough, rough
     return cast(LatentLikelihood, enough).with_classes(likelihood.n_classes), None
 
 
@@ -78,13 +110,14 @@ def refined(likelihood: Likelihood, plan: Plan, search: Search) -> tuple[Likelih
     if likelihood.is_exact or search.best.stop is Stop.OVERFLOWED:
         return likelihood, search
     best, plan = search.best, replace(plan, algorithm="newton")
+    n_curvature_checks = 0
     while True:
         enough, is_accurate = _adequate(likelihood, best, _ESTIMATES)
-        if enough is likelihood:
+        if enough is likelihood and (n_curvature_checks := n_curvature_checks + 1) <= 2:
             enough = _with_sure_curvature(likelihood, best)
         if enough is likelihood:
             break
-        likelihood, best = enough, finish(enough, best.point, plan)
+        likelihood, best = enough, finish(enough, best.point, plan, best.quadratic)
     # The other maxima are climbed again before they are used.
     shift = best.evaluation.loglik - search.best.evaluation.loglik
     rivals = tuple(replace(rival, loglik=rival.loglik + shift) for rival in search.rivals)

@@ -1,5 +1,7 @@
 """The profile likelihood on a grid of one parameter or of two."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -104,7 +106,7 @@ def profile_statistics(
     The shape is (n_rows, n_values). Each is the lowest over the local maxima: infinite where the
     values are impossible together, and NaN where the profile could not be followed.
     """
-    maxima = [*range(len(_maxima(fit, cutoff))), *([None] if fit.has_weak_classes else [])]
+    maxima = [*range(len(_maxima(fit, cutoff))), *([None] if fit.needs_fresh_starts(name) else [])]
     walks: list[Sweep] = list(product(maxima, rows, (-1, 1)))
     outcomes = runner.map(_walk, (fit, name, values, cutoff), walks, "Profile", until=Point)
     for outcome in outcomes:

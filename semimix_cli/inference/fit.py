@@ -14,7 +14,13 @@ import numpy as np
 from semimix_cli.arrays import Flags, Floats
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.engine.climb import Plan, finish, has_classes, has_exchangeable_classes, impose
-from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, Point, UndefinedError
+from semimix_cli.engine.likelihood import (
+    LatentEvaluation,
+    LatentLikelihood,
+    Likelihood,
+    Point,
+    UndefinedError,
+)
 from semimix_cli.engine.newton import NEGLIGIBLE, Ascent, Stop, survey
 from semimix_cli.engine.search import SAME_MAXIMUM, Search, maximum_of, search_maximum
 from semimix_cli.engine.step import InfeasibleError, free_directions
@@ -118,6 +124,24 @@ class Fit:
         is_near = any(self.loglik - rival.loglik < within + 0.1 for rival in self.search.rivals)
         return [r for r in self._rivals if self.loglik - r.peak < within] if is_near else []
 
+    def rests_on_classes(self, name: str) -> bool:
+        """False where random effects would estimate the parameter about as well without them.
+
+        Rival arrangements of the classes then give it nearly the same profile.
+        """
+        likelihood = self.likelihood
+        if likelihood.is_exact or not has_classes(likelihood):
+            return True
+        quantity = likelihood.space.quantities[name]
+        return not quantity.is_effect or quantity.labelled or name not in self._without_classes
+
+    @cached_property
+    def _without_classes(self) -> Collection[str]:
+        return cast(LatentLikelihood, self.likelihood).with_classes(1).space.quantities
+
+    def needs_fresh_starts(self, name: str) -> bool:
+        return self.rests_on_classes(name) and self.has_weak_classes
+
     @cached_property
     def has_weak_classes(self) -> bool:
         """Whether the classes are so unsure that a held value may favour quite different ones."""
@@ -167,7 +191,7 @@ def find_fit(
             search = search_maximum(likelihood, plan, runner, fewer)
         else:
             with runner.stage("Fitting"):
-                search = Search(finish(likelihood, near, plan))
+                search = Search(finish(likelihood, near.point, plan, near.quadratic))
     if plan.fixed and not (search and search.best.converged):
         # Values far from the start may be within reach along the profile from the free fit.
         with suppress(UndefinedError, InfeasibleError):

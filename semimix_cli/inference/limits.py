@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
-from semimix_cli.engine.likelihood import Point
+import numpy as np
+
+from semimix_cli.engine.formulas import Formula
+from semimix_cli.engine.likelihood import Point, UndefinedError
 from semimix_cli.engine.newton import Ascent, survey
 from semimix_cli.engine.search import SAME_MAXIMUM
-from semimix_cli.engine.space import Quantity, folded
+from semimix_cli.engine.space import Hold, Quantity, folded
+from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.points import HigherPointError, searched_point
+from semimix_cli.inference.points import HigherPointError, profile_point, searched_point
 from semimix_cli.inference.walk import Limit, Walk, endless
 from semimix_cli.parallel.runner import Runner
 
 _MOST_BRANCHES = 8
+_NEAR_A_POLE = 2.5  # Wald half-widths, within which the profile at a pole is looked at
 _OFF_THE_FOLD = 0.01  # in internal coordinates: where the walk from a variance of zero begins
 
 
@@ -43,6 +49,24 @@ def _off_the_folds(fit: Fit) -> Ascent:
     return survey(fit.likelihood.evaluate(replace(fit.best.point, values=values)), fit.best.region)
 
 
+def _reaches_a_pole(fit: Fit, quantity: Formula, side: int, z: float) -> bool:
+    """Whether the data allow a variance of zero at which the quantity has no end on this side."""
+    for pole in quantity.poles:
+        if (
+            fit.values[pole] ** 2
+            > (_NEAR_A_POLE * z) ** 2 * fit.identification.covariance[pole, pole]
+            > 0
+        ):
+            continue
+        with suppress(InfeasibleError, UndefinedError):
+            axis = np.eye(len(fit.values))[pole]
+            point = profile_point(fit, fit.best, [Hold(Quantity("", axis), 0.0)])
+            is_allowed = 2 * (fit.best.peak - point.peak) < z * z
+            if is_allowed and quantity.is_endless_at(point.point.values * (1 - axis), side):
+                return True
+    return False
+
+
 def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
     """The furthest limit from any local maximum above the cut-off, or a point above the fit."""
     name, side, z = task
@@ -62,10 +86,17 @@ def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
         if rival.peak > fit.ceiling:
             return rival.point
     try:
-        own, *others = (Walk(fit, maximum, quantity, side, z).limit() for maximum in maxima)
+        if isinstance(quantity, Formula) and _reaches_a_pole(fit, quantity, side, z):
+            return endless(quantity, side)
+        walk, *rivals = (Walk(fit, maximum, quantity, side, z) for maximum in maxima)
+        own = walk.limit()
+        if not fit.rests_on_classes(name):
+            rivals = [rival for rival in rivals if rival.may_pass(own)]
+        others = [rival.limit() for rival in rivals]
+
         limits = [*(limit for limit in others if limit.kind != "failed"), own]  # open beats failed
         limit = max(limits, key=lambda end: math.inf if end.value is None else side * end.value)
-        if fit.has_weak_classes:
+        if fit.needs_fresh_starts(name):
             return _beyond_other_branches(fit, quantity, side, z, limit)
     except HigherPointError as higher:
         return higher.point

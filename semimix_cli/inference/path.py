@@ -1,12 +1,14 @@
 """Follow the profile likelihood: the ordinary fit with some values held, from a warm start."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from semimix_cli.engine import em, newton
-from semimix_cli.engine.climb import has_classes
+from semimix_cli.engine import newton
+from semimix_cli.engine.climb import has_classes, rescue_for
 from semimix_cli.engine.likelihood import Evaluation, Likelihood, Quadratic, UndefinedError
 from semimix_cli.engine.newton import Ascent
 from semimix_cli.engine.space import Hold, Region
@@ -14,6 +16,7 @@ from semimix_cli.engine.step import Step, best_step
 
 # The predicted peak corrects for what is left, so the error is well below half of this.
 TOLERANCE = 1e-4
+_WITH_INTEGRALS = 30.0  # times as much is left where each step is dear, and errs by a tenth of that
 _STRIDE = 3.0  # in internal coordinates: how far the tangent is trusted at first
 _FIRST_FALL = 3.5  # in the log-likelihood: likewise. A 99% limit is one stride away
 _MOST_STRIDES = 80
@@ -36,7 +39,7 @@ def _climb(
         like=like,
         last=last,
         exact=False,
-        rescue=em.em_step if has_classes(likelihood) else None,
+        rescue=rescue_for(likelihood),
     )
 
 
@@ -67,6 +70,9 @@ def follow(
     likelihood cannot be followed that far.
     """
     stride, here = _STRIDE, origin
+    if not likelihood.is_exact:
+        tolerance *= _WITH_INTEGRALS
+
     for _ in range(_MOST_STRIDES):
         values, quadratic = here.point.values, here.quadratic
         goal = region.holding(holds)
@@ -91,7 +97,7 @@ def follow(
         if not trusted:
             stride = min(stride, fraction * np.abs(step.change).max()) / 2
             continue
-        wanted = tolerance if fraction == 1 else 1e-2
+        wanted = tolerance if fraction == 1 else max(tolerance, 1e-2)
         here = _climb(likelihood, start, goal, wanted, quadratic, step)
         if fraction == 1:
             if not here.has_arrived:

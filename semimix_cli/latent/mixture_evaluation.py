@@ -188,11 +188,13 @@ class MixtureEvaluation(LatentEvaluation):
 
         return scores
 
-    def baseline_influence(self, quadratic: Quadratic, positions: Integers) -> Floats:
-        chosen = np.zeros((1, len(self.jumps)))
-        chosen[0, positions] = 1
+    def baseline_influence(self, quadratic: Quadratic, sets: list[Integers]) -> Floats:
+        chosen = np.zeros((len(sets), len(self.jumps)))
+        for row, positions in zip(chosen, sets, strict=True):
+            row[positions] = 1
+
         scores = self._baseline_scores(quadratic.factors.solve(chosen))
-        return self.likelihood.by_row(list(map(scores, self.chunk_states())))[0]
+        return self.likelihood.by_row(list(map(scores, self.chunk_states())))
 
     def plugin_scores(self) -> tuple[Floats, Integers] | None:
         if self.steps is None or not (self.steps.has_plugin_scores and self.likelihood.is_exact):

@@ -14,7 +14,8 @@ from semimix_cli.arrays import Floats
 from semimix_cli.latent.states import LogDensity, Rule, States
 
 _NEGLIGIBLE = 1e-10  # a node's weight against the largest, as in the corners of a grid
-_MOST_PASSES = 30
+_MOST_PASSES = 14
+_BOLD_PASSES = 4  # after these a skewed posterior may make the nodes swing, so they move half way
 # In standard deviations of the last placement:
 _LONGEST_STEP = 3.0
 _SETTLED = 0.4  # the largest move of any subject, after which the next would be about its square
@@ -52,7 +53,7 @@ def placed(outcomes: LogDensity, placement: Floats) -> Floats:
         rule.nodes * rule.weights,
         (identity - rule.nodes[:, None] * rule.nodes) * rule.weights,
     )
-    for _ in range(_MOST_PASSES):
+    for passes in range(_MOST_PASSES):
         states = States(n_classes, rule, placement)
         heights = states.split(outcomes(states) - (states.effects**2).sum(axis=0) / 2)
         heights = heights * np.minimum(_STEEPEST / np.ptp(heights, axis=1, keepdims=True), 1)
@@ -66,7 +67,8 @@ def placed(outcomes: LogDensity, placement: Floats) -> Floats:
         new = np.einsum("dekn,efkn->dfkn", old, root)
         step *= _LONGEST_STEP / np.maximum(length, _LONGEST_STEP)
         centre = placement[:, 0] + np.einsum("dekn,ekn->dkn", new, step)
-        placement = np.concatenate([centre[:, None], new], axis=1)
+        moved = np.concatenate([centre[:, None], new], axis=1)
+        placement = moved if passes < _BOLD_PASSES else (placement + moved) / 2
         if not max(length.max(), 2 * np.abs(root - identity[..., None]).max()) > _SETTLED:
             break
     return placement

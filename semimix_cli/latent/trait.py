@@ -61,6 +61,9 @@ class Trait(Record):
         root[tuple(zip(*self.pairs, strict=True))] = entries
         return root
 
+    def diagonal(self, entries: list[int]) -> list[int]:
+        return [entry for entry, (d, e) in zip(entries, self.pairs, strict=True) if d == e]
+
     def _deviation(self, d: int, entries: NDArray[Any]) -> NDArray[Any]:
         return np.sqrt((np.tensordot(self.to_reported[d], self.root(entries), 1) ** 2).sum(axis=0))
 
@@ -106,6 +109,7 @@ class Trait(Record):
             root.append(builder.coordinate(f"root {d} {e}", first * (d == e)))
             builder.folds.setdefault(e, []).append(root[-1])
         traits = {"part": "random", "testable": False, "coordinates": root}
+        traits["poles"] = self.diagonal(root)
         for d, name in enumerate(names):
             builder.report(
                 f"sd.{name}", {}, kind=Deviation, function=partial(self._deviation, d), **traits

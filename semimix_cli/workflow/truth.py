@@ -120,6 +120,10 @@ def _pilot(scheme: StatedScheme) -> Dataset:
 
 
 def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:
+    if not any(name.startswith("sd.") for name in spec.fit.fixed | stated.values):
+        # Values that give no variance describe subjects without random effects.
+        unstated = (s for s in spec.visits if "random" not in s.model_fields_set)
+        spec = spec.setting({f"{section.name}.random": "none" for section in unstated})
     scheme = StatedScheme(_with_origin(spec, "entry"), stated)
     pilot = _pilot(scheme)
     structure = Blueprint.draft(spec, pilot).lay_out()

@@ -14,7 +14,7 @@ from semimix_cli.workflow.intervals import add_intervals
 
 @cache
 def with_trend():
-    return joint(trend=True).setting(items={"covariates": ["month"]})
+    return joint(trend=True).setting(items={"covariates": ["month"], "random": "none"})
 
 
 @cache

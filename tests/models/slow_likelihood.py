@@ -1,5 +1,8 @@
 """Every model's log-likelihood, straight from its definition and the published result."""
 
+from functools import cache
+from itertools import product
+
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import log_softmax, logsumexp
@@ -57,6 +60,7 @@ def _predictor(study, values, cause=None, number=1):
     prefix = _name("delta1" if study.spec.model == "joint" else "beta", cause)
     offset = values.get(_name("log_hr", cause, number), 0)
     offset += values.get(f"theta.{number}", 0) * values.get(_name("delta0", cause), 0)
+    offset += values.get(_name("frailty", cause), 0)
     return offset + _linear(values, prefix, study.spec.survival, study.subjects, number)
 
 
@@ -98,6 +102,7 @@ def _grouped_events(study, values, number):
     return np.log(fall * (own / (after - before) if section.causes else 1))
 
 
+@cache
 def _are_grouped(study):
     """Under delayed entry, events that empty any risk set but the last keep Breslow's term."""
     section, subjects = study.spec.survival, study.subjects
@@ -136,17 +141,27 @@ def _follow_up(study, values, number, at_entry):
     return total
 
 
+@cache
+def _merged(study):
+    return study.visits.merge(study.subjects, on="id")
+
+
 def _answers(study, values, number):
-    visits = study.visits.merge(study.subjects, on="id")
+    visits = _merged(study)
     trait = values.get(f"theta.{number}", 0)
     trait += _linear(values, "effect", study.spec.items, visits, number)
+    for term, effect in values.get("effects", {}).items():
+        trait = trait + effect * (1 if term == "intercept" else visits[term].to_numpy())
     by_visit = np.zeros(len(visits))
     for name, scale in study.spec.items.all_scales.items():
         later = range(2, len(scale.levels) + 1)
         a = np.array([0, *(values[_name("a", name, level)] for level in later)])
         phi = np.array([0, *(values[_name("phi", name, level)] for level in later[:-1]), 1])
         for item in scale.columns:
-            location = values.get(f"b.{item}", 0) + values.get(f"loading.{name}", 1) * trait
+            loading = values.get(f"loading.{item}", values.get(f"loading.{name}", 1))
+            location = values.get(f"b.{item}", 0) + loading * trait
+            for column in study.spec.items.by_item.get(item, ()):
+                location = location + values[f"by_item.{item}.{column}"] * visits[column].to_numpy()
             log_chances = log_softmax(a + np.outer(location, phi), axis=1)
             chosen = visits[item].to_numpy()[:, None] == np.array(scale.levels, dtype=float)
             by_visit += (log_chances * chosen).sum(axis=1)
@@ -245,3 +260,61 @@ def slow_loglik(study, values):
     if spec.survival and spec.survival.censoring != "right":
         return _interval(study, values)
     return (_partial if study.result.loglik_kind == "partial" else _mixture)(study, values)
+
+
+@np.errstate(all="ignore")
+def _current_follow_up(study, values, number, at_entry):
+    """Event time by event time, with the hazard following the trait."""
+    section, subjects, effects = study.spec.survival, study.subjects, values["effects"]
+    time = subjects[section.entry if at_entry else section.time].to_numpy()
+    origin = subjects.entry.to_numpy() if study.spec.items.time_origin == "entry" else 0
+    start = values.get(f"theta.{number}", 0) + effects["intercept"]
+    start = start + _linear(values, "effect", study.spec.items, subjects.assign(month=0), number)
+    slope = values.get(f"effect.{number}.month", values.get("effect.month")) + effects.get(
+        "month", 0
+    )
+    before, last, own = np.zeros((3, len(subjects)))
+    for curve in study.result.baseline:
+        cause, rows = curve.cause, _strata(study) == curve.stratum
+        plain = _linear(values, _name("delta1", cause), section, subjects, number)
+        times = np.array(curve.time)[:, None]
+        values_at = [np.inf if value is None else value for value in curve.value]
+        jumps = np.minimum(np.diff(values_at, prepend=0), 1e60)[:, None]
+        rises = jumps * np.exp(
+            plain + values[_name("delta0", cause)] * (start + slope * (times - origin))
+        )
+        before += np.where(rows & (times < time), rises, 0).sum(axis=0)
+        last += (final := np.where(rows & (times == time), rises, 0).sum(axis=0))
+        own += final * (subjects[section.event] == (cause or 1)).to_numpy() * (not at_entry)
+    exact = np.where(own > 0, np.log(own), 0) - last
+    grouped = np.log(-np.expm1(-last) * own / last)
+    return np.where(_are_grouped(study) & (own > 0), grouped, exact) - before
+
+
+def slow_loglik_with_effects(study, values):
+    """By the trapezoidal rule on one fixed grid, in the reported effects."""
+    spec, terms = study.spec, study.result.random
+    deviations = np.array([values[f"sd.trait.{term}"] for term in terms])
+    correlation = values.get(f"cor.trait.intercept.trait.{terms[-1]}", 0)
+    covariance = np.outer(deviations, deviations) * np.where(np.eye(len(terms)), 1, correlation)
+    points = np.array(list(product(np.arange(-5.4, 5.5, 0.45), repeat=len(terms))))
+    points = points[(points**2).sum(axis=1) < 30]
+    priors = _log_priors(study, values, numbers := range(1, spec.classes + 1))
+    follow_up = _current_follow_up if study.result.association == "current" else _follow_up
+    whole, entered = [], []
+    for point, log_weight in zip(points, log_softmax(-(points**2).sum(axis=1) / 2), strict=True):
+        effects = dict(zip(terms, np.linalg.cholesky(covariance) @ point, strict=True))
+        given = values | {"effects": effects}
+        for cause in (
+            (spec.survival.causes or [None]) if study.result.association == "shared" else ()
+        ):
+            slopes = [values.get(_name("association", cause, "trait", term)) for term in terms]
+            slopes[0] = values.get(_name("delta0", cause), slopes[0])
+            given[_name("frailty", cause)] = np.dot(slopes, list(effects.values()))
+        for number, prior in zip(numbers, priors + log_weight, strict=True):
+            whole.append(prior + _answers(study, given, number))
+            if spec.survival:
+                whole[-1] += follow_up(study, given, number, False)
+            has_entry = spec.survival and spec.survival.entry
+            entered.append(prior + follow_up(study, given, number, True) if has_entry else prior)
+    return (logsumexp(whole, axis=0) - logsumexp(entered, axis=0)) @ weights_of(study)

@@ -78,11 +78,13 @@ def _answers(random, trait, n_levels, locations):
     return answers.T
 
 
-def draw_visits(random, subjects, trait, n_visits):
+def draw_visits(random, subjects, trait, n_visits, slopes=None):
     """Some subjects have no visit. `month` has few values, and `day` many."""
     row, month = np.nonzero(random.random((len(subjects), n_visits)) < 0.8)
     row, month = row[row % 17 != 3], month[row % 17 != 3]
     level = trait[row] - trait.mean() + 0.3 * (month - month.mean()) / max(n_visits / 3, 1)
+    if slopes is not None:
+        level += slopes[row] * month
     visits = {"id": row, "month": month, "day": month + random.random(len(row))}
     visits |= zip(MOOD["columns"], _answers(random, level, 4, [0, 0.5, -0.5]), strict=True)
     visits |= zip(PAIN["columns"], _answers(random, -0.7 * level, 3, [0, 0.4]), strict=True)
@@ -102,6 +104,8 @@ def draw(
     follow_up=4.0,
     decimals=6,
     n_visits=3,
+    level_sd=None,  # of the subjects' own levels, which raise the hazard
+    slope_sd=0.0,
 ):
     """Subjects and visits with the columns that any model needs."""
     random = np.random.default_rng(seed)
@@ -109,6 +113,10 @@ def draw(
     x, arm, dose = random.normal(size=n), random.integers(2, size=n), random.uniform(0, 6, n)
     eta = np.array(slopes or [0.5] * len(shares))[latent] * x - 0.4 * arm + log_hr * latent
     eta -= log_hr * latent.mean()
+    levels, drifts = 0, None
+    if level_sd is not None:
+        levels, drifts = random.normal(0, [[level_sd], [slope_sd]], (2, n))
+        eta += 0.4 * levels
     noise = random.logistic(size=n) if odds else np.log(random.exponential(size=n))
     onset = np.exp((noise - eta) / 1.3)
     if cured:
@@ -142,7 +150,7 @@ def draw(
             "y": (random.logistic(size=n) < eta + 1.5 * np.sin(dose)).astype(int),
         }
     ).replace(np.inf, np.nan)
-    return subjects, draw_visits(random, subjects, gap * latent, n_visits)
+    return subjects, draw_visits(random, subjects, gap * latent + levels, n_visits, drifts)
 
 
 def survival_study(model, data, kind="right", *, classes=1, **options):
@@ -152,7 +160,9 @@ def survival_study(model, data, kind="right", *, classes=1, **options):
 
 
 def _items(options):
-    return {"data": "visits.csv"} | ({} if "scales" in options else MOOD) | options
+    return (
+        {"data": "visits.csv", "random": "none"} | ({} if "scales" in options else MOOD) | options
+    )
 
 
 def stereotype_study(data, /, *, classes=1, **options):

@@ -22,10 +22,10 @@ STEP = 1e-4
 TIMES = ["time", "entry", "seen", "left", "right"]
 
 
-def profiled(model, values, nuisance):
+def profiled(model, values, nuisance, guide=None):
     """The evaluation and its quadratic, with the nuisance at its best for these values."""
     for _ in range(60):
-        evaluation = model.evaluate(Point(values, nuisance))
+        evaluation = model.evaluate(Point(values, nuisance, guide))
         quadratic = evaluation.quadratic()
         if quadratic.nuisance_decrement < 1e-13:
             return evaluation, quadratic

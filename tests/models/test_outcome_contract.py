@@ -13,6 +13,7 @@ from semimix_cli.latent.blueprint import Blueprint
 from semimix_cli.latent.mixes import Contrasts
 from semimix_cli.latent.mixture import Mixture
 from semimix_cli.latent.population import Population
+from semimix_cli.latent.states import States
 from semimix_cli.sampling.resampled import ResampledScheme
 from semimix_cli.sampling.sampler import Sampler
 
@@ -88,6 +89,6 @@ def test_contrasts_give_the_posterior_variance(n_classes):
     posteriors, weights = random.dirichlet(np.ones(4 * n_classes), 7).T, random.random(7)
     scores = random.normal(size=(3, *posteriors.shape))
     centred = scores - (posteriors * scores).sum(axis=1, keepdims=True)
-    mixed = Contrasts(posteriors, weights).of(scores).reshape(3, -1)
+    mixed = Contrasts(States(len(posteriors)), posteriors, weights).of(scores).reshape(3, -1)
     expected = np.einsum("psn,qsn,sn->pq", centred, centred, posteriors * weights)
     assert_allclose(mixed @ mixed.T, expected)

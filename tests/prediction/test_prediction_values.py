@@ -12,6 +12,7 @@ from studies import draw, joint_study, logistic_study, survival_study
 
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.hazards import Hazards
+from semimix_cli.outcomes.survival.predictors import HazardColumns
 
 TWO = {"shares": (0.6, 0.4), "gap": 2.0, "log_hr": 1.2}
 UNCENSORED = 1e9
@@ -56,7 +57,7 @@ def stepwise_incidence(setting, time):
     hazards, times = Hazards(population), np.unique(population.baseline.grid.time)
     steps = [
         np.diff(hazards.baseline.cumulative(cause, None, times[times <= time]), prepend=0)[:, None]
-        * np.exp(hazards.log_risks(hazards.predictor(design))[cause])[..., None]
+        * np.exp(hazards.log_risks(HazardColumns(hazards.plan, design))[cause])[..., None]
         for cause in (0, 1)
     ]
     falls = -np.diff(np.exp(-np.cumsum(sum(steps), axis=-1)), prepend=1)

@@ -169,7 +169,8 @@ stereotype_case <- function(items, covariates = c("arm", "age")) {
   last <- parts@A[3]
   list(
     spec = list(model = "stereotype", data = "ratings.csv", id = "id",
-                items = list(columns = I(items), levels = 1:4, covariates = covariates)),
+                items = list(columns = I(items), levels = 1:4, covariates = covariates,
+                             random = "none")),
     loglik = VGAM::logLik(fit),
     estimate = c(named(parts@B1, paste0("a.", 2:4)), named(parts@A[1:2] / last, paste0("phi.", 2:3)),
                  named(parts@C * last, colnames(x)))

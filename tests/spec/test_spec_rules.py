@@ -47,7 +47,7 @@ def build(base, overrides=""):
         ("status", "survival.ties=grouped", "survival.ties"),
         ("cox", "survival.cured_after=3", "survival.cured_after"),
         ("joint", "items.reverse=[q9]", "items.reverse"),
-        ("joint", "items.random=[intercept]", "items.random"),
+        ("joint", "items.randon=[intercept]", "items.randon"),
         ("joint", "items.time_origin=entry", "items.time_origin"),
         ("cox", "survival.causes=[a]", "survival.causes"),
         ("cox", "survival.causes=[a,b] survival.event_values=a", "survival.event_values"),

@@ -92,8 +92,11 @@ class Lookups:
         counts[:-1] += (bend - slope)[1:] / 2
         return np.asarray(counts.reshape(-1, len(self.grid)))
 
-    def nearest_sums(self, weights: Floats) -> Floats:
-        """From weights of the look-ups (F, S, R) to their sums at the nearest points (F, T G)."""
-        return row_sums_by(
-            self._index.ravel().astype(np.intp), weights.reshape(len(weights), -1), self._size
-        )
+    def many_counts(self, weights: Floats) -> Floats:
+        """The same by straight lines, from weights of the look-ups (F, S, R): (F, T, G)."""
+        index, weights = self._index.ravel().astype(np.intp), weights.reshape(len(weights), -1)
+        counts = row_sums_by(index, weights, self._size)
+        slope = row_sums_by(index, weights * self._offset.ravel(), self._size) / 2
+        counts[:, 1:] += slope[:, :-1]
+        counts[:, :-1] -= slope[:, 1:]
+        return counts.reshape(len(weights), -1, len(self.grid))

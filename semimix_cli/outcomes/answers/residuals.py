@@ -112,14 +112,21 @@ class AnswerResiduals:
         standard, design = [], population.blueprint.of(ItemsPlan).columns_of(self._items)
 
         for index, scale in enumerate(self._items.scales):
-            chances = _probabilities(population, index, design, states.take(self._subject))
             numbers = np.arange(float(len(scale.levels)))
-            for answers, own in zip(scale.answers, chances.swapaxes(0, 1), strict=True):
-                mean: Floats = np.tensordot(numbers, own, 1)
-                variance = np.maximum(np.tensordot(numbers**2, own, 1) - mean**2, 1e-8)
-                standard.append((answers - mean) * (answers >= 0) / np.sqrt(variance))
-                self.fit_moments.append(self._item_fit(answers, own, mean))
-        self.standard = np.array(standard)  # (n_items, K, V), zero where missing
+            means, own = np.empty((2, len(scale.items), *self._classes.shape))
+            expected = np.empty((len(scale.items), len(numbers), len(self._subject)))
+            width = max(_CELLS // (len(numbers) * len(scale.items) * states.size), 1)
+            for rows in (slice(at, at + width) for at in range(0, len(self._subject), width)):
+                here, answers = states.take(self._subject[rows]), scale.answers[:, None, rows]
+                chances = _probabilities(population, index, design.take(rows), here)
+                means[..., rows] = mean = np.tensordot(numbers, chances, 1)
+                variance = np.maximum(np.tensordot(numbers**2, chances, 1) - mean**2, 1e-8)
+                own[..., rows] = (answers - mean) * (answers >= 0) / np.sqrt(variance)
+                expected[..., rows] = np.einsum("ljsv,sv->jlv", chances, self._classes[:, rows])
+            standard.append(own)
+            self.fit_moments += map(self._item_fit, scale.answers, expected, means)
+        self.standard = np.concatenate(standard)  # (n_items, S, V), zero where missing
+
         self.given = self._items.given
 
     def _by_subject(self, rows: Floats, subject: Integers) -> Floats:
@@ -128,7 +135,7 @@ class AnswerResiduals:
     def _item_fit(self, answers: Integers, chances: Floats, mean: Floats) -> Floats:
         """Each level's count, and the mean answer along the trait as a line and a parabola."""
         given = answers >= 0
-        expected = (chances * self._classes).sum(axis=1) * given
+        expected = chances * given
         counts = expected.sum(axis=1)
         common = np.flatnonzero(np.minimum(counts, given.sum() - counts) >= _LEAST_EXPECTED)
         rows = list((answers == common[:, None]) - expected[common])

@@ -165,9 +165,7 @@ class TabulatedDensity(Density):
         )
         weighted = np.empty((self._rows.size, *weights.shape))
         self._rows.scores(EachState(self.states, weights.shape[1]), weights, weighted)
-        sums = self._by_item(
-            self._lookups.nearest_sums(weighted).reshape(len(weighted), -1, mean.shape[1])
-        )
+        sums = self._by_item(self._lookups.many_counts(weighted))
         cross = information[items, trait]
         cross[a] = np.tensordot(slopes[1:], sums, ((1, 2), (1, 2)))
         cross[phi] = np.tensordot((slopes * location + chances)[1:-1], sums, ((1, 2), (1, 2)))

@@ -72,6 +72,8 @@ def _shared_effects(
             {},
             kind=Formula,
             coordinates=[*root, *own],
+            # The internal intercept is last, so only its own variance bears on its coefficient.
+            poles=plan.trait.diagonal(root)[d - 1 if d else -1 : len(names) - has_slope],
             function=partial(plan.trait.association, d, has_slope),
             **traits,
         )

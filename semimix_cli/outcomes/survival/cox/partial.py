@@ -109,12 +109,13 @@ class PartialEvaluation(Evaluation):
     def plugin_scores(self) -> tuple[Floats, Integers]:
         return self.scores(self.quadratic()), np.arange(len(self.point.values))
 
-    def baseline_influence(self, quadratic: Quadratic, positions: Integers) -> Floats:
-        influence, start = np.zeros(self.model.dataset.n_rows), 0
+    def baseline_influence(self, quadratic: Quadratic, sets: list[Integers]) -> Floats:
+        influence, start = np.zeros((len(sets), self.model.dataset.n_rows)), 0
         for terms in self.causes:
             stop = start + len(terms.cause.sets.grid)
-            if len(own := positions[(start <= positions) & (positions < stop)]):
-                influence += terms.baseline_influence(own - start)
+            for row, positions in zip(influence, sets, strict=True):
+                if len(own := positions[(start <= positions) & (positions < stop)]):
+                    row += terms.baseline_influence(own - start)
             start = stop
         return influence
 

@@ -64,7 +64,7 @@ def _with_robust_variance(plan: SurvivalPlan, baseline: StepEstimate, fit: Fit) 
     cells, cell = np.unique(
         unit * plan.n_strata + dataset.of(Survival).stratum_numbers, return_inverse=True
     )
-    influences = np.array([best.evaluation.baseline_influence(best.quadratic, p) for p in by_slot])
+    influences = best.evaluation.baseline_influence(best.quadratic, by_slot)
     on_baseline = row_sums_by(cell, weighted_scores(influences, dataset))
     on_axes = row_sums_by(unit, weighted_scores(scaling.root.T @ fit.scores, dataset))
     precision = np.linalg.pinv(scaling.ratios, rcond=1e-10, hermitian=True)
