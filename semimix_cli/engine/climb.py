@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeGuard, cast
 
@@ -17,13 +18,16 @@ from semimix_cli.engine.likelihood import (
     Likelihood,
     Point,
     Quadratic,
+    UndefinedError,
 )
 from semimix_cli.engine.newton import Ascent
 from semimix_cli.engine.space import Hold, Quantity, Region, Space, folded
-from semimix_cli.engine.step import project
+from semimix_cli.engine.step import InfeasibleError, project
 
 SCREENING_TOLERANCE = 1e-3
 ROUGH = 30.0  # a Newton decrement that is near enough for a start
+_NEXT_TO_ZERO = 0.2  # standard errors
+_NO_LOSS = 1e-4  # in the log-likelihood: less than the error of its integrals
 
 
 @dataclass(frozen=True)
@@ -156,17 +160,29 @@ def _afresh(likelihood: LatentLikelihood, point: Point) -> Point:
 
 def _onto_folds(likelihood: Likelihood, ascent: Ascent) -> Ascent:
     """A variance that the climb has taken next to zero is put exactly there."""
-    values = ascent.point.values.copy()
-    for group in folded(ascent.region.folds, values):
-        values[group] = 0
-    if np.array_equal(values, ascent.point.values):
-        return ascent
-    evaluation = likelihood.evaluate(replace(ascent.point, values=values))
-    is_held = np.abs(ascent.region.gaps(values)).max(initial=0) < 1e-7
-    if not (is_held and evaluation.loglik > ascent.evaluation.loglik - 1e-6):
-        return ascent
-    settled = newton.survey(evaluation, ascent.region, last=ascent.step)
-    return settled.stopped(ascent.iterations, ascent.stop)
+    region, axes = ascent.region, np.eye(len(ascent.point.values))
+    for group in region.folds:
+        values = ascent.point.values
+        precision = 1 / np.abs(
+            np.diag(np.linalg.pinv(ascent.information, hermitian=True))[list(group)]
+        )
+        is_near = (
+            folded((group,), values)
+            or (values[list(group)] ** 2 * precision).max() < _NEXT_TO_ZERO**2
+        )
+        if not (is_near and values[list(group)].any()):
+            continue
+        held = region.holding(Hold(Quantity("", axes[index]), 0.0) for index in group)
+        with suppress(InfeasibleError, UndefinedError):
+            start = replace(ascent.point, values=project(values, held))
+            found = newton.maximise(likelihood, start, held, max_iterations=15)
+            if found.converged and found.evaluation.loglik > ascent.evaluation.loglik - _NO_LOSS:
+                values = found.point.values.copy()
+                values[list(group)] = 0
+                evaluation = likelihood.evaluate(replace(found.point, values=values))
+                settled = newton.survey(evaluation, region, last=ascent.step)
+                ascent = settled.stopped(ascent.iterations, ascent.stop)
+    return ascent
 
 
 def finish(

@@ -222,6 +222,7 @@ class Space:
     multipliers: tuple[int, ...] = ()
     multiplied: tuple[int, ...] = ()
     folds: Folds = ()
+    zeros: tuple[str, ...] = ()  # the quantities that the model itself holds at zero
 
     @property
     def size(self) -> int:

@@ -1,5 +1,7 @@
 """What a fit says about its classes, and the criteria that compare numbers of them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,8 +13,11 @@ from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import Plan, has_classes
 from semimix_cli.engine.likelihood import LatentEvaluation, LatentLikelihood
 from semimix_cli.engine.step import free_directions
+from semimix_cli.inference.accuracy import allowed_error
 from semimix_cli.inference.fit import Fit, find_fit
 from semimix_cli.parallel.runner import Runner
+
+_FEW_STARTS = 3  # with integrals each is dear, and this search only words a message
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +80,15 @@ def classes_supported(fit: Fit, runner: Runner) -> int:
     """The largest smaller number of classes that the data can tell apart."""
     likelihood = cast(LatentLikelihood, fit.likelihood)
     plan, supported = replace(fit.plan, algorithm="newton"), 1
+    same = 1e-4
+    if not likelihood.is_exact:
+        plan, same = replace(plan, starts=min(plan.starts, _FEW_STARTS)), allowed_error(likelihood)
+
     for n_classes, smaller in enumerate(
         fit_each(likelihood, plan, likelihood.n_classes - 1, runner), 1
     ):
         if smaller.identification.is_usable:
             supported = n_classes
-        if smaller.loglik > fit.loglik - 1e-4:
+        if smaller.loglik > fit.loglik - same:
             break
     return supported

@@ -216,7 +216,8 @@ def refit(likelihood: Likelihood, plan: Plan, point: Point) -> Fit:
 
 def improved(fit: Fit, point: Point) -> Fit:
     """The fit again, from a point that turned out to be higher."""
-    found = finish(fit.likelihood, impose(fit.likelihood, point, fit.best.region), fit.plan)
+    region = fit.plan.region(fit.likelihood.space)
+    found = finish(fit.likelihood, impose(fit.likelihood, point, region), fit.plan)
     rivals = (maximum_of(fit.best), *fit.search.rivals)
     search = replace(fit.search, best=found, rivals=rivals, starts_at_best=0)
     likelihood, search = refined(fit.likelihood, fit.plan, search)

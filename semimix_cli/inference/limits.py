@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from semimix_cli.engine.climb import SCREENING_TOLERANCE
 from semimix_cli.engine.formulas import Formula
 from semimix_cli.engine.likelihood import Point, UndefinedError
 from semimix_cli.engine.newton import Ascent, survey
@@ -16,11 +17,19 @@ from semimix_cli.engine.search import SAME_MAXIMUM
 from semimix_cli.engine.space import Hold, Quantity, folded
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.points import HigherPointError, profile_point, searched_point
+from semimix_cli.inference.path import rough_maximum
+from semimix_cli.inference.points import (
+    HigherPointError,
+    check_not_higher,
+    profile_point,
+    searched_point,
+)
 from semimix_cli.inference.walk import Limit, Walk, endless
 from semimix_cli.parallel.runner import Runner
 
 _MOST_BRANCHES = 8
+_UNLIKE = 1.03  # how much wider a rival's profile may be, where the classes matter little
+
 _NEAR_A_POLE = 2.5  # Wald half-widths, within which the profile at a pole is looked at
 _OFF_THE_FOLD = 0.01  # in internal coordinates: where the walk from a variance of zero begins
 
@@ -42,6 +51,23 @@ def _beyond_other_branches(
     return Limit(None, "failed")
 
 
+def _from_close_rivals(
+    fit: Fit, quantity: Quantity, side: int, z: float, limit: float
+) -> Iterator[Limit]:
+    """Only those are followed whose profile, were it shaped like the fit's, would come near it."""
+    region, half = fit.plan.region(fit.likelihood.space), abs(limit - quantity.value(fit.values))
+    unordered = replace(fit, search=replace(fit.search, best=replace(fit.best, region=region)))
+    for rival in fit.search.rivals:
+        left = max(1 - 2 * (fit.loglik - rival.loglik) / z**2, 0)
+        reach = _UNLIKE * half * math.sqrt(left)
+        if left and side * (quantity.value(rival.point.values) - limit) + reach > 0:
+            with suppress(UndefinedError):
+                start = fit.likelihood.evaluate(rival.point)
+                top = rough_maximum(fit.likelihood, start, region, SCREENING_TOLERANCE)
+                check_not_higher(fit, top)
+                yield Walk(unordered, top, quantity, side, z).limit()
+
+
 def _off_the_folds(fit: Fit) -> Ascent:
     values = fit.values.copy()
     for group in folded(fit.best.region.folds, values):
@@ -49,7 +75,7 @@ def _off_the_folds(fit: Fit) -> Ascent:
     return survey(fit.likelihood.evaluate(replace(fit.best.point, values=values)), fit.best.region)
 
 
-def _reaches_a_pole(fit: Fit, quantity: Formula, side: int, z: float) -> bool:
+def reaches_a_pole(fit: Fit, quantity: Formula, side: int, z: float) -> bool:
     """Whether the data allow a variance of zero at which the quantity has no end on this side."""
     for pole in quantity.poles:
         if (
@@ -81,18 +107,18 @@ def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
             return Walk(fit, _off_the_folds(fit), quantity, side, z).limit()
         except HigherPointError as higher:
             return higher.point
-    maxima = [fit.best, *fit.rivals(within=z * z / 2)]
+    rests_on_classes = fit.rests_on_classes(name)
+    maxima = [fit.best, *(fit.rivals(within=z * z / 2) if rests_on_classes else ())]
+
     for rival in maxima[1:]:
         if rival.peak > fit.ceiling:
             return rival.point
     try:
-        if isinstance(quantity, Formula) and _reaches_a_pole(fit, quantity, side, z):
+        if isinstance(quantity, Formula) and reaches_a_pole(fit, quantity, side, z):
             return endless(quantity, side)
-        walk, *rivals = (Walk(fit, maximum, quantity, side, z) for maximum in maxima)
-        own = walk.limit()
-        if not fit.rests_on_classes(name):
-            rivals = [rival for rival in rivals if rival.may_pass(own)]
-        others = [rival.limit() for rival in rivals]
+        own, *others = (Walk(fit, maximum, quantity, side, z).limit() for maximum in maxima)
+        if not rests_on_classes and own.value is not None:
+            others = list(_from_close_rivals(fit, quantity, side, z, own.value))
 
         limits = [*(limit for limit in others if limit.kind != "failed"), own]  # open beats failed
         limit = max(limits, key=lambda end: math.inf if end.value is None else side * end.value)

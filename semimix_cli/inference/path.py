@@ -35,7 +35,7 @@ def _climb(
         start,
         region,
         tolerance=tolerance,
-        max_iterations=100,
+        max_iterations=100 if likelihood.is_exact else 40,
         like=like,
         last=last,
         exact=False,

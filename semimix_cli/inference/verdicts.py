@@ -1,5 +1,7 @@
 """What each kind of interval from one fit says about a true value, and about zero."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -73,7 +75,7 @@ def _ratio_intervals(fit: Fit, widths: Mapping[str, float]) -> Iterator[tuple[st
 
 def _intervals(fit: Fit, method: str, questions: Questions) -> Iterable[tuple[str, Interval]]:
     """The intervals of `ci`, which refuses when most resamples fail."""
-    names, count = list(questions.true_values), questions.resamples
+    names, count = [n for n in questions.true_values if n not in fit.held], questions.resamples
     if method == "profile":
         return _ratio_intervals(fit, {name: fit.lr_width(name, questions.level) for name in names})
     if method == "calibrated":
@@ -112,7 +114,7 @@ def verdicts(fit: Fit, questions: Questions, own_variance: str) -> Verdicts:
         errors = estimate_variance(fit, used, Runner(), questions.resamples, names).errors
         for name in names:
             se, centre = float(errors[position(name)]), estimates[name]
-            if math.isfinite(se) and name not in fit.identification.irregular:
+            if math.isfinite(se) and name not in fit.identification.irregular | fit.held:
                 verdict = between(name, centre - z * se, centre + z * se)
                 found[name][f"wald_{method}"] = verdict._replace(se=se)
     return found

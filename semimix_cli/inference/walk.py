@@ -16,10 +16,11 @@ from semimix_cli.inference.points import profile_point
 from semimix_cli.records import LimitKind
 
 _NEAR = 0.01  # in signed root deviance; the last Newton step then errs by about its square
-_UNLIKE = 1.1  # how much wider the profile of a rival may be
+
 _BESIDE_ZERO = 1e-12  # the limit where every value near zero is allowed, but not zero
 _MOST_POINTS = 100  # of the profile, for one limit
 _MOST_FAILURES = 6  # points that could not be computed
+_FEW_FAILURES = 2  # the same with integrals, whose error no other path avoids
 # Distances in internal coordinates:
 _FIRST_REACH = 5.0  # the longest first step
 _FAR = 15.0  # a profile that is still level here is taken to stay so
@@ -63,15 +64,6 @@ class Walk:
         if self.quantity.name in self.fit.identification.infinite:
             wald = math.inf
         return min(wald if wald > 1e-8 * self.unit else 0.1 * self.unit, _FIRST_REACH * self.unit)
-
-    def may_pass(self, limit: Limit) -> bool:
-        """Whether a profile shaped like the one that gave `limit` would end near it or beyond."""
-        if limit.value is None:
-            return limit.kind == "failed"
-        best = self.quantity.value(self.fit.values)
-        fall = 2 * (self.fit.best.peak - self.maximum.peak) / self.z**2
-        reach = abs(limit.value - best) * math.sqrt(max(1 - fall, 0)) * _UNLIKE
-        return self.side * (self.centre - limit.value) + reach > 0
 
     def _at(self, distance: float, kind: LimitKind = "crossing") -> Limit:
         return Limit(self.quantity.shown(self.centre + self.side * distance), kind)
@@ -171,7 +163,7 @@ class Walk:
                 n_failures += kind == "failed"
             if isinstance(guess, Limit):
                 return guess
-            if n_failures > _MOST_FAILURES:
+            if n_failures > (_MOST_FAILURES if self.fit.likelihood.is_exact else _FEW_FAILURES):
                 break
             size = self.unit if self.is_lost else min(self.outside, self.unit)
             if self.outside - self.inside < 1e-4 * size:

@@ -151,8 +151,8 @@ class Blueprint(Record):
             outcome.lay_out(builder)
         self.latent.lay_out(builder)
         products = [(index, *term) for index, terms in enumerate(builder.factors) for term in terms]
-        target, left, right, sign = np.array(products).T
+        target, left, right, weight = map(np.array, zip(*products, strict=True))
         blocks, smooths = tuple(builder.blocks), tuple(builder.smooth_spans)
         return Structure(
-            self, builder.space(), blocks, target, left, right, sign, builder.trait, smooths
+            self, builder.space(), blocks, target, left, right, weight, builder.trait, smooths
         )

@@ -15,7 +15,7 @@ from semimix_cli.terms.covariates import Covariate
 from semimix_cli.words import dotted
 
 Linear = Mapping[int, float]  # a linear function: the weight of each coordinate, or of ONE
-Local = list[tuple[int, int, int]]  # a sum of products: two coordinates, and a sign
+Local = list[tuple[int, int, float]]  # a sum of products: two coordinates, and a weight
 MOST_PARAMETERS = 2000
 
 
@@ -34,7 +34,9 @@ class SpaceBuilder:
         self.n_classes = n_classes
         self.trait: TraitCoordinates | None = None  # set by the outcome that measures it
         self.folds: dict[int, list[int]] = {}  # by random effect, the coordinates that multiply it
+        self.zeros: list[str] = []
         self.smooth_spans: list[slice] = []
+
         self.keys: list[str] = []
         self.multipliers: list[int] = []
         self.multiplied: list[int] = []
@@ -157,4 +159,5 @@ class SpaceBuilder:
             tuple(self.multipliers),
             tuple(self.multiplied),
             tuple(map(tuple, self.folds.values())),
+            tuple(self.zeros),
         )

@@ -49,11 +49,11 @@ class Structure:
     blueprint: Blueprint
     space: Space
     blocks: tuple[Block, ...]
-    # For each product: the local coefficient that it adds to, its two entries, and its sign.
+    # For each product: the local coefficient that it adds to, its two entries, and its weight.
     target: Integers
     left: Integers
     right: Integers
-    sign: Integers
+    weight: Floats
     trait: TraitCoordinates | None  # where an outcome measures one
     smooth_spans: tuple[slice, ...]  # the coordinates of each smooth term
 
@@ -71,7 +71,7 @@ class Structure:
 
     def local(self, values: Floats) -> Floats:
         extended = extend(values)
-        return sums_by(self.target, self.sign * extended[self.left] * extended[self.right])
+        return sums_by(self.target, self.weight * extended[self.left] * extended[self.right])
 
     def densities(
         self, parts: Parts, local: Floats, states: States, moments: Floats
@@ -86,15 +86,15 @@ class Structure:
     def jacobian(self, values: Floats) -> Floats:
         """Of the local coefficients: (n_local, n_parameters)."""
         extended, jacobian = extend(values), np.zeros((self.n_local, len(values) + 2))
-        np.add.at(jacobian, (self.target, self.left), self.sign * extended[self.right])
-        np.add.at(jacobian, (self.target, self.right), self.sign * extended[self.left])
+        np.add.at(jacobian, (self.target, self.left), self.weight * extended[self.right])
+        np.add.at(jacobian, (self.target, self.right), self.weight * extended[self.left])
         return jacobian[:, :ZERO]
 
     def information(self, jacobian: Floats, gradient: Floats, information: Floats) -> Floats:
         """The parameters' information, from the local gradient and information."""
         size = jacobian.shape[1] + 2
         bend = np.zeros((size, size))
-        np.add.at(bend, (self.left, self.right), self.sign * gradient[self.target])
+        np.add.at(bend, (self.left, self.right), self.weight * gradient[self.target])
         bend = bend[:ZERO, :ZERO]
         return jacobian.T @ information @ jacobian - bend - bend.T
 

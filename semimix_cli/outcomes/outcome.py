@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -35,6 +35,10 @@ class Outcome(OutcomePlan):
     def settled(self) -> dict[str, Any]:
         """The keys of its section whose default the data decide, with what each came to."""
         return {}
+
+    def simplified(self, fit: Fit) -> Self | None:
+        """A plan to fit instead, if this fit shows that the data cannot support its own."""
+        return None
 
     def notices(self) -> Iterator[Notice]:
         return iter(())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from semimix_cli.inference.variance import Variance
 from semimix_cli.latent.build import bind, build
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.saved import SavedModel
+from semimix_cli.outcomes.outcome import outcomes_of
 from semimix_cli.outcomes.registry import spec_from_mapping
 from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.output.status import FAILED_STATUSES
@@ -42,10 +44,30 @@ def plan_of(spec: Spec, space: Space) -> Plan:
         settings.algorithm,
         settings.starts,
         settings.seed,
-        settings.fixed,
+        dict.fromkeys(space.zeros, 0.0) | settings.fixed,
         settings.start,
         settings.max_iterations,
     )
+
+
+def supported_fit(spec: Spec, model: Model, runner: Runner, seed: int | None = None) -> Fit:
+    """The model's fit, or that of a simpler one where an outcome finds that it needs one."""
+
+    def fit_to(model: Model) -> Fit:
+        plan = plan_of(spec, model.space)
+        return find_fit(model, plan if seed is None else replace(plan, seed=seed), runner)
+
+    found = fit_to(model)
+    simpler = simplified(model, found)
+    return found if simpler is model else fit_to(simpler)
+
+
+def simplified(model: Model, found: Fit) -> Model:
+    blueprint = model.structure.blueprint
+    outcomes = [outcome.simplified(found) or outcome for outcome in outcomes_of(blueprint)]
+    if all(map(operator.is_, outcomes, blueprint.outcomes)):
+        return model
+    return bind(blueprint.model_copy(update={"outcomes": outcomes}), model.dataset)
 
 
 def _profiled(spec: Spec, space: Space) -> list[str]:
@@ -67,10 +89,9 @@ def _complete(
 
 def fit(spec: Spec, origin: Origin, loaded: Loaded, runner: Runner) -> Fitted:
     model = build(spec, loaded.dataset)
-    plan = plan_of(spec, model.space)
     _profiled(spec, model.space)  # refuse a wrong name before the work, not after it
     try:
-        found = find_fit(model, plan, runner)
+        found = supported_fit(spec, model, runner)
     except UndefinedError:
         raise InputError(
             "The likelihood cannot be computed at any starting point. Check that the values in "

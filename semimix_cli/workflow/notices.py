@@ -8,7 +8,6 @@ import numpy as np
 
 from semimix_cli.checks.examined import model_of
 from semimix_cli.chi_square import residual_df
-from semimix_cli.engine.formulas import Formula
 from semimix_cli.engine.newton import Stop
 from semimix_cli.engine.space import folded
 from semimix_cli.inference.calibration import Calibration
@@ -117,21 +116,6 @@ def _boundaries(fit: Fit) -> Iterator[Notice]:
         )
 
 
-def _faint_effects(fit: Fit) -> Iterator[Notice]:
-    """A variance that could be zero leaves the coefficient of its effect unbounded."""
-    quantities, covariance = fit.likelihood.space.quantities, fit.identification.covariance
-    ratios = {name: q for name, q in quantities.items() if isinstance(q, Formula) and q.is_effect}
-    is_faint = fit.values**2 < 4 * np.diag(covariance)
-    names = [name for name, quantity in ratios.items() if is_faint[list(quantity.poles)].any()]
-    if names := [name for name in names if name not in fit.identification.lost]:
-        yield Notice(
-            code="faint_effects",
-            message=f"The data say little about {in_prose(names)}: one of the random effects "
-            "hardly varies, or only with another. Remove a slope from items.random, or use "
-            "`association: current`.",
-        )
-
-
 def fit_notices(
     fit: Fit,
     classes: Classification | None,
@@ -141,7 +125,7 @@ def fit_notices(
         yield _failure(fit, supported)
         return
     yield from _boundaries(fit)
-    yield from _faint_effects(fit)
+
     for names in close_classes(fit.best, fit.identification.covariance):
         yield Notice(
             code="close_classes",

@@ -1,5 +1,7 @@
 """Compare numbers of classes, by information criteria and by the parametric bootstrap."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
@@ -13,14 +15,15 @@ from semimix_cli.inference.classes import classify_fit, criteria, fit_each
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.variance import is_design_based
 from semimix_cli.latent.build import build
+from semimix_cli.latent.mixture import Mixture
 from semimix_cli.outcomes.outcome import settled_keys
 from semimix_cli.output.selection import CRITERIA, BootstrapTest, Candidate, Selection
 from semimix_cli.output.status import FAILED_STATUSES
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.spec.schema import Spec
-from semimix_cli.workflow.fitting import plan_of
-from semimix_cli.workflow.notices import fit_notices
+from semimix_cli.workflow.fitting import plan_of, simplified
+from semimix_cli.workflow.notices import blueprint_notices, fit_notices
 from semimix_cli.workflow.performance import share
 from semimix_cli.workflow.truth import Truth, draw_for, fitted_truth
 
@@ -113,7 +116,7 @@ def select_classes(
     spec: Spec, loaded: Loaded, numbers: range, draws: int | None, runner: Runner
 ) -> Selection:
     """`spec` must have at least as many classes as are compared, and two or more."""
-    model = cast(LatentLikelihood, build(spec, loaded.dataset))
+    model = cast(Mixture, build(spec, loaded.dataset))
     plan, robust = plan_of(spec, model.space), is_design_based(loaded.dataset)
     if bound := [name for name in plan.fixed if name not in plan.unlabelled(model.space).fixed]:
         raise InputError(
@@ -126,7 +129,15 @@ def select_classes(
             "--bootstrap."
         )
     try:
-        fits = list(fit_each(model, plan, numbers[-1], runner))
+        each = fit_each(model, plan, numbers[-1], runner)
+        first = next(each)
+        if (simpler := simplified(model, first)) is model:
+            fits = [first, *each]
+        else:
+            model, plan = cast(Mixture, simpler), plan_of(spec, simpler.space)
+            spec = spec.setting({"fit.fixed": dict(plan.fixed)})  # for the draws too
+            fits = list(fit_each(model, plan, numbers[-1], runner))
+
     except UndefinedError:
         raise InputError(
             "The likelihood cannot be computed at any starting point. Check fit.fixed, and that "
@@ -134,6 +145,7 @@ def select_classes(
         ) from None
     warnings = [
         *loaded.notices,
+        *(n for n in blueprint_notices(model.structure.blueprint) if n.code == "faint_effects"),
         *[_START_UNUSED] * bool(plan.start),
         *[_WORKING_LIKELIHOOD] * robust,
     ]

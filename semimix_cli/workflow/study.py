@@ -1,12 +1,13 @@
 """Draw many data sets, fit each as a user would, and judge its intervals against the truth."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from dataclasses import replace
 
 from semimix_cli.checks.examined import Examined
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.errors import InputError
-from semimix_cli.inference.fit import Fit, find_fit, improved
+from semimix_cli.inference.fit import Fit, improved
 from semimix_cli.inference.points import MOST_REFITS, HigherPointError
 from semimix_cli.inference.resampling import FEWEST_FOR_A_MEAN, fewest_for_percentiles
 from semimix_cli.inference.variance import is_design_based
@@ -19,7 +20,7 @@ from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.sampling.sampler import Sampler
 from semimix_cli.spec.schema import Spec
-from semimix_cli.workflow.fitting import plan_of
+from semimix_cli.workflow.fitting import plan_of, supported_fit
 from semimix_cli.workflow.names import expand
 from semimix_cli.workflow.performance import Outcome, at_size
 from semimix_cli.workflow.robustness import reasons_for, settle
@@ -41,7 +42,8 @@ def _judged(fit: Fit, questions: Questions, spec: Spec) -> Outcome:
         except HigherPointError as higher:
             fit = improved(fit, higher.point)
             continue
-        shown, lost = fit.likelihood.space.shown(fit.values), found.lost
+        shown, lost = fit.likelihood.space.shown(fit.values), found.lost | fit.held
+
         estimates = {name: shown[name] for name in questions.true_values if name not in lost}
         return {"status": found.status, "estimates": estimates, "verdicts": answers}
     return {"failure": "the profile kept finding higher maxima"}
@@ -58,8 +60,7 @@ def _outcome(shared: tuple[Sampler, Questions, int, int], number: int) -> Outcom
             model = build(spec, dataset, sampler.population.structure.blueprint.origins)
         except InputError as refusal:  # of this draw's data; any later one is of the question
             return events | {"failure": _REFUSED + refusal.problems[0]}
-        plan = replace(plan_of(spec, model.space), seed=own_seed)
-        return events | _judged(find_fit(model, plan, Runner()), questions, spec)
+        return events | _judged(supported_fit(spec, model, Runner(), own_seed), questions, spec)
     except UndefinedError:
         return events | {"failure": "the likelihood could not be computed"}
 

@@ -115,7 +115,7 @@ class ItemsPlan(OutcomePlan):
             for number, group in (pair for pair in groups if pair[1].scale == index):
                 first, *others = group.items
                 loading, location = loadings[first], locations[first]
-                gaps = [[(locations[j], ONE, 1), (location, ONE, -1)] for j in others]
+                gaps: list[Local] = [[(locations[j], ONE, 1), (location, ONE, -1)] for j in others]
                 own = [times(row, loading) for row in trait.own]
                 for row in own:
                     row[0].append((location, ONE, 1))

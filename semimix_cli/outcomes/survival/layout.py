@@ -36,7 +36,9 @@ def lay_out(plan: SurvivalPlan, builder: SpaceBuilder) -> None:
             common += times([*trait.shared, *trait.root], slope)
             swept.append((rows, common))
         elif plan.association == "shared":
-            common += _shared_effects(builder, plan, cause, slope, traits)
+            effects = _scaled_effects if plan.is_scaled else _reported_effects
+            common += effects(builder, plan, cause, slope, traits)
+
         builder.block("hazard", index, [], rows, common)
         for pieces in plan.pieces[index : index + 1]:
             keys = (f"rate {index} {number}" for number in range(1, builder.n_classes + 1))
@@ -47,7 +49,33 @@ def lay_out(plan: SurvivalPlan, builder: SpaceBuilder) -> None:
         builder.block("accumulated", index, [], rows, common)
 
 
-def _shared_effects(
+def association_names(plan: SurvivalPlan, cause: str) -> list[str]:
+    assert plan.trait is not None
+    names = [dotted("association", cause, effect) for effect in plan.trait.effects]
+    if plan.class_effect in ("none", "linear"):
+        names[0] = dotted("delta0", cause)
+    return names
+
+
+def _reported_effects(
+    builder: SpaceBuilder, plan: SurvivalPlan, cause: str, slope: int | None, traits: dict[str, Any]
+) -> list[Local]:
+    """The same coefficients as sums of products, so that an association can be held."""
+    assert plan.trait is not None and builder.trait is not None
+    local: list[Local] = [[] for _ in plan.trait.effects]
+    for d, name in enumerate(association_names(plan, cause)):
+        weights = plan.trait.to_reported[d]
+        unit = weights[d - 1]  # of its own internal effect, the intercept being the last
+        if d or slope is None:
+            slope = builder.coordinate(name, multiplier=True)
+            builder.report(name, {slope: 1 / unit}, **traits)
+        builder.zeros += [name] if name in plan.faint else []
+        for (row, column), entry in zip(plan.trait.pairs, builder.trait.root, strict=True):
+            local[column].append((entry, slope, weights[row] / unit))
+    return local
+
+
+def _scaled_effects(
     builder: SpaceBuilder, plan: SurvivalPlan, cause: str, slope: int | None, traits: dict[str, Any]
 ) -> list[Local]:
     """The coefficients of the scaled effects, from which the reported ones follow.
@@ -56,7 +84,7 @@ def _shared_effects(
     which the classes already have, and which the intercept takes in place of a coefficient.
     """
     assert plan.trait is not None and builder.trait is not None
-    names, root, has_slope = plan.trait.effects, builder.trait.root, slope is not None
+    names, root, has_slope = association_names(plan, cause), builder.trait.root, slope is not None
     own = [builder.coordinate(f"shared {cause} {e}") for e in range(len(names) - has_slope)]
     local = times([*own, ZERO][: len(names)])
     for e, coordinate in enumerate(own):
@@ -66,9 +94,8 @@ def _shared_effects(
             terms.append((entry, slope, 1))
         own.append(slope)
     for d, name in list(enumerate(names))[has_slope:]:
-        is_delta0 = d == 0 and plan.class_effect in ("none", "linear")
         builder.report(
-            dotted("delta0", cause) if is_delta0 else dotted("association", cause, name),
+            name,
             {},
             kind=Formula,
             coordinates=[*root, *own],

@@ -17,7 +17,7 @@ from semimix_cli.latent.population import Population
 from semimix_cli.latent.states import States
 from semimix_cli.latent.trait import Trait
 from semimix_cli.outcomes.outcome import Outcome
-from semimix_cli.outcomes.survival import layout, results, words
+from semimix_cli.outcomes.survival import faint, layout, results, words
 from semimix_cli.outcomes.survival.at_risk import unobserved_spans
 from semimix_cli.outcomes.survival.checks import proportionality
 from semimix_cli.outcomes.survival.checks.comparisons import comparisons
@@ -42,14 +42,24 @@ from semimix_cli.terms.design import Coding
 
 class SurvivalOutcome(SurvivalPlan, Outcome):
     noun, meanings, predicts_survival, drawer = "event times", words.MEANINGS, True, SurvivalDrawer
-    later_keys = ("cured_after", "plateau", "unobserved", "association", "trait")
+    later_keys = (
+        "cured_after",
+        "plateau",
+        "unobserved",
+        "association",
+        "trait",
+        "faint",
+        "is_scaled",
+    )
 
     lay_out = layout.lay_out
     baseline_to_keep = robust.to_keep
     directions = results.directions
     checks = proportionality.checks
     predict, landmark = prediction.predict, prediction.landmark
+    simplified = faint.simplified
     notices = words.notices
+
     words = words.words
 
     @classmethod
@@ -83,6 +93,7 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
             unobserved=unobserved_spans(survival),
             association=section.association or ("shared" if trait else "classes"),
             trait=trait,
+            is_scaled=not any(name.startswith("association.") for name in spec.fit.fixed),
         )
 
     def own_model(self, blueprint: Blueprint) -> type[Model] | None:

@@ -49,6 +49,8 @@ class SurvivalPlan(OutcomePlan):
     unobserved: list[tuple[int, float, float]] | None = None
     association: Literal["classes", "shared", "current"] = "classes"
     trait: Trait | None = None  # only where it has random effects
+    faint: list[str] = []  # associations that the data cannot estimate, which are held at zero
+    is_scaled: bool = True  # whether the coordinates are the coefficients of the scaled effects
 
     @property
     def followed(self) -> Trait | None:

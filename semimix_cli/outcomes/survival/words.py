@@ -54,6 +54,9 @@ def words(plan: SurvivalPlan, spec: Spec) -> Iterator[str]:
     )
     if plan.trait:
         yield _ASSOCIATIONS[plan.association]
+    if plan.faint:
+        yield f"The data could not estimate {in_prose(plan.faint)}, which was held at zero."
+
     if plan.ties == "grouped":
         yield "Times are taken as grouped: an event lies in the period that ends at its time."
     elif plan.censoring == "right" and not plan.pieces:
@@ -65,6 +68,13 @@ def words(plan: SurvivalPlan, spec: Spec) -> Iterator[str]:
 
 
 def notices(plan: SurvivalPlan) -> Iterator[Notice]:
+    if plan.faint:
+        yield Notice(
+            code="faint_effects",
+            message=f"The data cannot estimate {in_prose(plan.faint)}: that random effect may "
+            "not vary at all, or only with another. The association is held at 0, so that it "
+            "cannot distort the hazard ratios. `association: current` needs no such hold.",
+        )
     if (plateau := plan.plateau) and plateau.n_later_events:
         starts = set(plateau.starts)
         when = f"time {starts.pop():g}" if len(starts) == 1 else "the start of the plateau"
