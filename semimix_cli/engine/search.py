@@ -148,9 +148,7 @@ def _try_starts(
     disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE_LOGLIK
     gained_nothing = fewer is not None and best.loglik - fewer.loglik < SAME_MAXIMUM
     is_thorough = plan.starts >= _THOROUGH_STARTS and likelihood.dataset.n_rows <= _FEW_SUBJECTS
-    if not likelihood.is_exact:  # a maximum that several starts reach will do
-        is_thorough &= sum(best.loglik - each.loglik < _SAME_ROUGHLY for each in maxima) < 2
-    if is_thorough and (disagree or gained_nothing):
+    if is_thorough and likelihood.is_exact and (disagree or gained_nothing):
         maxima += runner.map(_run_start, shared, islice(candidates, _MORE_STARTS), label)
     if fewer is not None and max(maximum.loglik for maximum in maxima) < fewer.loglik - 1e-6:
         # A class can always be counted twice, so the likelihood never falls with one more.
@@ -234,7 +232,9 @@ def _search_classes(
     maxima, _ = _screen(likelihood, plan, runner, fewer)
     leader, *others = _distinct(maxima, SAME_MAXIMUM if likelihood.is_exact else _SAME_ROUGHLY)
     search = _conclude([finish(likelihood, leader.point, plan)], maxima, [leader])
-    return replace(search, rivals=tuple(others))
+    return replace(
+        search, rivals=tuple(others if likelihood.is_exact else others[:_MOST_FINALISTS])
+    )
 
 
 def search_maximum(

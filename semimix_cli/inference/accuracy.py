@@ -24,8 +24,9 @@ from semimix_cli.engine.step import free_directions
 # The most that the next refinement may change:
 _ESTIMATES = 0.007  # in standard errors, which leaves room for all the refinements after it
 _FOR_STARTS = 0.15  # the same, while starts are compared
+_FOR_HARD_STARTS = 0.05  # where the fewest nodes will not do, and errors shrink unevenly
 _LOGLIK = 0.005  # the log-likelihood of a thousand subjects, or of fewer
-_INFORMATION = 0.004  # relative. In small data it tells of the error at the limits of an interval
+_INFORMATION = 0.01  # relative. In small data it tells of the error at the limits of an interval
 _SMALL = 5000  # rows
 _PILOT = 4000  # rows
 
@@ -85,13 +86,18 @@ def prepared(likelihood: Likelihood, plan: Plan) -> tuple[Likelihood, Ascent | N
     single, is_single = likelihood.with_classes(1), likelihood.n_classes == 1
     plan = plan.unlabelled(single.space)
     rough = _pilot(single, plan)
-    tried = cast(LatentEvaluation, rough.evaluation).likelihood
-    enough = _adequate(tried, rough, _ESTIMATES if is_single else _FOR_STARTS)[0]
-    if tried is not single:
+    coarse = cast(LatentEvaluation, rough.evaluation).likelihood
+    enough = _adequate(coarse, rough, _FOR_STARTS)[0]
+    if enough is not coarse:
+        rough = _rough_fit(enough, plan, rough.point)
+    if is_single or enough is not coarse:
+        enough = _adequate(enough, rough, _ESTIMATES if is_single else _FOR_HARD_STARTS)[0]
+
+    if coarse is not single:
         if is_single:
             start = single.adopt(rough.point.values, rough.evaluation.estimate())
             rough = _rough_fit(single, plan, start)
-        enough = single if enough is tried else enough.on(single.dataset)
+        enough = single if enough is coarse else enough.on(single.dataset)
     if is_single:
         return enough, rough
     return cast(LatentLikelihood, enough).with_classes(likelihood.n_classes), None

@@ -9,22 +9,22 @@ from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.classes import Classes
 from semimix_cli.latent.kind import Latent
-from semimix_cli.latent.quadrature import gauss_hermite, on_the_prior, placed
+from semimix_cli.latent.quadrature import MANY, gauss_hermite, matched, on_the_prior, placed
 from semimix_cli.latent.space_builder import SpaceBuilder
 from semimix_cli.latent.states import LogDensity, States
 
 # Nodes in each dimension, by the number of effects. A search uses the first.
 _NODES = {
-    1: (5, 7, 9, 12, 16, 22, 30, 42, 60, 90),
-    2: (4, 5, 7, 9, 11, 14, 18, 24, 32, 44),
-    3: (3, 4, 5, 7, 9, 11, 14, 18),
+    1: (5, 7, 9, 12, 16, 22, 30, 42, 60, 90, 160, 300, 600, 1200, 2500),
+    2: (4, 5, 7, 9, 11, 14, 18, 24, 32, 44, 64, 100, 160, 260, 420),
+    3: (3, 4, 5, 7, 9, 11, 14, 18, 24, 32),
     4: (3, 4, 5, 6, 8, 10),
 }
 
 
 # A prediction's integrand is not where the nodes are, so it needs more; a residual needs fewer.
 _PREDICTION_NODES = {1: 30, 2: 14, 3: 7, 4: 5}
-_RESIDUAL_NODES = {1: 9, 2: 5, 3: 4, 4: 3}
+_RESIDUAL_NODES = {1: 8, 2: 5, 3: 4, 4: 3}  # for posteriors that are nearly normal
 
 
 def next_nodes(n_effects: int, nodes: int) -> int | None:
@@ -41,7 +41,12 @@ class RandomEffects(Latent):
         return replace(self, nodes=max(self.nodes, _PREDICTION_NODES[self.n_effects]))
 
     def for_residuals(self) -> Latent:
-        return replace(self, nodes=min(self.nodes, _RESIDUAL_NODES[self.n_effects]))
+        most = _PREDICTION_NODES if self.is_skewed else _RESIDUAL_NODES
+        return replace(self, nodes=min(self.nodes, most[self.n_effects]))
+
+    @property
+    def is_skewed(self) -> bool:
+        return self.nodes >= MANY
 
     def lay_out(self, builder: SpaceBuilder) -> None:
         self.classes.lay_out(builder)
@@ -55,6 +60,9 @@ class RandomEffects(Latent):
         placement = (
             on_the_prior(self.n_effects, self.classes.n_classes, n) if start is None else start
         )
-        if outcomes is not None:
+        if outcomes is not None and (start is None or not self.is_skewed):
             placement = placed(outcomes, placement)
+        if outcomes is not None and self.is_skewed:
+            placement = matched(outcomes, placement)
+
         return States(self.classes.n_classes, gauss_hermite(self.nodes, self.n_effects), placement)

@@ -14,6 +14,11 @@ from semimix_cli.latent.states import LogDensity, States
 class Latent(ABC):
     """Each subject is in an unobserved state, given which the outcomes are independent."""
 
+    @property
+    def is_skewed(self) -> bool:
+        """Whether its states are placed for posteriors that are far from normal."""
+        return False
+
     def for_predictions(self) -> Latent:
         return self
 

@@ -19,6 +19,7 @@ from semimix_cli.latent.model import Model
 from semimix_cli.latent.structure import Structure
 
 _CELLS = 150_000  # states times visits, of a chunk with random effects
+_FEWEST_ROWS = 8  # of such a chunk
 _MOST_KEPT = 20  # such chunks, whose densities an evaluation keeps; more are computed again
 
 
@@ -33,11 +34,11 @@ class Mixture(Model, LatentLikelihood):
         self.kind = next((f.kind for f in factors if f.kind != Model.kind), self.kind)
         self.steps = next((factor.steps for factor in factors if factor.steps), None)
         self.latent, most = blueprint.latent, PLAIN_ROWS
-        n_states = self.latent.states(0).size
+        n_cells = self.latent.states(0).size * (dataset.n_rows + (dataset.n_visits or 0))
         if blueprint.n_effects:
-            rows_each = 1 + (dataset.n_visits or 0) / dataset.n_rows
-            most = max(int(_CELLS / (n_states * rows_each)), 16)
-        self.keeps_chunks = not blueprint.n_effects or dataset.n_rows <= _MOST_KEPT * most
+            most = max(int(_CELLS * dataset.n_rows / n_cells), _FEWEST_ROWS)
+        self.keeps_chunks = not blueprint.n_effects or n_cells <= _MOST_KEPT * _CELLS
+
         self.chunks = cut(factors, self.latent.prior(dataset), dataset.weights, most)
         self.given_posteriors: list[Floats | None] = [None] * len(self.chunks)
         # Half of this times each coordinate's square is taken from the log-likelihood.

@@ -34,6 +34,7 @@ class Guide:
 
     values: Floats
     placement: Floats  # a column for each row, and then for each row at its entry
+    is_skewed: bool
 
 
 class MixtureEvaluation(LatentEvaluation):
@@ -74,14 +75,21 @@ class MixtureEvaluation(LatentEvaluation):
     def _place_nodes(self) -> None:
         """Held still for a small move, they make a finite mixture with exact derivatives."""
         guide, values, latent = self.point.guide, self.point.values, self.likelihood.latent
-        if guide is not None and np.abs(values - guide.values).max() < _STILL:
+        is_alike = guide is not None and guide.is_skewed == latent.is_skewed
+        if is_alike and np.abs(values - guide.values).max() < _STILL:
             return
+
         n_columns = sum(len(chunk.rows) for chunk in self.likelihood.chunks)
         placement = latent.states(n_columns).placement if guide is None else guide.placement.copy()
         for chunk in self.likelihood.chunks:
             own, outcomes = self._columns(chunk), partial(self._log_density, chunk)
-            placement[..., own] = latent.states(len(own), outcomes, taken(placement, own)).placement
-        self.point, self.is_rough = replace(self.point, guide=Guide(values, placement)), True
+            start = None if guide is None else taken(placement, own)
+            placement[..., own] = latent.states(len(own), outcomes, start).placement
+
+        self.point, self.is_rough = (
+            replace(self.point, guide=Guide(values, placement, latent.is_skewed)),
+            True,
+        )
 
     def _states(self, columns: Integers) -> States:
         start = None if self.likelihood.is_exact else taken(self.point.guide.placement, columns)

@@ -49,6 +49,8 @@ def _is_faint(fit: Fit, association: Formula, effect: str, effects: list[str]) -
     unclear = [each for each in effects if not _standard_error(fit, f"sd.{each}") < 1 / _CLEAR]
     if not fit.identification.is_usable:
         return fit.identification.status == "not_converged" and is_slope
+    if abs(association.value(fit.values)) > _BEYOND_DOUBT * _standard_error(fit, association.name):
+        return False
     # Where each effect varies, the last slope may still go only with the others.
     if effect in (unclear or effects[1:][-1:]) and reaches_a_pole(fit, association, 1, _Z):
         return is_slope or _allows(fit, association, 0.0)
