@@ -68,11 +68,29 @@ def _false_alarms(keys: dict[str, Any], names: list[str], *tables: pd.DataFrame)
     return answers
 
 
-def drifting(random: Random) -> Answers:
+def _by_default(keys: dict[str, Any], names: list[str], *tables: pd.DataFrame) -> Answers:
+    result = _fitted(keys | {"inference": {"profile": names}}, *tables)
+    answers = {f"`{name}`": _excludes(result, name, 0.0) for name in names}
+    return answers | {"Robust": (bool(result.robust) if result.checks else None, result.loglik)}
+
+
+def _null_arm(
+    keys: dict[str, Any], classes: int | None, names: list[str], *tables: pd.DataFrame
+) -> Answers:
+    """With this many classes and the default random effects, or else with three classes alone."""
+    if classes:
+        return _by_default(keys | {"classes": classes}, names, *tables)
+    keys = keys | {"classes": 3, "items": keys["items"] | {"random": "none"}}
+    return _false_alarms(keys, names, *tables)
+
+
+def drifting(random: Random, classes: int | None = None, is_skewed: bool = False) -> Answers:
     """400 subjects, each with their own level and slope. The arm acts on the hazard alone."""
     n, scores, intercepts = 400, np.linspace(0, 1, 5), np.array([0, 0.6, 0.7, 0.1, -1])
     subjects = pd.DataFrame({"id": range(n), "arm": random.integers(2, size=n)})
     level, slope = random.normal([0, -0.4], [2, 0.8], (n, 2)).T
+    if is_skewed:  # with the same means and variances
+        level, slope = ([0, -0.4] + [2, -0.8] * (random.exponential(size=(n, 2)) - 1)).T
     onset = 4 * random.exponential(size=n) * np.exp(0.3 * level + 0.5 * subjects.arm)
     end = random.uniform(2, 5, n)
     subjects = subjects.assign(
@@ -96,16 +114,15 @@ def drifting(random: Random) -> Answers:
     }
     keys = {
         "model": "joint",
-        "classes": 3,
         "id": "id",
         "survival": _FOLLOW_UP | {"covariates": ["arm"]},
-        "items": answers | {"covariates": ["year", "arm", "year:arm"], "random": "none"},
+        "items": answers | {"covariates": ["year", "arm", "year:arm"]},
     }
     names = ["effect.arm", "effect.year:arm"]
-    return _false_alarms(keys, names, subjects, visits[["id", "year"]].assign(**items))
+    return _null_arm(keys, classes, names, subjects, visits[["id", "year"]].assign(**items))
 
 
-def coin_toss(random: Random) -> Answers:
+def coin_toss(random: Random, classes: int | None = None) -> Answers:
     """The PBC patients, with an arm that was drawn afterwards."""
     subjects, visits = (pd.read_csv(SAMPLES / f"pbc_{name}.csv") for name in ("subjects", "visits"))
     subjects = subjects.assign(
@@ -116,12 +133,11 @@ def coin_toss(random: Random) -> Answers:
     signs = {"data": "visits.csv", "time": "year", "columns": ["ascites", "hepato", "spiders"]}
     keys = {
         "model": "joint",
-        "classes": 3,
         "id": "id",
         "survival": _FOLLOW_UP | {"covariates": ["arm"]},
-        "items": signs | {"levels": [0, 1], "covariates": ["year", "arm"], "random": "none"},
+        "items": signs | {"levels": [0, 1], "covariates": ["year", "arm"]},
     }
-    return _false_alarms(keys, ["effect.arm", "delta1.arm"], subjects, visits)
+    return _null_arm(keys, classes, ["effect.arm", "delta1.arm"], subjects, visits)
 
 
 def plateau(
@@ -203,6 +219,11 @@ _PLATEAUS = {
     "None cured: Weibull 0.4, followed to 2": (0, 0.4, (2, 2)),
 }
 EXPERIMENTS = [
+    Experiment("null", "1 class", partial(drifting, classes=1), 1000),
+    Experiment("null", "2 classes", partial(drifting, classes=2), 400),
+    Experiment("null", "3 classes", partial(drifting, classes=3), 400),
+    Experiment("null", "1 class, skewed", partial(drifting, classes=1, is_skewed=True), 1000),
+    Experiment("toss", "PBC, 1 class", partial(coin_toss, classes=1), 400),
     Experiment("dependence", "Own level and slope", drifting, 400),
     Experiment("dependence", "PBC with a coin-toss arm", coin_toss, 400),
     *(Experiment("plateau", name, partial(plateau, *how), 400) for name, how in _PLATEAUS.items()),

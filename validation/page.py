@@ -10,7 +10,7 @@ from validation.experiments import EXPERIMENTS, Experiment
 from validation.rows import Row
 
 Results = Mapping[Row, Study]
-TABLES = ("models", "extensions", "ties", "clusters", "calibrated", "bootstrap")
+TABLES = ("models", "extensions", "random", "ties", "clusters", "calibrated", "bootstrap")
 
 
 def is_missed(share: float, target: float, draws: int) -> bool:

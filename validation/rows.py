@@ -63,6 +63,10 @@ _EXTENSIONS = {
     "joint_entry": ("delta0", "pi.1"),
     "joint_causes": ("delta0.death", "delta0.relapse"),
 }
+_ASSOCIATIONS = {
+    "joint_shared": ("delta0", "association.trait.visit", "delta1.arm.treated"),
+    "joint_current": ("delta0", "delta1.arm.treated"),
+}
 _LONGEST_FOLLOW_UP = {"joint_separated": 6, "odds": 6, "mixture_cox": 6, "cure": 10}
 _TIED_PARAMETERS = {"mixture_cox": (_ARM, "beta.1.x")}
 _RESAMPLED = Row("calibrated", "", (_X,), SMALL, draws=500, resamples=100)
@@ -76,6 +80,11 @@ ROWS = [
     # The bias with current-status data fades slowly; this row shows how.
     Row("models", "status_odds", (_X,), 5000, _INSPECTED),
     *(Row("extensions", spec, parameters) for spec, parameters in _EXTENSIONS.items()),
+    *(
+        Row("random", spec, parameters, n, draws=600)
+        for spec, parameters in _ASSOCIATIONS.items()
+        for n in (300, MODERATE)
+    ),
     *(
         Row(
             "ties",

@@ -48,7 +48,12 @@ class Cohort:
             name: own[name] if name in own else self.columns[name][subject]
             for name in columns_in(section.terms)
         }
-        return self._coded(section, columns, len(subject))
+        n = len(subject)
+        others = {
+            k: code_design(columns, t, self.coding, n) for k, t in section.other_terms.items()
+        }
+        fixed = code_design(columns, section.covariates, self.coding, n, section.by_class)
+        return {"covariates": fixed, **others}
 
     def course(self, section: VisitsSection, origins: Floats) -> Course:
         """For covariates that are the subjects' own, and visit times that count from `origins`."""
@@ -60,14 +65,11 @@ class Cohort:
 
         def at(time: float) -> Design:
             clock = (time - origins) / section.time_factor
-            designs = self._coded(section, {**self.columns, name: clock}, self.n)
-            return Design.merged([Design((name,), clock[None]), *designs.values()])
+            columns = {**self.columns, name: clock}
+            designs = (
+                code_design(columns, terms, self.coding, self.n)
+                for terms in (section.covariates, section.slope_terms)
+            )
+            return Design.merged([Design((name,), clock[None]), *designs])
 
         return Course(start := at(0.0), at(1.0).values - start.values)
-
-    def _coded(self, section: VisitsSection, columns: Columns, n: int) -> dict[str, Design]:
-        fixed = code_design(columns, section.covariates, self.coding, n, section.by_class)
-        others = {
-            key: code_design(columns, t, self.coding, n) for key, t in section.other_terms.items()
-        }
-        return {"covariates": fixed, **others}

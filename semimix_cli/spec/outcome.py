@@ -132,6 +132,16 @@ class VisitsSection(OutcomeSection):
         return False
 
     @property
+    def slope_terms(self) -> list[Term]:
+        """Those with a random slope."""
+        return []
+
+    @property
+    def trait_terms(self) -> list[Term]:
+        """Those that move what the visits measure."""
+        return list(dict.fromkeys([*self.covariates, *self.slope_terms]))
+
+    @property
     def terms(self) -> list[Term]:
         return list(dict.fromkeys(chain(self.covariates, *self.other_terms.values())))
 

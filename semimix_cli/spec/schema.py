@@ -27,7 +27,7 @@ from semimix_cli.spec.section import (
     with_forms,
 )
 from semimix_cli.spec.simulation import SUBJECTS_FILE, SimulateSpec
-from semimix_cli.terms.term import Term
+from semimix_cli.terms.term import Term, columns_in
 
 VarianceMethod = Literal["observed", "score", "plugin", "curvature", "sandwich", "bootstrap"]
 
@@ -166,9 +166,11 @@ class Spec(Section):
         sections = (section for section in self.outcomes if section not in self.visits)
         terms = [term for section in sections for term in section.terms] + self.membership_terms
         if self.follow_up and self.follow_up.follows_visits:
-            terms += [
-                Term(column) for section in self.visits for column in section.covariate_columns
-            ]
+            for section in self.visits:
+                terms += [
+                    Term(c) for c in columns_in(section.trait_terms) if c != section.time_name
+                ]
+
         return terms
 
     @property

@@ -172,6 +172,6 @@ def _association(spec: Spec, survival: SurvivalSpec) -> Faults:
     if survival.class_effect in ("free", "separate"):
         yield "class_effect", "must be linear with `association: current`. Remove it."
     for section in spec.visits:
-        is_curved = any(term.columns.count(section.time_name) > 1 for term in section.terms)
+        is_curved = any(term.columns.count(section.time_name) > 1 for term in section.trait_terms)
         if is_curved or section.time_name in spec.categorical:
             yield "association", "current needs a trait that is a straight line in the visit time."
