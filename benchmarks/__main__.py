@@ -21,6 +21,7 @@ SUITES = {
     suite.__name__: suite
     for suite in (
         fit_suites.joint,
+        fit_suites.effects,
         fit_suites.regressions,
         fit_suites.intervals,
         fit_suites.extensions,
@@ -28,6 +29,7 @@ SUITES = {
         fit_suites.reading,
         command_suites.startup,
         command_suites.large_trial,
+        command_suites.large_effects,
         command_suites.parallel,
         command_suites.peers,
         command_suites.commands,

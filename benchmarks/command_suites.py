@@ -54,7 +54,12 @@ def startup(bench: Bench) -> Iterator[Figure]:
     imports = bench.process([sys.executable, "-c", "import numpy, scipy.linalg, pandas"])
     for config in sorted((ROOT / "configs").glob("*.yaml")):
         run = bench.process([SEMIMIX, "fit", str(config)])
-        yield time_ratio(f"`fit {config.name}`", run, imports, at_most=2)
+        has_effects = "random: [" in config.read_text()
+        yield time_ratio(f"`fit {config.name}`", run, imports, at_most=3 if has_effects else 2)
+    shared = [str(ROOT / "configs/pbc.yaml"), "--set=survival.association=shared"]
+    run = bench.process([SEMIMIX, "fit", *shared])
+    yield time_ratio("`fit pbc.yaml` with `shared`", run, imports, at_most=3)
+
     traced = bench.process([sys.executable, "-X", "importtime", SEMIMIX, "--help"], repeats=1)
     heavy = set(re.findall(r"\| +(numpy|scipy|pandas)$", traced.stderr, re.MULTILINE))
     measured = traced.failure or ", ".join(sorted(heavy)) or "none"
@@ -72,6 +77,14 @@ def large_trial(bench: Bench) -> Iterator[Figure]:
     yield figures.peak_memory(f"`fit`, n = {tenfold:,}", largest, at_most=3)
     predict = bench.command("predict", "joint", n)
     yield time_ratio(f"`predict` against `fit`, n = {n:,}", predict, fit, at_most=1)
+
+
+def large_effects(bench: Bench) -> Iterator[Figure]:
+    """`fit` with a random intercept and slope."""
+    n, tenfold = bench.size_and_tenfold(100_000)
+    fit, largest = (bench.command("fit", "slope", size) for size in (n, tenfold))
+    yield figures.tenfold_time(f"`fit`, n = {tenfold:,} against {n:,}", fit, largest)
+    yield figures.peak_memory(f"`fit`, n = {tenfold:,}", largest, at_most=4)
 
 
 def parallel(bench: Bench) -> Iterator[Figure]:

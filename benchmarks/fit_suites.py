@@ -57,6 +57,29 @@ def joint(bench: Bench) -> Iterator[Figure]:
     yield figures.same_maximum(f"n = {medium:,}: their log-likelihoods", newton, em)
 
 
+def effects(bench: Bench) -> Iterator[Figure]:
+    """The default fit with random effects, against lifelines' Cox fit and against glmer."""
+    small, large = bench.size(2_000), bench.size(100_000)
+    for work, problem, n, settings, at_most in [
+        ("one class", "slope", small, (), 8),
+        ("one class", "slope", large, (), 1.5),
+        ("`current`", "current", large, (), 5),
+        ("an intercept alone", "intercept", large, (), 0.4),
+        ("three classes, of three", "slope_3_classes", small, (), 40),
+        ("three classes, of one", "slope", small, ("classes=3",), 40),
+    ]:
+        run = bench.in_process("answer", problem, n, *settings)
+        yield time_ratio(
+            f"n = {n:,}: {work}", run, bench.peer_fit("lifelines", problem, n), at_most
+        )
+    n = bench.size(10_000)
+    ours, theirs = (
+        bench.in_process("fit", "binary_items", n),
+        bench.peer_fit("glmer", "binary_items", n),
+    )
+    yield speed_up(f"n = {n:,}: binary items, against glmer", ours, theirs, at_least=100)
+
+
 def regressions(bench: Bench) -> Iterator[Figure]:
     """A fit with standard errors, against R; and at ten times the n."""
     n, tenfold = bench.size_and_tenfold(100_000)

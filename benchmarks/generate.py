@@ -30,6 +30,10 @@ class Design:
     missing_share: float = 0.03
     n_reversed_items: int = 0  # the last items: 7 levels, reversed; the others then have 4
     trend: bool = False
+    level_sd: float = 0.0  # of each subject's own level, which also acts on the hazard
+    slope_sd: float = 0.0  # of their own change in a month
+    is_binary: bool = False
+
     irregular_visits: bool = False
     membership_by_age: bool = False
     delayed_entry: bool = False
@@ -53,6 +57,8 @@ def joint(n: int, design: Design, rng: np.random.Generator) -> Tables:
     # Late entry hides those who fail first, so more are drawn than are kept.
     subjects = _subjects(2 * n if design.delayed_entry else n, design, rng)
     theta = THETA_STEP * _classes(subjects, design, rng)
+    if design.level_sd:
+        theta = theta + rng.normal(0, design.level_sd, len(theta))
     log_hazard = DELTA0 * theta + _linear_predictor(subjects, design)
     time = _event_times(log_hazard, design, rng)
     cause = np.full(len(time), "death", dtype=object)
@@ -208,7 +214,10 @@ def _visits(
     if design.trend:
         treated = subjects["arm"].to_numpy()[owner]
         trait = trait + month * (TREND_PER_MONTH + TREATED_TREND_PER_MONTH * treated)
+    if design.slope_sd:
+        trait = trait + month * rng.normal(0, design.slope_sd, len(subjects))[owner]
     ids = subjects["id"].to_numpy()[owner]
+
     return pd.DataFrame({"id": ids, "month": month, **_answers(trait, design, rng)})
 
 
@@ -220,7 +229,7 @@ def _answers(
     answers = {}
     for j, item in enumerate(design.items):
         if j < n_forward:
-            n_levels = 4 if design.n_reversed_items else 5
+            n_levels = 2 if design.is_binary else 4 if design.n_reversed_items else 5
             levels = _stereotype_levels(_item_shift(j) + centred, n_levels, rng)
         else:
             shift = _item_shift(j - n_forward)

@@ -20,6 +20,7 @@ from semimix_cli.workflow.inputs import SpecInput, open_spec
 from semimix_cli.workflow.intervals import add_intervals
 
 RESAMPLES = 100
+USABLE = ("converged", "boundary")
 
 
 def read(opened: SpecInput) -> dict:
@@ -30,14 +31,20 @@ def read_csv(opened: SpecInput) -> dict:
     return {"seconds": best_time(lambda: pd.read_csv(opened.base / opened.spec.data))[0]}
 
 
-def fit(opened: SpecInput) -> dict:
+def fit(opened: SpecInput, statuses: tuple[str, ...] = USABLE) -> dict:
+
     loaded = load_data(opened.spec, opened.base)
     seconds, result = best_time(
         lambda: fitting.fit(opened.spec, opened.origin, loaded, Runner()).result
     )
-    if result.status not in ("converged", "boundary"):
+    if result.status not in statuses:
         sys.exit(f"the fit's status is {result.status}")
     return {"seconds": seconds, "loglik": result.loglik}
+
+
+def answer(opened: SpecInput) -> dict:
+    """A fit, or the finding that the data hold fewer classes."""
+    return fit(opened, (*USABLE, "not_identified"))
 
 
 def estimates(opened: SpecInput) -> dict:
@@ -73,7 +80,8 @@ def _interval_seconds(opened: SpecInput, method: str, resamples: int | None, fie
 
 
 TASKS = {
-    task.__name__: task for task in (read, read_csv, fit, estimates, lr_interval, bootstrap_refit)
+    task.__name__: task
+    for task in (read, read_csv, fit, answer, estimates, lr_interval, bootstrap_refit)
 }
 
 if __name__ == "__main__":

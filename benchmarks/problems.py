@@ -61,6 +61,18 @@ def two_scales() -> Problem:
     return problem.with_keys(items={"scales": scales, "columns": None, "levels": None})
 
 
+def with_effects(random: list[str], association: str = "shared", **shape: Any) -> Problem:
+    """The standard trial, whose subjects each have their own level and perhaps slope."""
+    shape = {"n_classes": 1, "level_sd": 1.2, "slope_sd": 0.15 * ("month" in random)} | shape
+    items = {"covariates": TREND["covariates"], "random": random}
+    return joint(trend=True, **shape).with_keys(items=items, survival={"association": association})
+
+
+def binary_items() -> Problem:
+    problem = with_effects(["intercept"], is_binary=True).with_keys(items={"levels": [1, 2]})
+    return replace(problem, spec={"model": "stereotype", "items": problem.spec["items"]})
+
+
 def stereotype(draw: Callable, design: Design, classes: int, **items: Any) -> Problem:
     spec = {"model": "stereotype", "classes": classes, "items": items | {"levels": FIVE_LEVELS}}
     return Problem(draw, design, spec)
@@ -74,6 +86,7 @@ def cox_mixture() -> Problem:
 
 
 TREND = {"covariates": ["month", "arm", "month:arm"], "random": "none"}
+SLOPE = ["intercept", "month"]
 STRATA = {"strata": ["site"]}
 PROBLEMS = {
     "joint": joint(),
@@ -120,6 +133,12 @@ PROBLEMS = {
     "causes": joint(competing_causes=True).with_keys(
         survival={"event": "status", "causes": ["death", "transplant"]}
     ),
+    # Random effects
+    "intercept": with_effects(["intercept"]),
+    "slope": with_effects(SLOPE),
+    "current": with_effects(SLOPE, "current"),
+    "slope_3_classes": with_effects(SLOPE, n_classes=3, level_sd=0.4),
+    "binary_items": binary_items(),
     # Shapes of data
     "joint_6_classes": joint(n_classes=6),
     "joint_30_items_20_visits": joint(n_items=30, n_visits=20),

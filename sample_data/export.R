@@ -18,9 +18,16 @@ save_table(data.frame(
   age = round(first$age, 2),
   sex = ifelse(first$sex == "f", "female", "male")
 ), "pbc_subjects.csv")
+before <- function(sign) {
+  ave(c("absent", "present")[sign + 1], pbcseq$id, FUN = function(own) {
+    c("unknown", own[!is.na(own)])[1 + c(0, head(cumsum(!is.na(own)), -1))]
+  })
+}
 save_table(with(pbcseq, data.frame(
   id, year = years(day), ascites, hepato, spiders,
-  edema = c("none", "mild", "resistant")[2 * edema + 1], stage
+  edema = c("none", "mild", "resistant")[2 * edema + 1], stage,
+  ascites_before = before(ascites), hepato_before = before(hepato)
+
 )), "pbc_visits.csv")
 
 save_table(with(gbsg, data.frame(

@@ -13,7 +13,15 @@ SAMPLES = {
     "questionnaire": (
         generate.joint,
         300,
-        Design(n_covariates=2, n_items=30, n_reversed_items=2, trend=True),
+        Design(
+            n_covariates=2,
+            n_classes=1,
+            n_items=30,
+            n_reversed_items=2,
+            trend=True,
+            level_sd=1.2,
+            slope_sd=0.15,
+        ),
     ),
     "current_status": (generate.current_status, 600, PLAIN),
     "interval": (generate.interval, 400, PLAIN),

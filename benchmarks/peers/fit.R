@@ -51,6 +51,17 @@ peers <- list(
     library(mgcv)
     smooth_logistic(function(formula) gam(formula, binomial, table, method = "REML"))
   },
+  glmer = function() {
+    library(lme4)
+    visits <- data.table::fread(file.path(dirname(arguments[2]), spec$items$data), nThread = 1)
+    long <- data.table::melt(merge(visits, table[c("id", "arm")]), measure.vars = spec$items$columns,
+                             variable.name = "item", value.name = "answer", na.rm = TRUE)
+    formula <- reformulate(c("item", spec$items$covariates, "(1 | id)"), "answer == 2")
+    function() {
+      fixed <- fixef(glmer(formula, long, binomial, nAGQ = 15))[spec$items$covariates]
+      setNames(fixed, paste0("effect.", names(fixed)))
+    }
+  },
   rrvglm = function() {
     library(VGAM)
     formula <- reformulate(spec$items$covariates, sprintf("factor(%s)", spec$items$columns))

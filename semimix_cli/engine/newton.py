@@ -29,6 +29,7 @@ _ROUGHNESS = 0.1  # in standard errors: how far rough heights may disagree with 
 # have together gained less than this for each iteration spent so far.
 _CRAWL = 10  # steps
 _CRAWL_GAIN = 0.001  # in the log-likelihood
+_INTEGRAL_NOISE = 1e-4  # a gain over as many steps that the error of an integral could explain
 
 
 class Stop(Enum):
@@ -194,6 +195,9 @@ def maximise(
         gained = evaluation.loglik - logliks[-_CRAWL] if iteration >= _CRAWL else math.inf
         if not exact and gained < _CRAWL_GAIN * iteration:
             return ascent.stopped(iteration, Stop.LEVELLED_OFF)
+        is_noise = gained < _INTEGRAL_NOISE and ascent.decrement < NEGLIGIBLE
+        if is_noise and not (likelihood.is_exact or borrowed):
+            return ascent.stopped(iteration, Stop.CONVERGED)
         # Towards a finite maximum, or along a straight ridge, the decrement falls faster.
         is_slow = not borrowed and ascent.decrement > last_decrement / 2
         if is_slow and ascent.has_run_off and ascent.step.change @ ascent.point.values > 0:

@@ -16,6 +16,9 @@ from semimix_cli.arrays import Floats
 
 _OUT_OF_REACH = 1e3  # the gap of a quantity that is not defined
 
+
+_SHORTEST_RING = 0.3  # in internal coordinates; a shorter one may be about to pass through zero
+
 # Groups of coordinates that can change sign together at no cost, as the root of a variance can.
 Folds = tuple[tuple[int, ...], ...]
 
@@ -165,6 +168,7 @@ class Region:
     multipliers: tuple[int, ...] = ()
     multiplied: tuple[int, ...] = ()
     folds: Folds = ()
+    rings: tuple[tuple[int, ...], ...] = ()
 
     def holding(self, holds: Iterable[Hold]) -> Region:
         return replace(self, holds=(*self.holds, *holds))
@@ -194,6 +198,14 @@ class Region:
             bent[free] -= overshoot * change[free]
             if np.all(self.rows @ bent - self.floors >= np.minimum(slack, 0)):
                 end = bent
+        for ring in map(list, self.rings):
+            # Likewise its length changes evenly, so that a step can follow a turn.
+            length = math.hypot(*values[ring])
+            if (
+                length > _SHORTEST_RING
+                and (along := values[ring] @ end[ring] / length) > length / 2
+            ):
+                end[ring] *= along / math.hypot(*end[ring])
         return self.restore(end)
 
     def restore(self, values: Floats) -> Floats:
@@ -222,6 +234,8 @@ class Space:
     multipliers: tuple[int, ...] = ()
     multiplied: tuple[int, ...] = ()
     folds: Folds = ()
+    # Groups whose length can be far better known than their direction, as in a covariance's root.
+    rings: tuple[tuple[int, ...], ...] = ()
     zeros: tuple[str, ...] = ()  # the quantities that the model itself holds at zero
 
     @property
@@ -238,7 +252,7 @@ class Space:
         rows = np.array([bound.row for bound in bounds]).reshape(len(bounds), self.size)
         floors = np.array([bound.floor for bound in bounds])
         products = self.multipliers, self.multiplied
-        return Region(self.holds(fixed), bounds, rows, floors, *products, self.folds)
+        return Region(self.holds(fixed), bounds, rows, floors, *products, self.folds, self.rings)
 
     def holds(self, shown: Mapping[str, float]) -> tuple[Hold, ...]:
         """When every share is given and they add up to one, the last follows from the others."""

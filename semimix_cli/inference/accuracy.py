@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from typing import cast
 
 import numpy as np
@@ -27,6 +29,9 @@ _FOR_STARTS = 0.15  # the same, while starts are compared
 _FOR_HARD_STARTS = 0.05  # where the fewest nodes will not do, and errors shrink unevenly
 _LOGLIK = 0.005  # the log-likelihood of a thousand subjects, or of fewer
 _INFORMATION = 0.01  # relative. In small data it tells of the error at the limits of an interval
+# A rough fit may be on its way to infinity, where no integral is good enough.
+_BEFORE_THE_SEARCH = 3  # refinements at a time
+_MOST_CLIMBS = 5  # with ever finer integrals
 _SMALL = 5000  # rows
 _PILOT = 4000  # rows
 
@@ -44,11 +49,13 @@ def _whitening(ascent: Ascent) -> Floats:
     return free @ axes / np.sqrt(np.maximum(np.abs(curvatures), _WEAK))
 
 
-def _adequate(likelihood: Likelihood, near: Ascent, error: float) -> tuple[Likelihood, bool]:
+def _adequate(
+    likelihood: Likelihood, near: Ascent, error: float, most: float = math.inf
+) -> tuple[Likelihood, bool]:
     """The first likelihood that the next agrees with at a point, and whether there is one."""
     axes, like, evaluation = _whitening(near), near.quadratic, near.evaluation
     gradient = like.gradient
-    while finer := likelihood.finer():
+    while (most := most - 1) >= 0 and (finer := likelihood.finer()):
         there = finer.evaluate(evaluation.point)
         slope = there.quadratic(like).gradient
         is_level = abs(there.loglik - evaluation.loglik) < allowed_error(finer) * error / _ESTIMATES
@@ -87,11 +94,12 @@ def prepared(likelihood: Likelihood, plan: Plan) -> tuple[Likelihood, Ascent | N
     plan = plan.unlabelled(single.space)
     rough = _pilot(single, plan)
     coarse = cast(LatentEvaluation, rough.evaluation).likelihood
-    enough = _adequate(coarse, rough, _FOR_STARTS)[0]
+    enough = _adequate(coarse, rough, _FOR_STARTS, _BEFORE_THE_SEARCH)[0]
     if enough is not coarse:
         rough = _rough_fit(enough, plan, rough.point)
     if is_single or enough is not coarse:
-        enough = _adequate(enough, rough, _ESTIMATES if is_single else _FOR_HARD_STARTS)[0]
+        error = _ESTIMATES if is_single else _FOR_HARD_STARTS
+        enough = _adequate(enough, rough, error, _BEFORE_THE_SEARCH)[0]
 
     if coarse is not single:
         if is_single:
@@ -117,11 +125,14 @@ def refined(likelihood: Likelihood, plan: Plan, search: Search) -> tuple[Likelih
         return likelihood, search
     best, plan = search.best, replace(plan, algorithm="newton")
     n_curvature_checks = 0
-    while True:
+    for climbs in count():
         enough, is_accurate = _adequate(likelihood, best, _ESTIMATES)
         if enough is likelihood and (n_curvature_checks := n_curvature_checks + 1) <= 2:
             enough = _with_sure_curvature(likelihood, best)
         if enough is likelihood:
+            break
+        if climbs == _MOST_CLIMBS:
+            is_accurate = False
             break
         likelihood, best = enough, finish(enough, best.point, plan, best.quadratic)
     # The other maxima are climbed again before they are used.

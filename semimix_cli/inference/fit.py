@@ -180,10 +180,11 @@ def fit_of(likelihood: Likelihood, plan: Plan, search: Search) -> Fit:
     return Fit(likelihood, plan, search, identify(likelihood, search.best))
 
 
-def find_fit(
+def searched(
     likelihood: Likelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None = None
 ) -> Fit:
-    """Raises UndefinedError when no start gives a likelihood."""
+    """The fit before its integrals are checked. Raises UndefinedError if no start gives one."""
+
     search = None
     with suppress(UndefinedError):
         likelihood, near = prepared(likelihood, plan)
@@ -204,8 +205,18 @@ def find_fit(
                 search = replace(free, best=best, rivals=())
     if search is None:
         raise UndefinedError
-    likelihood, search = refined(likelihood, plan, search)
     return fit_of(likelihood, plan, search)
+
+
+def accurate(fit: Fit) -> Fit:
+    likelihood, search = refined(fit.likelihood, fit.plan, fit.search)
+    return fit if search is fit.search else fit_of(likelihood, fit.plan, search)
+
+
+def find_fit(
+    likelihood: Likelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None = None
+) -> Fit:
+    return accurate(searched(likelihood, plan, runner, fewer))
 
 
 def refit(likelihood: Likelihood, plan: Plan, point: Point) -> Fit:

@@ -104,8 +104,8 @@ def _plugin(fit: Fit) -> Floats:
     found = fit.best.evaluation.plugin_scores()
     if found is None:
         raise InputError(
-            "inference.se: plugin is defined only for right-censored Cox hazards on one step "
-            "baseline. Use observed or score."
+            "inference.se: plugin is defined only for right-censored Cox hazards, without random "
+            "effects, on one step baseline. Use observed or score."
         )
     scores, covered = found
     axes = fit.identification.axes

@@ -34,6 +34,7 @@ class SpaceBuilder:
         self.n_classes = n_classes
         self.trait: TraitCoordinates | None = None  # set by the outcome that measures it
         self.folds: dict[int, list[int]] = {}  # by random effect, the coordinates that multiply it
+        self.rings: list[list[int]] = []
         self.zeros: list[str] = []
         self.smooth_spans: list[slice] = []
 
@@ -159,5 +160,6 @@ class SpaceBuilder:
             tuple(self.multipliers),
             tuple(self.multiplied),
             tuple(map(tuple, self.folds.values())),
+            tuple(map(tuple, self.rings)),
             tuple(self.zeros),
         )

@@ -108,6 +108,10 @@ class Trait(Record):
             first = _FIRST_INTERCEPT if d == len(names) - 1 else _FIRST_SLOPE
             root.append(builder.coordinate(f"root {d} {e}", first * (d == e)))
             builder.folds.setdefault(e, []).append(root[-1])
+        for row in range(1, len(names)):
+            builder.rings.append(
+                [i for i, (d, _) in zip(root, self.pairs, strict=True) if d == row]
+            )
         traits = {"part": "random", "testable": False, "coordinates": root}
         traits["poles"] = self.diagonal(root)
         for d, name in enumerate(names):

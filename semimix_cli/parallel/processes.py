@@ -1,11 +1,14 @@
 """`--jobs N`: this process and N - 1 of joblib's worker processes."""
 
+from __future__ import annotations
+
 import os
 import queue
 import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from multiprocessing import resource_tracker
@@ -40,6 +43,8 @@ class Processes:
 
     def __init__(self, jobs: int) -> None:
         self._workers = [_Worker() for _ in range(jobs - 1)]
+        # joblib warns when it replaces a worker whose memory has grown, which loses nothing here.
+        warnings.filterwarnings("ignore", "A worker stopped while", module="joblib")
 
     def run(self, function: Work, shared: Any, tasks: Numbered, collect: Collect) -> None:
         parcel, dealer, over = pack(function, shared), Dealer(tasks), threading.Event()

@@ -1,5 +1,7 @@
 """Diagnose a fit, and list its scores and its least favourable direction."""
 
+from __future__ import annotations
+
 from typing import Any, get_args
 
 import numpy as np
@@ -32,7 +34,9 @@ def _left_out(fit: Fit, resamples: int | None) -> dict[str, str]:
         invalid = (method for method in _METHODS if method not in ("sandwich", "bootstrap"))
         reasons = dict.fromkeys(invalid, "as invalid with clusters or sampling weights")
     elif fit.best.evaluation.plugin_scores() is None:
-        reasons["plugin"] = "as it needs a right-censored Cox hazard on one step baseline"
+        reasons["plugin"] = (
+            "as it needs a right-censored Cox hazard on one step baseline, and no random effects"
+        )
     if resamples is None:
         reasons["bootstrap"] = "without --resamples N"
     return reasons

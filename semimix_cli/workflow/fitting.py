@@ -5,18 +5,19 @@ from __future__ import annotations
 import operator
 from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from semimix_cli.data.loaded import Loaded
-from semimix_cli.engine.climb import Plan
+from semimix_cli.engine.climb import Plan, has_classes
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.newton import NEGLIGIBLE
 from semimix_cli.engine.search import LocalMaximum, Search
 from semimix_cli.engine.space import Space
 from semimix_cli.errors import InputError
 from semimix_cli.inference.accuracy import allowed_error
-from semimix_cli.inference.fit import Fit, find_fit, fit_of, refit, settled
+from semimix_cli.inference.fit import Fit, accurate, find_fit, fit_of, refit, searched, settled
 from semimix_cli.inference.variance import Variance
 from semimix_cli.latent.build import bind, build
 from semimix_cli.latent.model import Model
@@ -55,14 +56,27 @@ def supported_fit(spec: Spec, model: Model, runner: Runner, seed: int | None = N
 
     def fit_to(model: Model) -> Fit:
         plan = plan_of(spec, model.space)
-        return find_fit(model, plan if seed is None else replace(plan, seed=seed), runner)
+        return searched(model, plan if seed is None else replace(plan, seed=seed), runner)
 
+    model = simplified_without_classes(spec, model, runner)
     found = fit_to(model)
-    simpler = simplified(model, found)
-    return found if simpler is model else fit_to(simpler)
+
+    simpler = _simplified(model, found)
+    if simpler is model and not (found := accurate(found)).identification.is_usable:
+        simpler = _simplified(model, found)
+    return found if simpler is model else accurate(fit_to(simpler))
 
 
-def simplified(model: Model, found: Fit) -> Model:
+def simplified_without_classes(spec: Spec, model: Model, runner: Runner) -> Model:
+    """What one class cannot support more cannot either, and a search would wander."""
+    if model.is_exact or not has_classes(model):
+        return model
+    single = model.with_classes(1)
+    plan = plan_of(spec, model.space).unlabelled(single.space)
+    return _simplified(cast(Model, model), searched(single, plan, runner))
+
+
+def _simplified(model: Model, found: Fit) -> Model:
     blueprint = model.structure.blueprint
     outcomes = [outcome.simplified(found) or outcome for outcome in outcomes_of(blueprint)]
     if all(map(operator.is_, outcomes, blueprint.outcomes)):

@@ -22,7 +22,7 @@ from semimix_cli.output.status import FAILED_STATUSES
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.spec.schema import Spec
-from semimix_cli.workflow.fitting import plan_of, simplified
+from semimix_cli.workflow.fitting import plan_of, simplified_without_classes
 from semimix_cli.workflow.notices import blueprint_notices, fit_notices
 from semimix_cli.workflow.performance import share
 from semimix_cli.workflow.truth import Truth, draw_for, fitted_truth
@@ -129,14 +129,10 @@ def select_classes(
             "--bootstrap."
         )
     try:
-        each = fit_each(model, plan, numbers[-1], runner)
-        first = next(each)
-        if (simpler := simplified(model, first)) is model:
-            fits = [first, *each]
-        else:
-            model, plan = cast(Mixture, simpler), plan_of(spec, simpler.space)
-            spec = spec.setting({"fit.fixed": dict(plan.fixed)})  # for the draws too
-            fits = list(fit_each(model, plan, numbers[-1], runner))
+        model = cast(Mixture, simplified_without_classes(spec, model, runner))
+        plan = plan_of(spec, model.space)
+        spec = spec.setting({"fit.fixed": dict(plan.fixed)})  # for the draws too
+        fits = list(fit_each(model, plan, numbers[-1], runner))
 
     except UndefinedError:
         raise InputError(

@@ -42,7 +42,7 @@ _INDEPENDENT = Notice(
 )
 _INDEPENDENT_ANSWERS = Notice(
     code="answers_independent",
-    message="Answers are drawn independently within a class, unlike those that were fitted. Real "
+    message="Answers are drawn independently given the trait, unlike those that were fitted. Real "
     "data would give wider intervals and less power than these draws.",
 )
 

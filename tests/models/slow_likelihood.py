@@ -291,13 +291,13 @@ def _current_follow_up(study, values, number, at_entry):
     return np.where(_are_grouped(study) & (own > 0), grouped, exact) - before
 
 
-def slow_loglik_with_effects(study, values):
+def slow_loglik_with_effects(study, values, spacing=0.45):
     """By the trapezoidal rule on one fixed grid, in the reported effects."""
     spec, terms = study.spec, study.result.random
     deviations = np.array([values[f"sd.trait.{term}"] for term in terms])
     correlation = values.get(f"cor.trait.intercept.trait.{terms[-1]}", 0)
     covariance = np.outer(deviations, deviations) * np.where(np.eye(len(terms)), 1, correlation)
-    points = np.array(list(product(np.arange(-5.4, 5.5, 0.45), repeat=len(terms))))
+    points = np.array(list(product(np.arange(-5.4, 5.5, spacing), repeat=len(terms))))
     points = points[(points**2).sum(axis=1) < 30]
     priors = _log_priors(study, values, numbers := range(1, spec.classes + 1))
     follow_up = _current_follow_up if study.result.association == "current" else _follow_up

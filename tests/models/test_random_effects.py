@@ -193,3 +193,39 @@ def test_the_units_of_time_change_only_the_slopes():
 def test_what_cannot_be_fitted_is_refused(items, survival, message):
     with pytest.raises(InputError, match=message):
         _ = study_of("shared").setting(items=items, survival=survival).result
+
+
+def test_an_association_with_a_slope_that_does_not_vary_is_held_and_spoils_nothing():
+    study = joint_study(drifting(300, slope_sd=0), classes=1, items=SLOPE)
+    study = study.setting(inference={"profile": ["delta0", "delta1.arm"]})
+    found, without = study.result, study.setting(items=LEVEL).result
+    assert found.parameters["association.trait.month"].fixed
+    assert "association.trait.month" in study.warnings["faint_effects"]
+    for name in ("delta0", "delta1.arm"):
+        expected = without.parameters[name]
+        assert found.parameters[name].lr_ci == pytest.approx(expected.lr_ci, abs=0.5 * expected.se)
+
+    saved = FitResult.model_validate_json(found.model_dump_json())
+    assert resume(saved, study.spec, study.loaded).fit.held == {"association.trait.month"}
+
+
+def test_a_fixed_association_gives_the_profile_of_the_free_one():
+    study, name = study_of("shared"), "association.trait.month"
+    free = study.setting(inference={"profile": [name]}).result
+    held = study.setting(fit={"fixed": {name: free.parameters[name].lr_ci[0]}}).result
+    assert 2 * (free.loglik - held.loglik) == pytest.approx(3.8415, abs=0.03)
+
+
+def test_one_item_that_subjects_seldom_change_is_integrated_accurately():
+    """Each posterior then has a steep side, which few nodes cannot follow."""
+    data = drifting(120, level_sd=12, slope_sd=3)
+    study = stereotype_study(data, columns=["q1"], **SLOPE | {"after_event": "error"})
+    assert study.result.status == "converged" and study.result.convergence.nodes > 11
+    expected = slow_loglik_with_effects(study, study.column("estimate"), spacing=0.12)
+    assert study.result.loglik == pytest.approx(expected, abs=0.01)
+
+
+def test_an_items_own_covariate_may_change_by_visit_under_current():
+    study = study_of("current").setting(items={"by_item": {"q1": ["day"]}})
+    assert study.result.loglik >= study_of("current").result.loglik
+    assert "by_item.q1.day" in study.result.parameters

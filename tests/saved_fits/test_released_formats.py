@@ -19,6 +19,13 @@ HERE = Path(__file__).parent
 FOLDERS = sorted(path.parent for path in HERE.glob("version_*/*/spec.fit.json"))
 
 
+INTEGRALS = 0.005  # the error that they may leave in a log-likelihood
+
+
+def has_integrals(saved):
+    return bool(saved["convergence"].get("nodes"))
+
+
 @pytest.fixture(params=FOLDERS, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
 def saved(request, monkeypatch):
     monkeypatch.chdir(request.param)
@@ -49,9 +56,10 @@ def test_the_fit_resumes_at_its_maximum(saved):
     name, found = next((n, p) for n, p in saved["parameters"].items() if p[kind])
     tested = printed_json(f"test --null {name}={found[kind][0]!r} --method {method}")
 
-    assert tested["loglik"] == pytest.approx(saved["loglik"], abs=1e-6)
-    assert tested["statistic"] == pytest.approx(3.8415, abs=2e-3)
-    assert tested["p_value"] == pytest.approx(0.05, abs=1e-4)
+    error = INTEGRALS if has_integrals(saved) else 0
+    assert tested["loglik"] == pytest.approx(saved["loglik"], abs=1e-6 + error)
+    assert tested["statistic"] == pytest.approx(3.8415, abs=2e-3 + 2 * error)
+    assert tested["p_value"] == pytest.approx(0.05, abs=1e-4 + error / 10)
 
 
 def cells(text):
@@ -87,6 +95,7 @@ def test_another_level_keeps_the_fits_own_defaults(saved):
         ("tied_causes", ["survival.ties=breslow"]),
         ("recurrent_events", ["inference.se=observed"]),
         ("coded_covariate", ["numeric=smoker"]),
+        ("item_covariates", ["items.random=none"]),
         ("cure_without_plateau", ["survival.cured_after=1.5"]),
         (
             "tied_dependent_reversed",

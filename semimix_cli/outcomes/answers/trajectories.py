@@ -19,6 +19,7 @@ from semimix_cli.chi_square import normal_limit
 from semimix_cli.data.completion import VisitGroups
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.inference.variance import sandwich_or_observed
+from semimix_cli.latent.kind import Latent
 from semimix_cli.latent.population import Population
 from semimix_cli.outcomes.answers.data import Items
 from semimix_cli.outcomes.answers.levels import scale_probabilities
@@ -37,11 +38,16 @@ _STEP = 1e-4  # in standard errors
 
 
 def _model_means(
-    population: Population, dataset: Dataset, scale: int, visits: Integers, latent_class: int | None
+    population: Population,
+    latent: Latent,
+    dataset: Dataset,
+    scale: int,
+    visits: Integers,
+    latent_class: int | None,
 ) -> Floats:
     """Of the level's number over the scale's items, at each of these visits."""
     items, blueprint = dataset.of(Items), population.blueprint
-    states = blueprint.latent.for_residuals().states(len(visits))
+    states = latent.states(len(visits))
     if latent_class is None:
         shares = np.exp(population.log_priors(dataset))[:, items.subject[visits]]
     else:
@@ -61,7 +67,13 @@ def _rows(
     totals, counts = (answers + 1).sum(axis=0), (answers >= 0).sum(axis=0)
     variances, axes = np.linalg.eigh(sandwich_or_observed(fit))
     moves = (axes * np.sqrt(np.maximum(variances, 0))).T * _STEP
-    moved = [replace(population, values=fit.values + move) for move in moves]
+    latent = population.blueprint.latent
+    # The band needs only differences, for which fewer nodes will do.
+    models = [(population, latent.for_predictions())] + [
+        (replace(population, values=fit.values + move), latent.for_residuals())
+        for move in (0, *moves)
+    ]
+
     times = np.arange(len(windows.names)) if windows.times is None else windows.times
     for index, (name, members) in enumerate(zip(groups.names, groups.members, strict=True)):
         weights = members * dataset.weights[items.subject]
@@ -72,15 +84,14 @@ def _rows(
         visits, sizes = (np.concatenate(column) for column in zip(*cells, strict=True))
         latent_class, codes = index if groups.n_classes else None, windows.codes[visits]
         sums = [
-            _model_means(one, dataset, scale, visits, latent_class) * sizes
-            for one in (population, *moved)
+            _model_means(*model, dataset, scale, visits, latent_class) * sizes for model in models
         ]
-        mean, *others = ratio(
+        mean, rough, *others = ratio(
             row_sums_by(codes, np.array(sums), len(times)), sums_by(codes, sizes, len(times))
         )
         half = (
             normal_limit(examined.level, fit.few_clusters)
-            * np.linalg.norm(np.array(others) - mean, axis=0)
+            * np.linalg.norm(np.array(others) - rough, axis=0)
             / _STEP
         )
         seen = ratio(

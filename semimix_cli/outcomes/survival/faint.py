@@ -8,22 +8,31 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from typing import TypeVar
+from typing import TypeVar, cast
 
+from semimix_cli.checks.examined import model_of
+from semimix_cli.engine.climb import has_classes
 from semimix_cli.engine.formulas import Formula
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.space import Hold
 from semimix_cli.engine.step import InfeasibleError
-from semimix_cli.inference.fit import Fit
+from semimix_cli.inference.fit import Fit, searched
 from semimix_cli.inference.limits import reaches_a_pole
 from semimix_cli.inference.points import HigherPointError, profile_point
+from semimix_cli.latent.build import bind
 from semimix_cli.outcomes.survival.layout import association_names
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
+from semimix_cli.parallel.runner import Runner
 
 Kind = TypeVar("Kind", bound=SurvivalPlan)
-_Z = 1.96  # the root of the deviance at the end of a 95% interval, whatever level is asked for
-_CLEAR = 5.0  # standard errors; near zero, a standard deviation's count is twice its variance's
-_BEYOND_DOUBT = 3.29  # the same for 99.9%
+# Roots of the deviance, which do not follow the level that is asked for:
+_Z = 1.96  # 95%
+_CONVINCING = 2.58  # 99%
+_BEYOND_DOUBT = 3.29  # 99.9%
+
+_CLEAR = 4.0  # standard errors; near zero, a standard deviation's count is twice its variance's
+
+_SURE = 8.0  # the same, where a frailty may have added to it
 # Log hazard ratios for one standard deviation of an effect:
 _HUGE = 2.0
 _PRECISE = 0.25  # a standard error that rules out a huge one
@@ -44,35 +53,70 @@ def _allows(fit: Fit, association: Formula, value: float, z: float = _Z) -> bool
     return True
 
 
-def _is_faint(fit: Fit, association: Formula, effect: str, effects: list[str]) -> bool:
-    is_slope, deviation = effect != effects[0], f"sd.{effect}"
-    unclear = [each for each in effects if not _standard_error(fit, f"sd.{each}") < 1 / _CLEAR]
+def _is_faint(
+    fit: Fit, association: Formula, effect: str, is_slope: bool, is_unclear: bool
+) -> bool:
+    size = fit.likelihood.space.shown(fit.values)[f"sd.{effect}"]
+    estimate = abs(association.value(fit.values))
     if not fit.identification.is_usable:
-        return fit.identification.status == "not_converged" and is_slope
-    if abs(association.value(fit.values)) > _BEYOND_DOUBT * _standard_error(fit, association.name):
+        has_run = is_slope and not size * estimate < _HUGE / 2
+        is_stuck = fit.identification.status == "not_converged"
+        return (has_run and is_stuck) or (
+            is_unclear and (is_stuck or not has_classes(fit.likelihood))
+        )
+
+    error = _standard_error(fit, association.name)
+    if estimate > _BEYOND_DOUBT * error:
         return False
-    # Where each effect varies, the last slope may still go only with the others.
-    if effect in (unclear or effects[1:][-1:]) and reaches_a_pole(fit, association, 1, _Z):
-        return is_slope or _allows(fit, association, 0.0)
-    size = fit.likelihood.space.shown(fit.values)[deviation]
-    if not is_slope or size * _standard_error(fit, association.name) < _PRECISE:
-        return False
-    extremes = (_allows(fit, association, side * _HUGE / size) for side in (-1, 1))
-    return any(extremes) and _allows(fit, association, 0.0, _BEYOND_DOUBT)
+    try:
+        if not is_slope:
+            return is_unclear and _allows(fit, association, 0.0, _CONVINCING)
+        if is_unclear or reaches_a_pole(fit, association, 1, _Z):
+            return True
+        if size * error < _PRECISE:
+            return False
+        extremes = (_allows(fit, association, side * _HUGE / size) for side in (-1, 1))
+        return any(extremes) and _allows(fit, association, 0.0, _BEYOND_DOUBT)
+    except HigherPointError:  # the climb had stopped on the way to a frailty
+        return is_slope or is_unclear
+
+
+def _unclear(fit: Fit, effects: list[str], least: float = _CLEAR) -> list[str]:
+    return [each for each in effects if not _standard_error(fit, f"sd.{each}") < 1 / least]
+
+
+def _unjoined(plan: SurvivalPlan, fit: Fit, names: list[str]) -> Fit:
+    """With every association at zero, so that no frailty lends the variances its own."""
+    blueprint = model_of(fit).structure.blueprint
+    held = plan.model_copy(update={"faint": names, "is_scaled": False})
+    outcomes = [held if isinstance(each, SurvivalPlan) else each for each in blueprint.outcomes]
+    model = bind(blueprint.model_copy(update={"outcomes": outcomes}), fit.likelihood.dataset)
+    return searched(model, fit.plan.holding(dict.fromkeys(names, 0.0)), Runner())
 
 
 def simplified(plan: Kind, fit: Fit) -> Kind | None:
     """With such associations held at zero. One that the user gave a value or a start is left."""
     if plan.trait is None or plan.association != "shared" or not plan.is_scaled:
         return None
-    effects, faint, stated = plan.trait.effects, [], {*fit.plan.start, *fit.plan.fixed}
-    for cause in plan.causes or [""]:
-        for name, effect in zip(association_names(plan, cause), effects, strict=True):
-            association = fit.likelihood.space.quantities[name]
-            if isinstance(association, Formula) and name not in stated:
-                try:
-                    is_faint = _is_faint(fit, association, effect, effects)
-                except HigherPointError:  # the climb had stopped on the way to a frailty
-                    is_faint = effect != effects[0]
-                faint += [name] if is_faint else []
+    effects, quantities = plan.trait.effects, fit.likelihood.space.quantities
+    effect_of = {
+        name: effect
+        for cause in plan.causes or [""]
+        for name, effect in zip(association_names(plan, cause), effects, strict=True)
+        if isinstance(quantities.get(name), Formula)
+        and name not in {*fit.plan.start, *fit.plan.fixed}
+    }
+    judge = fit
+    if not has_classes(fit.likelihood) and _unclear(fit, effects, _SURE):
+        judge = _unjoined(plan, fit, list(effect_of))
+    unclear = _unclear(judge, effects)
+    faint = [
+        name
+        for name, effect in effect_of.items()
+        # One unclear effect spoils every association, and is the one to hold.
+        if effect in (unclear or effects)
+        and _is_faint(
+            fit, cast(Formula, quantities[name]), effect, effect != effects[0], effect in unclear
+        )
+    ]
     return plan.model_copy(update={"faint": faint, "is_scaled": False}) if faint else None
