@@ -42,6 +42,11 @@ def time_ratio(work: str, run: Run, other: Run, at_most: float | None = None) ->
 
 
 def speed_up(work: str, run: Run, other: Run, at_least: float | None = None) -> Figure:
+    """Against one that timed out, the figure is a lower bound."""
+    if other.failure and other.seconds and not run.failure:
+        measured, bound = _measured([run, other]), other.seconds / run.seconds
+        return Figure(f"{work} (a lower bound)", measured, bound, "x as fast", None, at_least)
+
     return _figure(
         work, [run, other], lambda: other.seconds / run.seconds, "x as fast", None, at_least
     )
@@ -92,11 +97,14 @@ def _figure(
     at_most: float | None,
     at_least: float | None = None,
 ) -> Figure:
-    measured = " against ".join(
+    failed = any(run.failure for run in runs)
+    return Figure(work, _measured(runs), None if failed else value(), unit, at_most, at_least)
+
+
+def _measured(runs: list[Run]) -> str:
+    return " against ".join(
         run.failure or f"{_digits(run.seconds)} s, {run.megabytes:,.0f} MB" for run in runs
     )
-    failed = any(run.failure for run in runs)
-    return Figure(work, measured, None if failed else value(), unit, at_most, at_least)
 
 
 def _digits(value: float) -> str:

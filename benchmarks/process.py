@@ -56,7 +56,7 @@ def run_once(command: list[str], folder: Path, timeout: float) -> Run:
         stderr.seek(0)
         printed, complaint = stdout.read(), stderr.read()
     if seconds >= timeout:
-        return Run(failure=f"timed out after {timeout:g} s")
+        return Run(timeout, failure=f"timed out after {timeout:g} s")
     if child.returncode:
         last_words = complaint.strip().removesuffix("\nExecution halted").rpartition("\n")[2][:200]
         return Run(failure=f"exit {child.returncode}: {last_words}")

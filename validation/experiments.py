@@ -223,7 +223,7 @@ EXPERIMENTS = [
     Experiment("null", "2 classes", partial(drifting, classes=2), 400),
     Experiment("null", "3 classes", partial(drifting, classes=3), 400),
     Experiment("null", "1 class, skewed", partial(drifting, classes=1, is_skewed=True), 1000),
-    Experiment("toss", "PBC, 1 class", partial(coin_toss, classes=1), 400),
+    Experiment("toss", "PBC, 1 class", partial(coin_toss, classes=1), 800),
     Experiment("dependence", "Own level and slope", drifting, 400),
     Experiment("dependence", "PBC with a coin-toss arm", coin_toss, 400),
     *(Experiment("plateau", name, partial(plateau, *how), 400) for name, how in _PLATEAUS.items()),

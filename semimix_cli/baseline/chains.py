@@ -15,6 +15,8 @@ Solver = Callable[[Floats], Floats]  # right-hand sides run along the last axis
 _DENSE = 400
 # Relative to the right-hand side. The information that results errs by its square.
 _RESIDUAL = 1e-6
+_DENSE_RESIDUAL = 3e-4  # where each product is dear, and comes from integrals that err more
+
 _MOST_ITERATIONS = 2000
 
 
@@ -117,6 +119,8 @@ class _ConjugateGradients:
 
         self._precondition = ChainSystem(system.diagonal, system.neighbours).solver()
         self._others = [system.rest] if system.rest else []
+        self._residual = _DENSE_RESIDUAL if system.rest else _RESIDUAL
+
         if (far := system.couplings) is not None:
             half = sparse.csr_array(
                 (far.values, (far.rows, far.columns)), system.diagonal.shape * 2
@@ -132,7 +136,7 @@ class _ConjugateGradients:
         # than multiplying, and avoids the band's large cancelling entries.
         banded = residual.copy()
         size = np.einsum("km,km->k", residual, direction)
-        goal = _RESIDUAL**2 * size
+        goal = self._residual**2 * size
         for _ in range(_MOST_ITERATIONS):
             if not (size > goal).any():
                 return solution.reshape(rhs.shape)

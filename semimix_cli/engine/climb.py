@@ -25,6 +25,8 @@ from semimix_cli.engine.space import Hold, Quantity, Region, Space, folded
 from semimix_cli.engine.step import InfeasibleError, project
 
 SCREENING_TOLERANCE = 1e-3
+_DEAR_TOLERANCE = 4e-6  # 0.002 standard errors, which is within the error of the integrals
+_MANY_ROWS = 8000  # with integrals, each step is then dear
 ROUGH = 30.0  # a Newton decrement that is near enough for a start
 _NEXT_TO_ZERO = 0.2  # standard errors
 _NO_LOSS = 1e-4  # in the log-likelihood: less than the error of its integrals
@@ -192,9 +194,11 @@ def finish(
 
     The result's classes are in order, and its region keeps them so.
     """
-    space = likelihood.space
+    space, tolerance = likelihood.space, newton.TOLERANCE
+    if not likelihood.is_exact and likelihood.dataset.n_rows > _MANY_ROWS:
+        tolerance = _DEAR_TOLERANCE
     ascent = _onto_folds(
-        likelihood, climb(likelihood, point, plan.region(space), plan, newton.TOLERANCE, like)
+        likelihood, climb(likelihood, point, plan.region(space), plan, tolerance, like)
     )
     if not has_classes(likelihood) or plan.names_classes(space):
         return ascent
@@ -203,5 +207,5 @@ def finish(
     if point is ascent.point:
         # Bounds that order the classes come last, so the active ones keep their positions.
         return replace(ascent, region=ordered)
-    again = climb(likelihood, impose(likelihood, point, ordered), ordered, plan, newton.TOLERANCE)
+    again = climb(likelihood, impose(likelihood, point, ordered), ordered, plan, tolerance)
     return _onto_folds(likelihood, again.stopped(ascent.iterations + again.iterations, again.stop))

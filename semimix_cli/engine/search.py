@@ -38,6 +38,7 @@ _SUBSAMPLE_A_CLASS = 700
 # On a subsample, a maximum this far behind may still win, and a last class that gains
 # less than this may have been missed.
 _DECISIVE = 8.0
+_CLEAR_GAIN = 1.0  # over a class fewer, which a rough fit of it could not explain
 _MOST_FINALISTS = 4
 # A thorough search of few subjects gets more starts where another maximum is close to the best, or
 # the last class has gained nothing.
@@ -138,10 +139,12 @@ def _try_starts(
     shared = (likelihood, base, plan)
     opening = with_user_start(likelihood, base, plan) if plan.start else base
     tasks: list[Floats | Point] = [opening, *first[1:]]
-    # With integrals each start is dear, so the second half runs only if the first disagrees.
+    # With integrals each start is dear, so the second half runs only if the first leaves doubt.
+
     count = len(tasks) if likelihood.is_exact else max((len(tasks) + 1) // 2, 3)
     maxima = runner.map(_run_start, shared, tasks[:count], label)
-    if tasks[count:] and len(_distinct(maxima, _SAME_ROUGHLY)) > 1:
+    leader, *others = _distinct(maxima, _SAME_ROUGHLY)
+    if tasks[count:] and (others or not leader.loglik > (fewer or pooled).loglik + _CLEAR_GAIN):
         maxima += runner.map(_run_start, shared, tasks[count:], label)
 
     best, *others = _distinct(maxima)

@@ -12,9 +12,9 @@ from semimix_cli.engine.likelihood import LatentEvaluation
 
 # A subject's probability of not being in the class that a start puts them in.
 _DOUBT = 0.05
-# Classes with random effects overlap. This slope, on the logit of a subject's rank, leaves about
-# half of the variance within them.
-_OVERLAP = 1.4
+# Classes with random effects overlap. These slopes, on the logit of a subject's rank, leave about
+# a half and a quarter of the variance within them. From the first, distinct classes can merge.
+_OVERLAPS = (1.4, 3.0)
 
 
 def _main_axis(departures: Floats, weights: Floats) -> Floats:
@@ -23,14 +23,15 @@ def _main_axis(departures: Floats, weights: Floats) -> Floats:
     return axis if axis[0] >= 0 else -axis
 
 
-def _cut(score: Floats, weights: Floats, shares: Floats, is_sharp: bool) -> Floats:
-    """Class probabilities from cutting `score` into groups of these weighted shares."""
+def _cut(score: Floats, weights: Floats, shares: Floats, slope: float | None) -> Floats:
+    """Class probabilities from cutting `score` into these shares, sharply if no `slope`."""
     order = np.argsort(score)
     position = np.empty(len(score))
     position[order] = (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum()
     edges = np.cumsum(shares)[:-1]
-    if not is_sharp:
-        odds = np.outer(1 / edges - 1, position / (1 - position + 1e-12)) ** _OVERLAP
+    if slope is not None:
+        odds = np.outer(1 / edges - 1, position / (1 - position + 1e-12)) ** slope
+
         return np.diff(1 / (1 + odds), axis=0, prepend=0, append=1)
     group = np.searchsorted(edges, position)
 
@@ -38,19 +39,25 @@ def _cut(score: Floats, weights: Floats, shares: Floats, is_sharp: bool) -> Floa
     return (1 - _DOUBT) * chosen + _DOUBT * shares[:, None]
 
 
+def _slopes(fit: LatentEvaluation) -> tuple[float | None, ...]:
+    return (None,) if fit.likelihood.is_exact else _OVERLAPS
+
+
 def _partitions(pooled: LatentEvaluation, n_classes: int, seed: int) -> Iterator[Floats]:
     """Equal groups along the main axis first, then random groups along random axes."""
-    weights, is_sharp = pooled.likelihood.dataset.weights, pooled.likelihood.is_exact
+    weights, slopes = pooled.likelihood.dataset.weights, _slopes(pooled)
 
     departures = pooled.departures(0)
     axis = _main_axis(departures, weights)
     main = axis @ departures
-    yield _cut(main, weights, np.full(n_classes, 1 / n_classes), is_sharp)
+    for slope in slopes:
+        yield _cut(main, weights, np.full(n_classes, 1 / n_classes), slope)
+
     random = np.random.default_rng(seed)
-    for boldness in cycle((0.3, 1.5)):
+    for boldness, slope in zip(cycle((0.3, 1.5)), cycle(reversed(slopes))):
         score = (axis + boldness * random.standard_normal(len(axis))) @ departures
         shares = 0.8 * random.dirichlet(np.full(n_classes, 1.5)) + 0.2 / n_classes
-        yield _cut(score if score @ main > 0 else -score, weights, shares, is_sharp)
+        yield _cut(score if score @ main > 0 else -score, weights, shares, slope)
 
 
 def _splits(fewer: LatentEvaluation) -> Iterator[Floats]:
@@ -77,9 +84,7 @@ def _split(fewer: LatentEvaluation, latent_class: int, lower_share: float) -> Fl
     weights = fewer.likelihood.dataset.weights * posteriors[latent_class] + 1e-300
     departures = fewer.departures(latent_class)
     score = _main_axis(departures, weights) @ departures
-    halves = _cut(
-        score, weights, np.array([lower_share, 1 - lower_share]), fewer.likelihood.is_exact
-    )
+    halves = _cut(score, weights, np.array([lower_share, 1 - lower_share]), _slopes(fewer)[0])
     return _replacing(posteriors, latent_class, halves)
 
 

@@ -22,6 +22,7 @@ from semimix_cli.engine.likelihood import (
 from semimix_cli.engine.newton import Ascent, Stop, maximise, survey
 from semimix_cli.engine.search import Search
 from semimix_cli.engine.step import free_directions
+from semimix_cli.inference.pilot import pilot_of, precision_ratio
 
 # The most that the next refinement may change:
 _ESTIMATES = 0.007  # in standard errors, which leaves room for all the refinements after it
@@ -33,7 +34,7 @@ _INFORMATION = 0.01  # relative. In small data it tells of the error at the limi
 _BEFORE_THE_SEARCH = 3  # refinements at a time
 _MOST_CLIMBS = 5  # with ever finer integrals
 _SMALL = 5000  # rows
-_PILOT = 4000  # rows
+
 
 _WEAK = 2.0  # a curvature, in internal coordinates, below which the directions count as this
 
@@ -50,10 +51,15 @@ def _whitening(ascent: Ascent) -> Floats:
 
 
 def _adequate(
-    likelihood: Likelihood, near: Ascent, error: float, most: float = math.inf
+    likelihood: Likelihood, whole: Likelihood, near: Ascent, error: float, most: float = math.inf
 ) -> tuple[Likelihood, bool]:
-    """The first likelihood that the next agrees with at a point, and whether there is one."""
-    axes, like, evaluation = _whitening(near), near.quadratic, near.evaluation
+    """The first likelihood that the next agrees with at a point, and whether there is one.
+
+    It may be a pilot; the error is in the standard errors of the `whole`.
+    """
+    axes = _whitening(near) / precision_ratio(likelihood, whole)
+    like, evaluation = near.quadratic, near.evaluation
+
     gradient = like.gradient
     while (most := most - 1) >= 0 and (finer := likelihood.finer()):
         there = finer.evaluate(evaluation.point)
@@ -71,13 +77,11 @@ def _rough_fit(likelihood: Likelihood, plan: Plan, start: Point | None = None) -
     return maximise(likelihood, start, region, tolerance=3.0, exact=False, max_iterations=12)
 
 
-def _pilot(single: LatentLikelihood, plan: Plan) -> Ascent:
-    """A rough fit, to a sample if the data are large."""
-    dataset = single.dataset
-    if dataset.n_rows > 2 * _PILOT:
-        rows = np.random.default_rng(plan.seed).choice(dataset.n_rows, _PILOT, replace=False)
+def _first_fit(single: LatentLikelihood, plan: Plan) -> Ascent:
+    """A rough fit, to a pilot if the data are large."""
+    if pilot := pilot_of(single, plan.seed):
         with suppress(UndefinedError):
-            found = _rough_fit(single.on(dataset.take(np.sort(rows))), plan)
+            found = _rough_fit(pilot, plan)
             if found.converged and found.step.is_newton:
                 return found
     return _rough_fit(single, plan)
@@ -92,14 +96,14 @@ def prepared(likelihood: Likelihood, plan: Plan) -> tuple[Likelihood, Ascent | N
         return likelihood, None
     single, is_single = likelihood.with_classes(1), likelihood.n_classes == 1
     plan = plan.unlabelled(single.space)
-    rough = _pilot(single, plan)
+    rough = _first_fit(single, plan)
     coarse = cast(LatentEvaluation, rough.evaluation).likelihood
-    enough = _adequate(coarse, rough, _FOR_STARTS, _BEFORE_THE_SEARCH)[0]
+    enough = _adequate(coarse, coarse, rough, _FOR_STARTS, _BEFORE_THE_SEARCH)[0]
     if enough is not coarse:
         rough = _rough_fit(enough, plan, rough.point)
     if is_single or enough is not coarse:
-        error = _ESTIMATES if is_single else _FOR_HARD_STARTS
-        enough = _adequate(enough, rough, error, _BEFORE_THE_SEARCH)[0]
+        whole, error = (single, _ESTIMATES) if is_single else (coarse, _FOR_HARD_STARTS)
+        enough = _adequate(enough, whole, rough, error, _BEFORE_THE_SEARCH)[0]
 
     if coarse is not single:
         if is_single:
@@ -119,6 +123,16 @@ def _with_sure_curvature(likelihood: Likelihood, best: Ascent) -> Likelihood:
     return finer if np.abs(change).max(initial=0) > _INFORMATION else likelihood
 
 
+def _is_adequate_by_pilot(likelihood: Likelihood, plan: Plan, best: Ascent) -> bool:
+    if not (pilot := pilot_of(likelihood, plan.seed)):
+        return False
+    with suppress(UndefinedError):
+        start = pilot.adopt(best.point.values, best.evaluation.estimate())
+        near = survey(pilot.evaluate(start), best.region)
+        return _adequate(pilot, likelihood, near, _ESTIMATES, most=1)[1]
+    return False
+
+
 def refined(likelihood: Likelihood, plan: Plan, search: Search) -> tuple[Likelihood, Search]:
     """The likelihood that is accurate at its own maximum, and that maximum."""
     if likelihood.is_exact or search.best.stop is Stop.OVERFLOWED:
@@ -126,7 +140,10 @@ def refined(likelihood: Likelihood, plan: Plan, search: Search) -> tuple[Likelih
     best, plan = search.best, replace(plan, algorithm="newton")
     n_curvature_checks = 0
     for climbs in count():
-        enough, is_accurate = _adequate(likelihood, best, _ESTIMATES)
+        if is_accurate := _is_adequate_by_pilot(likelihood, plan, best):
+            break
+        enough, is_accurate = _adequate(likelihood, likelihood, best, _ESTIMATES)
+
         if enough is likelihood and (n_curvature_checks := n_curvature_checks + 1) <= 2:
             enough = _with_sure_curvature(likelihood, best)
         if enough is likelihood:

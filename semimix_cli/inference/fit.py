@@ -94,6 +94,11 @@ class Fit:
             [None if n in irregular else quantities[n].gradient(self.values) for n in names]
         )
 
+    def working_error(self, name: str) -> float:
+        """The model's own standard error, on the quantity's working scale."""
+        gradient = self.likelihood.space.quantities[name].gradient(self.values)
+        return math.sqrt(max(float(gradient @ self.identification.covariance @ gradient), 0))
+
     def lr_width(self, name: str, level: float) -> float:
         """The root of the unscaled statistic at the limits of an LR interval."""
         return normal_limit(level, self.few_clusters) * math.sqrt(self.scale_and_df([name])[0])

@@ -27,6 +27,7 @@ from semimix_cli.inference.points import (
 from semimix_cli.inference.walk import Limit, Walk, endless
 from semimix_cli.parallel.runner import Runner
 
+Limits = dict[str, tuple[Limit, Limit]]
 _MOST_BRANCHES = 8
 _UNLIKE = 1.03  # how much wider a rival's profile may be, where the classes matter little
 
@@ -129,10 +130,8 @@ def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
     return limit
 
 
-def lr_limits(
-    fit: Fit, widths: Mapping[str, float], runner: Runner
-) -> dict[str, tuple[Limit, Limit]]:
-    """Both limits for each name, where the signed root of the deviance reaches its `widths`."""
+def walked_limits(fit: Fit, widths: Mapping[str, float], runner: Runner) -> Limits:
+
     tasks = [(name, side, z) for name, z in widths.items() for side in (-1, 1)]
     limits = []
     for found in runner.map(_limit, fit, tasks, "Likelihood-ratio limits", until=Point):

@@ -15,7 +15,7 @@ from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.calibration import calibrate
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.hypotheses import null_fit
-from semimix_cli.inference.limits import lr_limits
+from semimix_cli.inference.lr_intervals import lr_limits
 from semimix_cli.inference.points import profile_point
 from semimix_cli.inference.resampling import bootstrap, mostly_failed
 from semimix_cli.inference.variance import estimate_variance

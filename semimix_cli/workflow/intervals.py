@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 from semimix_cli.errors import InputError
 from semimix_cli.inference.calibration import calibrate
 from semimix_cli.inference.fit import improved
-from semimix_cli.inference.limits import lr_limits
+from semimix_cli.inference.lr_intervals import lr_limits
 from semimix_cli.inference.points import MOST_REFITS, HigherPointError
 from semimix_cli.inference.resampling import (
     FEWEST_FOR_A_MEAN,

@@ -15,7 +15,7 @@ from semimix_cli.chi_square import normal_limit
 from semimix_cli.errors import InputError
 from semimix_cli.inference.curves import grid, profile_statistics
 from semimix_cli.inference.hypotheses import independent
-from semimix_cli.inference.limits import lr_limits
+from semimix_cli.inference.lr_intervals import lr_limits
 from semimix_cli.inference.walk import Limit
 from semimix_cli.output.profiles import ProfileCurve, ProfileRegion
 from semimix_cli.parallel.runner import Runner

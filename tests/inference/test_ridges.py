@@ -12,7 +12,7 @@ from drawn_trials import joint
 from semimix_cli.data.loading import load_data
 from semimix_cli.inference.curves import profile_statistics
 from semimix_cli.inference.fit import find_fit
-from semimix_cli.inference.limits import lr_limits
+from semimix_cli.inference.lr_intervals import lr_limits
 from semimix_cli.inference.resampling import bootstrap
 from semimix_cli.latent.build import build
 from semimix_cli.parallel.runner import Runner

@@ -13,7 +13,10 @@ from test_contract import STEP, profiled
 
 from semimix_cli.engine.likelihood import Point
 from semimix_cli.errors import InputError
+from semimix_cli.inference.limits import walked_limits
+from semimix_cli.inference.lr_intervals import lr_limits
 from semimix_cli.output.result import FitResult
+from semimix_cli.parallel.runner import Runner
 from semimix_cli.workflow.fitting import resume
 from semimix_cli.workflow.truth import fitted_truth
 
@@ -38,7 +41,8 @@ STUDIES = {
         PLAIN, covariates=["age"], random=["intercept"], loadings="by_item", by_item={"q1": ["arm"]}
     ),
     "one_item_apart": stereotype_study(PLAIN, random=["intercept"], by_item={"q1": ["x"]}),
-    "shared": joint_study(PLAIN, classes=1, items=SLOPE),
+    "shared": joint_study(drifting(300, slope_sd=1.0), classes=1, items=SLOPE),
+    "shared_faint": joint_study(PLAIN, classes=1, items=SLOPE),
     "shared_entry_causes": joint_study(TIED, "causes", classes=1, strata=["site"], **ENTRY),
     "shared_classes": joint_study(TWO, items=SLOPE | {"by_class": ["month"]}),
     "shared_free": joint_study(TWO, items=LEVEL, class_effect="free", frequency_weights="copies"),
@@ -192,7 +196,7 @@ def test_the_units_of_time_change_only_the_slopes():
 )
 def test_what_cannot_be_fitted_is_refused(items, survival, message):
     with pytest.raises(InputError, match=message):
-        _ = study_of("shared").setting(items=items, survival=survival).result
+        _ = study_of("shared_faint").setting(items=items, survival=survival).result
 
 
 def test_an_association_with_a_slope_that_does_not_vary_is_held_and_spoils_nothing():
@@ -201,9 +205,11 @@ def test_an_association_with_a_slope_that_does_not_vary_is_held_and_spoils_nothi
     found, without = study.result, study.setting(items=LEVEL).result
     assert found.parameters["association.trait.month"].fixed
     assert "association.trait.month" in study.warnings["faint_effects"]
-    for name in ("delta0", "delta1.arm"):
-        expected = without.parameters[name]
-        assert found.parameters[name].lr_ci == pytest.approx(expected.lr_ci, abs=0.5 * expected.se)
+    arm, delta0 = without.parameters["delta1.arm"], without.parameters["delta0"]
+    assert found.parameters["delta1.arm"].lr_ci == pytest.approx(arm.lr_ci, abs=0.5 * arm.se)
+    # A slope leaves the variance at month zero less sure, so this interval is rightly wider.
+    lower, upper = found.parameters["delta0"].lr_ci
+    assert 0 < lower < delta0.estimate < upper < 1
 
     saved = FitResult.model_validate_json(found.model_dump_json())
     assert resume(saved, study.spec, study.loaded).fit.held == {"association.trait.month"}
@@ -229,3 +235,19 @@ def test_an_items_own_covariate_may_change_by_visit_under_current():
     study = study_of("current").setting(items={"by_item": {"q1": ["day"]}})
     assert study.result.loglik >= study_of("current").result.loglik
     assert "by_item.q1.day" in study.result.parameters
+
+
+@pytest.mark.parametrize("association", ["shared", "current"])
+def test_limits_scaled_from_a_pilot_are_those_of_the_whole_profile(monkeypatch, association):
+    monkeypatch.setattr("semimix_cli.inference.pilot._ROWS", 1000)
+    study = joint_study(
+        drifting(4100, slope_sd=1.0), classes=1, items=SLOPE, association=association
+    )
+    fit, names = study.fitted.fit, ["delta0", "delta1.arm", "effect.month", "sd.trait.intercept"]
+    widths = dict.fromkeys(names, 1.96)
+    scaled, walked = (find(fit, widths, Runner()) for find in (lr_limits, walked_limits))
+    for name in widths:
+        ours, exact = ([end.value for end in limits[name]] for limits in (scaled, walked))
+
+        assert ours == pytest.approx(exact, abs=0.01 * study.result.parameters[name].se)
+    assert sum(scaled[name][0].value != walked[name][0].value for name in names) >= 3

@@ -11,7 +11,7 @@ from plans import drawn, fit_to, plan, truth_in
 
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.inference.calibration import calibrate
-from semimix_cli.inference.limits import lr_limits
+from semimix_cli.inference.lr_intervals import lr_limits
 from semimix_cli.inference.verdicts import Questions, verdicts
 from semimix_cli.parallel.runner import Runner
 

@@ -30,26 +30,31 @@ _Z = 1.96  # 95%
 _CONVINCING = 2.58  # 99%
 _BEYOND_DOUBT = 3.29  # 99.9%
 
+
 _CLEAR = 4.0  # standard errors; near zero, a standard deviation's count is twice its variance's
+
 
 _SURE = 8.0  # the same, where a frailty may have added to it
 # Log hazard ratios for one standard deviation of an effect:
-_HUGE = 2.0
+_LARGE = 1.0
+_HUGE = (2.0, 3.5)  # the first is enough where the estimate is large already
 _PRECISE = 0.25  # a standard error that rules out a huge one
 
 
 def _standard_error(fit: Fit, name: str) -> float:
     """On the working scale, which for a standard deviation is its logarithm."""
-    gradient = fit.likelihood.space.quantities[name].gradient(fit.values)
-    variance = float(gradient @ fit.identification.covariance @ gradient)
-    return math.sqrt(variance) if variance > 0 or name in fit.held else math.inf
+    error = fit.working_error(name)
+    return error if error > 0 or name in fit.held else math.inf
 
 
-def _allows(fit: Fit, association: Formula, value: float, z: float = _Z) -> bool:
-    """Where the profile cannot be followed, it has not ruled the value out."""
+def _allows(fit: Fit, association: Formula, *values: float, z: float = _Z) -> bool:
+    """Each value in turn. Where the profile cannot be followed, it has not ruled them out."""
+    point = fit.best
     with suppress(InfeasibleError, UndefinedError):
-        point = profile_point(fit, fit.best, [Hold(association, value)])
-        return 2 * (fit.best.peak - point.peak) < z**2
+        for value in values:
+            point = profile_point(fit, point, [Hold(association, value)])
+            if 2 * (fit.best.peak - point.peak) >= z**2:
+                return False
     return True
 
 
@@ -59,7 +64,7 @@ def _is_faint(
     size = fit.likelihood.space.shown(fit.values)[f"sd.{effect}"]
     estimate = abs(association.value(fit.values))
     if not fit.identification.is_usable:
-        has_run = is_slope and not size * estimate < _HUGE / 2
+        has_run = is_slope and not size * estimate < _LARGE
         is_stuck = fit.identification.status == "not_converged"
         return (has_run and is_stuck) or (
             is_unclear and (is_stuck or not has_classes(fit.likelihood))
@@ -70,13 +75,19 @@ def _is_faint(
         return False
     try:
         if not is_slope:
-            return is_unclear and _allows(fit, association, 0.0, _CONVINCING)
+            return is_unclear and _allows(fit, association, 0.0, z=_CONVINCING)
         if is_unclear or reaches_a_pole(fit, association, 1, _Z):
             return True
-        if size * error < _PRECISE:
+        is_large = size * estimate > _LARGE
+        # One class has been judged already, and the classes' own hazards anchor delta0.
+        if size * error < _PRECISE or (has_classes(fit.likelihood) and not is_large):
             return False
-        extremes = (_allows(fit, association, side * _HUGE / size) for side in (-1, 1))
-        return any(extremes) and _allows(fit, association, 0.0, _BEYOND_DOUBT)
+        steps = _HUGE[:1] if is_large else _HUGE
+        extremes = (
+            _allows(fit, association, *(side * step / size for step in steps)) for side in (-1, 1)
+        )
+
+        return any(extremes) and _allows(fit, association, 0.0, z=_BEYOND_DOUBT)
     except HigherPointError:  # the climb had stopped on the way to a frailty
         return is_slope or is_unclear
 

@@ -1,0 +1,31 @@
+"""A sample of large data, on which to learn what the whole would teach no better.
+
+The error of a quadrature and the skewness of a profile are both means over subjects.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TypeVar
+
+import numpy as np
+
+from semimix_cli.engine.likelihood import Likelihood, UndefinedError
+
+Kind = TypeVar("Kind", bound=Likelihood)
+_ROWS = 4000
+
+
+def pilot_of(likelihood: Kind, seed: int, least_saving: float = 2.0) -> Kind | None:
+    """None where it would not have this many times fewer rows."""
+    dataset = likelihood.dataset
+    if dataset.n_rows > least_saving * _ROWS:
+        rows = np.random.default_rng(seed).choice(dataset.n_rows, _ROWS, replace=False)
+        with suppress(UndefinedError):
+            return likelihood.on(dataset.take(np.sort(rows)))
+    return None
+
+
+def precision_ratio(pilot: Likelihood, whole: Likelihood) -> float:
+    """The whole's standard errors over the pilot's."""
+    return float(np.sqrt(pilot.dataset.weights.sum() / whole.dataset.weights.sum()))
