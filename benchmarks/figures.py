@@ -46,7 +46,6 @@ def speed_up(work: str, run: Run, other: Run, at_least: float | None = None) -> 
     if other.failure and other.seconds and not run.failure:
         measured, bound = _measured([run, other]), other.seconds / run.seconds
         return Figure(f"{work} (a lower bound)", measured, bound, "x as fast", None, at_least)
-
     return _figure(
         work, [run, other], lambda: other.seconds / run.seconds, "x as fast", None, at_least
     )

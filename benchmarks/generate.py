@@ -33,7 +33,6 @@ class Design:
     level_sd: float = 0.0  # of each subject's own level, which also acts on the hazard
     slope_sd: float = 0.0  # of their own change in a month
     is_binary: bool = False
-
     irregular_visits: bool = False
     membership_by_age: bool = False
     delayed_entry: bool = False
@@ -217,7 +216,6 @@ def _visits(
     if design.slope_sd:
         trait = trait + month * rng.normal(0, design.slope_sd, len(subjects))[owner]
     ids = subjects["id"].to_numpy()[owner]
-
     return pd.DataFrame({"id": ids, "month": month, **_answers(trait, design, rng)})
 
 

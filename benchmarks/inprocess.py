@@ -32,7 +32,6 @@ def read_csv(opened: SpecInput) -> dict:
 
 
 def fit(opened: SpecInput, statuses: tuple[str, ...] = USABLE) -> dict:
-
     loaded = load_data(opened.spec, opened.base)
     seconds, result = best_time(
         lambda: fitting.fit(opened.spec, opened.origin, loaded, Runner()).result

@@ -120,7 +120,6 @@ class _ConjugateGradients:
         self._precondition = ChainSystem(system.diagonal, system.neighbours).solver()
         self._others = [system.rest] if system.rest else []
         self._residual = _DENSE_RESIDUAL if system.rest else _RESIDUAL
-
         if (far := system.couplings) is not None:
             half = sparse.csr_array(
                 (far.values, (far.rows, far.columns)), system.diagonal.shape * 2

@@ -23,7 +23,6 @@ class Formula(Quantity):
 
     coordinates: list[int]
     function: Callable[[NDArray[Any]], NDArray[Any]]  # from their complex values (n, m) to (m,)
-
     poles: Sequence[int] = ()  # coordinates at whose zero it can be infinite
 
     def is_endless_at(self, values: Floats, side: int) -> bool:

@@ -140,7 +140,6 @@ def _try_starts(
     opening = with_user_start(likelihood, base, plan) if plan.start else base
     tasks: list[Floats | Point] = [opening, *first[1:]]
     # With integrals each start is dear, so the second half runs only if the first leaves doubt.
-
     count = len(tasks) if likelihood.is_exact else max((len(tasks) + 1) // 2, 3)
     maxima = runner.map(_run_start, shared, tasks[:count], label)
     leader, *others = _distinct(maxima, _SAME_ROUGHLY)

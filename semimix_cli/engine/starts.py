@@ -31,10 +31,8 @@ def _cut(score: Floats, weights: Floats, shares: Floats, slope: float | None) ->
     edges = np.cumsum(shares)[:-1]
     if slope is not None:
         odds = np.outer(1 / edges - 1, position / (1 - position + 1e-12)) ** slope
-
         return np.diff(1 / (1 + odds), axis=0, prepend=0, append=1)
     group = np.searchsorted(edges, position)
-
     chosen = group == np.arange(len(shares))[:, None]
     return (1 - _DOUBT) * chosen + _DOUBT * shares[:, None]
 
@@ -46,13 +44,11 @@ def _slopes(fit: LatentEvaluation) -> tuple[float | None, ...]:
 def _partitions(pooled: LatentEvaluation, n_classes: int, seed: int) -> Iterator[Floats]:
     """Equal groups along the main axis first, then random groups along random axes."""
     weights, slopes = pooled.likelihood.dataset.weights, _slopes(pooled)
-
     departures = pooled.departures(0)
     axis = _main_axis(departures, weights)
     main = axis @ departures
     for slope in slopes:
         yield _cut(main, weights, np.full(n_classes, 1 / n_classes), slope)
-
     random = np.random.default_rng(seed)
     for boldness, slope in zip(cycle((0.3, 1.5)), cycle(reversed(slopes))):
         score = (axis + boldness * random.standard_normal(len(axis))) @ departures

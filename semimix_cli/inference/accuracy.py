@@ -59,7 +59,6 @@ def _adequate(
     """
     axes = _whitening(near) / precision_ratio(likelihood, whole)
     like, evaluation = near.quadratic, near.evaluation
-
     gradient = like.gradient
     while (most := most - 1) >= 0 and (finer := likelihood.finer()):
         there = finer.evaluate(evaluation.point)
@@ -143,7 +142,6 @@ def refined(likelihood: Likelihood, plan: Plan, search: Search) -> tuple[Likelih
         if is_accurate := _is_adequate_by_pilot(likelihood, plan, best):
             break
         enough, is_accurate = _adequate(likelihood, likelihood, best, _ESTIMATES)
-
         if enough is likelihood and (n_curvature_checks := n_curvature_checks + 1) <= 2:
             enough = _with_sure_curvature(likelihood, best)
         if enough is likelihood:

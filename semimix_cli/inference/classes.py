@@ -83,7 +83,6 @@ def classes_supported(fit: Fit, runner: Runner) -> int:
     same = 1e-4
     if not likelihood.is_exact:
         plan, same = replace(plan, starts=min(plan.starts, _FEW_STARTS)), allowed_error(likelihood)
-
     for n_classes, smaller in enumerate(
         fit_each(likelihood, plan, likelihood.n_classes - 1, runner), 1
     ):

@@ -164,7 +164,6 @@ def identify(likelihood: Likelihood, best: Ascent) -> Identification:
         candidates = flat if flat.any() else curvatures < _WEAK
         if candidates.any() and (run := _escape(likelihood, best, axes[:, candidates])) is not None:
             flat = candidates
-
     flat_axes = axes[:, flat] / np.sqrt(np.maximum(np.abs(curvatures[flat]), 1e-12))
     found = Identification(
         "converged", axes[:, ~flat], curvatures[~flat], flat_axes, collapsed=collapsed

@@ -131,7 +131,6 @@ def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
 
 
 def walked_limits(fit: Fit, widths: Mapping[str, float], runner: Runner) -> Limits:
-
     tasks = [(name, side, z) for name, z in widths.items() for side in (-1, 1)]
     limits = []
     for found in runner.map(_limit, fit, tasks, "Likelihood-ratio limits", until=Point):

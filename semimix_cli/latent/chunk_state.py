@@ -30,7 +30,6 @@ class Curvature:
     diagonal: Floats
     neighbours: Floats  # entry k joins values k and k + 1
     cross: Floats  # (n_local, n_moments, n_jumps)
-
     couplings: list[Couplings] = field(default_factory=list)
     spreads: list[Spread] = field(default_factory=list)
 

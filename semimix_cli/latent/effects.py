@@ -64,5 +64,4 @@ class RandomEffects(Latent):
             placement = placed(outcomes, placement)
         if outcomes is not None and self.is_skewed:
             placement = matched(outcomes, placement)
-
         return States(self.classes.n_classes, gauss_hermite(self.nodes, self.n_effects), placement)

@@ -100,7 +100,6 @@ class Contrasts(Mixes):
         np.sqrt(self._sizes, out=self._sizes)
 
     def of(self, by_state: Floats, rows: slice = slice(None)) -> Floats:
-
         shares, sizes = self._shares[:, rows], self._sizes[:, rows]
         mixed, mean = np.empty(by_state.shape[:-2] + sizes.shape), by_state[..., -1, :]
         for r in reversed(range(len(sizes))):

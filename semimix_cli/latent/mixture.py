@@ -38,7 +38,6 @@ class Mixture(Model, LatentLikelihood):
         if blueprint.n_effects:
             most = max(int(_CELLS * dataset.n_rows / n_cells), _FEWEST_ROWS)
         self.keeps_chunks = not blueprint.n_effects or n_cells <= _MOST_KEPT * _CELLS
-
         self.chunks = cut(factors, self.latent.prior(dataset), dataset.weights, most)
         self.given_posteriors: list[Floats | None] = [None] * len(self.chunks)
         # Half of this times each coordinate's square is taken from the log-likelihood.

@@ -85,7 +85,6 @@ class MixtureEvaluation(LatentEvaluation):
             own, outcomes = self._columns(chunk), partial(self._log_density, chunk)
             start = None if guide is None else taken(placement, own)
             placement[..., own] = latent.states(len(own), outcomes, start).placement
-
         self.point, self.is_rough = (
             replace(self.point, guide=Guide(values, placement, latent.is_skewed)),
             True,

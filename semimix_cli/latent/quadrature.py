@@ -3,7 +3,6 @@
 The log posterior at three nodes a dimension is fitted by a quadratic, whose normal distribution
 gives the next nodes. That is Newton's method with no derivatives, so it serves any outcome. A
 posterior that needs many nodes is far from normal, and is then matched in mean and covariance.
-
 """
 
 from __future__ import annotations

@@ -33,7 +33,6 @@ def starter_spec(files: Sequence[Path], model: str | None = None, folder: Path =
     id_column = _shared_id(surveys)
     subjects, *visits = sorted(surveys, key=lambda survey: _rank(survey, id_column))
     model = model or _likely_model(subjects, bool(visits), id_column)
-
     if visits and not _has_visits(model):
         raise InputError(f"Model {model} reads one table. Give one file, or use model joint.")
     draft = SpecDraft(folder, subjects, visits[0] if visits else None, id_column)

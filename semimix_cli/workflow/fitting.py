@@ -60,7 +60,6 @@ def supported_fit(spec: Spec, model: Model, runner: Runner, seed: int | None = N
 
     model = simplified_without_classes(spec, model, runner)
     found = fit_to(model)
-
     simpler = _simplified(model, found)
     if simpler is model and not (found := accurate(found)).identification.is_usable:
         simpler = _simplified(model, found)

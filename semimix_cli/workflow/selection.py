@@ -133,7 +133,6 @@ def select_classes(
         plan = plan_of(spec, model.space)
         spec = spec.setting({"fit.fixed": dict(plan.fixed)})  # for the draws too
         fits = list(fit_each(model, plan, numbers[-1], runner))
-
     except UndefinedError:
         raise InputError(
             "The likelihood cannot be computed at any starting point. Check fit.fixed, and that "

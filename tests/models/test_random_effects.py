@@ -248,6 +248,5 @@ def test_limits_scaled_from_a_pilot_are_those_of_the_whole_profile(monkeypatch, 
     scaled, walked = (find(fit, widths, Runner()) for find in (lr_limits, walked_limits))
     for name in widths:
         ours, exact = ([end.value for end in limits[name]] for limits in (scaled, walked))
-
         assert ours == pytest.approx(exact, abs=0.01 * study.result.parameters[name].se)
     assert sum(scaled[name][0].value != walked[name][0].value for name in names) >= 3

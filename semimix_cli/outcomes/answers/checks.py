@@ -53,7 +53,6 @@ def checks(plan: ItemsPlan, examined: Examined) -> Iterator[Check]:
     n_nodes = examined.population.blueprint.latent.for_residuals().states(0).n_nodes
     rows = examined.rows_for(n_answers, _ENOUGH_ANSWERS / math.sqrt(n_nodes))
     dataset = whole.take(rows)
-
     residuals = AnswerResiduals(examined.population, dataset, *examined.states(rows))
     made = _Checks(dataset.of(Items), residuals, MomentTests(examined.scores(rows), dataset))
     return (replace(check, notes=examined.sample_notes(rows)) for check in made)

@@ -37,7 +37,6 @@ class AnswersDrawer(Drawer):
 
     def drawn(self, draw: Draw, random: Random) -> Observed:
         items = _blank(self.scheme, draw.cohort, draw.dataset.follow_up, random)
-
         columns = self.population.blueprint.of(ItemsPlan).columns_of(items)
         for index, scale in enumerate(items.scales):
             cells = len(scale.items) * len(scale.levels) * self.population.n_classes

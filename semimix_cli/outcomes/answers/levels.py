@@ -121,7 +121,6 @@ def group_levels(
     for index, group in enumerate(plan.groups):
         if group.scale != scale:
             continue
-
         predictor = StatePredictor(
             Predictor.of(group.covariates, columns), states, trait.pairs, random
         )

@@ -110,7 +110,7 @@ def _figure(key: str, title: str, rows: list[tuple[Any, ...]], clock: str, level
             axes.fill_between(time, lower, upper, color=colour, alpha=0.15, linewidth=0)
             axes.plot(time, mean, color=colour, label=label(name))
             axes.plot(time, seen, "o", color=colour, markersize=3.5)
-        axes.set(xlabel=label(f"Visit ({clock})"), ylabel="Mean level")
+        axes.set(xlabel=label(f"Visit ({clock})"), ylabel="Mean level (1 is the lowest)")
         axes.legend()
 
     caption = (

@@ -86,7 +86,6 @@ def _is_faint(
         extremes = (
             _allows(fit, association, *(side * step / size for step in steps)) for side in (-1, 1)
         )
-
         return any(extremes) and _allows(fit, association, 0.0, z=_BEYOND_DOUBT)
     except HigherPointError:  # the climb had stopped on the way to a frailty
         return is_slope or is_unclear

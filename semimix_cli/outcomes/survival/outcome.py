@@ -59,7 +59,6 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
     predict, landmark = prediction.predict, prediction.landmark
     simplified = faint.simplified
     notices = words.notices
-
     words = words.words
 
     @classmethod

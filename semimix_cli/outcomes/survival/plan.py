@@ -40,7 +40,6 @@ class SurvivalPlan(OutcomePlan):
     class_effect: ClassEffect
     ties: Ties
     prefix: str  # of the coefficients' names
-
     causes: list[str]
     strata: list[str]
     pieces: list[Pieces] = []  # a cause each, for separate baselines

@@ -51,7 +51,6 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
     class_effect: Literal["linear", "free", "separate"] | None = key(
         None, "linear: theta * delta0; free: a hazard ratio per class; separate: own baselines."
     )
-
     association: Literal["classes", "shared", "current"] | None = key(
         None, "What the hazard follows: the class, the random effects too, or the current trait."
     )
@@ -90,7 +89,6 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         return self.is_plain_cox(spec) and self.entry is not None and not self.causes
 
     def has_plugin_variance(self, spec: Spec) -> bool:
-
         is_cox_hazard = spec.model in ("cox", "joint", "cure") and self.censoring == "right"
         return is_cox_hazard and self.class_effect != "separate"
 

@@ -39,7 +39,6 @@ MEANINGS = {
 
 
 def words(plan: SurvivalPlan, spec: Spec) -> Iterator[str]:
-
     covariates = f" in {in_words(plan.covariates)}" if plan.covariates else ""
     baseline = "" if plan.pieces else ", with a nonparametric baseline"
     strata = f" for each of {len(plan.strata):,} strata" if plan.strata and baseline else ""
@@ -56,7 +55,6 @@ def words(plan: SurvivalPlan, spec: Spec) -> Iterator[str]:
         yield _ASSOCIATIONS[plan.association]
     if plan.faint:
         yield f"The data could not estimate {in_prose(plan.faint)}, which was held at zero."
-
     if plan.ties == "grouped":
         yield "Times are taken as grouped: an event lies in the period that ends at its time."
     elif plan.censoring == "right" and not plan.pieces:

@@ -145,7 +145,6 @@ def predict(plan: SurvivalPlan, setting: Setting, landmark: Landmark | None) -> 
 
 
 def _vet(setting: Setting, errors: list[Floats]) -> list[Notice]:
-
     baseline, sampling = setting.saved.baseline, setting.spec.sampling
     if baseline is None:  # separate baselines are ordinary parameters
         return []

@@ -66,7 +66,6 @@ class EventSteps(Steps):
         self.anchors[first] = self.events[first]
 
     def with_final_jumps(self, log_jumps: Floats) -> Floats:
-
         short = self._final & ~is_infinite(np.exp(log_jumps))
         if not short.any():
             return log_jumps

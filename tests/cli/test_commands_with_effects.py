@@ -1,0 +1,56 @@
+"""The commands on the sample with random effects whose true values are known."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from as_a_user import printed_json, semimix
+
+ROOT = Path(__file__).parents[2]
+SPEC = ROOT / "configs" / "questionnaire.yaml"
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_select_finds_that_one_class_is_enough():
+    found = printed_json(f"select {SPEC} --classes 1-2 --set fit.starts=3")
+    assert found["best"]["bic"] == 1
+    assert found["fits"][0]["loglik"] == pytest.approx(
+        printed_json(f"fit {SPEC}")["loglik"], abs=0.01
+    )
+
+
+def test_the_report_draws_each_arms_trajectory_near_its_observed_means():
+    semimix(f"report {SPEC} --figures figures")
+    rows = pd.read_csv("figures/questionnaire.figure-trajectories-1.csv")
+    assert rows.group.nunique() == 2
+    assert ((rows.lower < rows.fitted) & (rows.fitted < rows.upper)).all()
+    first = rows[rows.visit == 0]  # before anybody has left
+    assert ((first.lower < first.observed) & (first.observed < first.upper)).all()
+
+
+def test_classify_gives_effects_that_follow_the_answers():
+    semimix(f"classify {SPEC} -o effects.csv")
+    effects = pd.read_csv("effects.csv", index_col="id")
+    visits = pd.read_csv(ROOT / "sample_data" / "questionnaire_visits.csv", index_col="id")
+    at_first = visits[visits.month == 0].loc[:, "q1":"q28"].mean(axis=1)
+    assert np.corrcoef(effects["effect.trait.intercept"], at_first[effects.index])[0, 1] > 0.8
+
+
+def test_simulate_draws_the_effects_of_the_fit():
+    semimix(f"simulate {SPEC} --n 1500 -o drawn")
+    truth = json.loads(Path("drawn/truth.json").read_text())["values"]
+    found = printed_json("fit drawn/spec.yaml --set inference.profile=none")["parameters"]
+    for name in ("sd.trait.intercept", "sd.trait.month", "delta0"):
+        assert found[name]["estimate"] == pytest.approx(truth[name], abs=4 * found[name]["se"])
+
+
+def test_init_drafts_random_effects_for_repeated_visits():
+    files = (ROOT / "sample_data" / f"questionnaire_{name}.csv" for name in ("subjects", "visits"))
+    semimix(f"init {' '.join(map(str, files))} -o draft.yaml")
+    assert "random: [intercept, month]" in Path("draft.yaml").read_text()
