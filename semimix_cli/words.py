@@ -1,9 +1,12 @@
 """How the user's words are compared, and how they are shown in messages."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Iterable
 
+TRAIT = "trait"  # what the items measure, as the names of parameters have it
 ALWAYS_MISSING = ("", "NA", "NaN", ".")
 
 # A comma before exactly three digits may group thousands, so such a label is left as it is.

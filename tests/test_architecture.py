@@ -15,7 +15,7 @@ ROOT = Path(semimix_cli.__file__).parent
 # Each may import only from those before it. The modules beside them may be imported by all.
 LAYERS = [
     *("terms", "spec", "data", "parallel", "engine", "baseline", "latent", "inference", "output"),
-    *("prediction", "sampling", "checks", "outcomes", "workflow", "cli"),
+    *("prediction", "sampling", "checks", "families", "outcomes", "workflow", "cli"),
 ]
 FOLDERS = [path.parent.name for path in ROOT.glob("outcomes/*/__init__.py")]
 SECTIONS = {section.name for sections in MODELS.values() for section in sections}
@@ -120,7 +120,7 @@ def test_outcomes_do_not_know_each_other(folder):
 
 
 def test_few_files_name_the_yes_or_no_response():
-    name = re.compile(r"\bresponse\b|ResponseSpec|Bernoulli\b")
+    name = re.compile(r"\bresponse\b|ResponseSpec|Binary\b")
     assert len([p for p in ROOT.rglob("*.py") if name.search(p.read_text(encoding="utf-8"))]) <= 5
 
 

@@ -50,12 +50,14 @@ class Examined:
     def posteriors(self) -> Floats:
         return self.fit.posteriors()
 
-    def states(self, rows: Integers) -> tuple[States, Floats]:
+    def states(self, rows: Integers, spread: bool = False) -> tuple[States, Floats]:
         """Of these ascending rows, with their posterior probabilities (S, n)."""
-        if self.fit.likelihood.is_exact:
+        if self.population.blueprint.has_classes_alone:
             return States(self.population.n_classes), self.posteriors[:, rows]
         evaluation = cast(MixtureEvaluation, self.fit.best.evaluation)
-        return evaluation.posterior_states(rows, self.population.blueprint.latent.for_residuals())
+        return evaluation.posterior_states(
+            rows, self.population.blueprint.latent.for_residuals(), spread
+        )
 
     def scores(self, rows: Integers) -> Floats:
         """In the directions in which the estimate is free and finite."""

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class What(StrEnum):
     survival = "survival"
     responses = "responses"
+    markers = "markers"
 
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
@@ -44,7 +45,7 @@ def predict(
     ] = None,
     given: Annotated[
         str | None,
-        typer.Option(metavar="S", help="Condition on survival to S, and on the answers up to S."),
+        typer.Option(metavar="S", help="Condition on survival to S, and on the visits up to S."),
     ] = None,
     by_class: Annotated[bool, typer.Option("--by-class", help="Each class as well.")] = False,
     what: Annotated[
@@ -52,27 +53,28 @@ def predict(
     ] = None,
     level: Level = None,
 ) -> Delivery:
-    """Survival, cumulative incidence or response probabilities."""
+    """Survival, cumulative incidence, response probabilities or markers."""
     horizons = sorted({_time("--times", word) for text in times or () for word in text.split(",")})
     start = None if given is None else _time("--given", given)
     if [fit, str(data), str(visits)].count("-") > 1:
         raise InputError("Standard input can hold only one of the fit, --data and --visits.")
     job.reads(*filter(None, [data, visits]))
+    is_survival, own_visits = what in (None, What.survival), None
     if data is not None:
         result = job.result(fit)
     else:
         fitted = job.fitted(fit)
         result, (data, own_visits) = fitted.result, _own_files(fitted)
-        if visits is None and (what is not What.responses or start is not None):
+        if visits is None and (is_survival or start is not None):
             _check_visits_are_dated(fitted)
-        visits = visits or own_visits
-        if not horizons and what is not What.responses:
+
+        if not horizons and is_survival:
             horizons = _quartiles(fitted, start or 0.0)
 
     from semimix_cli.prediction.question import Question
     from semimix_cli.workflow.forecast import forecast
 
-    question = Question(data, visits, what, tuple(horizons), start, by_class, level)
+    question = Question(data, visits or own_visits, what, tuple(horizons), start, by_class, level)
     found = forecast(result, question, job.runner)
     return Delivery(
         record=lambda: found.record(job.name),
@@ -83,12 +85,12 @@ def predict(
     )
 
 
-def _own_files(fitted: "Fitted") -> tuple[Path, Path | None]:
+def _own_files(fitted: "Fitted") -> tuple[Path, dict[str, Path]]:
     sources = fitted.loaded.provenance.sources
-    paths = [Path(source.absolute_path) for source in sources if source.absolute_path]
+    paths = {source.key: Path(source.absolute_path) for source in sources if source.absolute_path}
     if len(paths) < len(sources):
         raise InputError("Standard input can be read only once. Name the subjects with --data.")
-    return paths[0], paths[1] if paths[1:] else None
+    return paths.pop("data"), paths
 
 
 def _check_visits_are_dated(fitted: "Fitted") -> None:

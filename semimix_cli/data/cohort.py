@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.errors import InputError
@@ -19,7 +22,7 @@ class Attendance:
 
     subject: Integers
     columns: Columns  # the covariates that are the visits' own
-    cells: Integers  # (n_items, n_visits): the code of each value, or MISSING
+    cells: NDArray[Any]  # (n_items, n_visits): each value or its code, or a blank
     time: Floats | None
     time_labels: tuple[str, ...] = ()
 
@@ -50,7 +53,8 @@ class Cohort:
         }
         n = len(subject)
         others = {
-            k: code_design(columns, t, self.coding, n) for k, t in section.other_terms.items()
+            key: code_design(columns, terms, self.coding, n, section.other_by_class.get(key, ()))
+            for key, terms in section.other_terms.items()
         }
         fixed = code_design(columns, section.covariates, self.coding, n, section.by_class)
         return {"covariates": fixed, **others}
@@ -66,10 +70,7 @@ class Cohort:
         def at(time: float) -> Design:
             clock = (time - origins) / section.time_factor
             columns = {**self.columns, name: clock}
-            designs = (
-                code_design(columns, terms, self.coding, self.n)
-                for terms in (section.covariates, section.slope_terms)
-            )
+            designs = (code_design(columns, t, self.coding, self.n) for t in section.moving_terms)
             return Design.merged([Design((name,), clock[None]), *designs])
 
         return Course(start := at(0.0), at(1.0).values - start.values)

@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
+from semimix_cli import limits
 from semimix_cli.arrays import Flags, Floats, Integers, Rows, taken
 from semimix_cli.data.cohort import Cohort
 from semimix_cli.spec.outcome import VisitsSection
@@ -20,6 +21,9 @@ from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults
 from semimix_cli.terms.design import Design
 from semimix_cli.terms.rank import design_faults
+from semimix_cli.words import quoted
+
+_ENOUGH_FOR_A_SLOPE = 20  # subjects with three visits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +72,7 @@ class FollowUp(Observed):
 class Visits(Observed):
     """Values and covariates with a column for each visit. A subject may have no visit."""
 
+    count_key: ClassVar[str]  # under which a fit records how many values there are
     subject: Integers  # the dataset row of each visit, ascending
     time: Floats | None = None  # the visit's time, or its position in `time_labels`
     time_labels: tuple[str, ...] = ()  # only when visits are named in words
@@ -82,6 +87,10 @@ class Visits(Observed):
         """For each item that has levels, how often each was given."""
         return iter(())
 
+    def value_summaries(self, spec: Spec) -> Iterator[dict[str, Any]]:
+        """For each item that is a number, its count and its range."""
+        return iter(())
+
     @property
     def numeric_time(self) -> Floats | None:
         return None if self.time_labels else self.time
@@ -89,6 +98,22 @@ class Visits(Observed):
     @property
     def repeat(self) -> bool:
         return bool((self.subject[1:] == self.subject[:-1]).any())
+
+    def slope_faults(self, slopes: Design, given: Flags) -> Iterator[str]:
+        """Why random slopes on these columns cannot be fitted to the values at these visits."""
+        same = np.diff(self.subject[given]) == 0
+        for name, column in zip(slopes.names, slopes.values, strict=True):
+            if not np.diff(column[given])[same].any():
+                yield f"{quoted(name)} never changes between a subject's visits. Remove it."
+        if len(slopes.names) > limits.SLOPES:
+            yield f"has over the limit of {limits.SLOPES} slopes. Remove some."
+
+    def usual_slope(self, spec: Spec, given: Flags) -> Design:
+        """The visit time, if it is a number and enough subjects have three of these visits."""
+        time, n_followed = self.others.get("time"), (np.bincount(self.subject[given]) >= 3).sum()
+        if time and time.names[0] not in spec.categorical and n_followed >= _ENOUGH_FOR_A_SLOPE:
+            return time
+        return Design.empty(len(self.subject))
 
     def n_absent(self, n_subjects: int) -> int:
         return int((np.bincount(self.subject, minlength=n_subjects) == 0).sum())
@@ -171,7 +196,15 @@ class Dataset:
 
     @property
     def n_visits(self) -> int | None:
-        return sum(len(visits.subject) for visits in self.visits) if self.visits else None
+        """Two outcomes at one time of one subject were measured at one visit."""
+        counts = [len(visits.subject) for visits in self.visits]
+        if len(counts) < 2 or any(visits.time is None for visits in self.visits):
+            return max(counts, default=None)
+        return len(np.unique(np.concatenate([v.subject + 1j * v.time for v in self.visits])))  # type: ignore[operator]
+
+    @property
+    def value_counts(self) -> dict[str, int]:
+        return {visits.count_key: int(visits.given.sum()) for visits in self.visits}
 
     @property
     def event_counts(self) -> dict[str, int]:

@@ -1,9 +1,13 @@
 """Every layout of answers, brought to one row per visit."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semimix_cli.arrays import Flags, Integers
 from semimix_cli.data import arrow
@@ -13,16 +17,20 @@ from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.terms.labels import MISSING, as_number
 from semimix_cli.words import fold, listed, quoted
 
-# An outcome's codes for the cells of a column, or MISSING. They are one item's, or else each
-# row says which item's it is.
-CellReader = Callable[[Table, str, int | Integers], Integers]
+# An outcome's numbers for the cells of a column, or its codes, or blanks. They are one item's, or
+# else each row says which item's it is.
+CellReader = Callable[[Table, str, int | Integers], NDArray[Any]]
 
 
 @dataclass(frozen=True)
 class VisitRows:
     table: Table  # with the visits' id, time and covariates
     subject: Integers
-    answers: Integers  # (n_items, n_visits), the codes of the cells
+    answers: NDArray[Any]  # (n_items, n_visits)
+
+
+def is_given(cells: NDArray[Any]) -> Flags:
+    return ~np.isnan(cells) if cells.dtype.kind == "f" else cells != MISSING
 
 
 def answer_columns(items: VisitsSection) -> list[str]:
@@ -41,7 +49,7 @@ def visit_columns(items: VisitsSection) -> list[str]:
 def one_row_per_visit(
     table: Table, subject: Integers, items: VisitsSection, read: CellReader
 ) -> VisitRows:
-    def read_cells(table: Table, column: str, item: int | Integers) -> Integers:
+    def read_cells(table: Table, column: str, item: int | Integers) -> NDArray[Any]:
         return read(replace(table, missing=(*table.missing, *items.missing)), column, item)
 
     if items.wide:
@@ -51,9 +59,9 @@ def one_row_per_visit(
     return VisitRows(table, subject, _answers(table, items, "{item}", read_cells))
 
 
-def _answers(table: Table, items: VisitsSection, pattern: str, read: CellReader) -> Integers:
+def _answers(table: Table, items: VisitsSection, pattern: str, read: CellReader) -> NDArray[Any]:
     columns = [pattern.replace("{item}", item) for item in items.all_items]
-    absent = np.full(table.n_rows, MISSING, np.int8)  # new data need not have every item
+    absent = np.full(table.n_rows, items.blank, np.min_scalar_type(items.blank))  # in new data
     return np.array(
         [
             read(table, name, j) if name in table.columns else absent
@@ -79,11 +87,11 @@ def _pivoted(table: Table, subject: Integers, items: VisitsSection, read: CellRe
     item_column, answer_column = str(items.item), str(items.answer)
     item = match_levels(table, item_column, items.all_items)
     if (item < 0).any():
-        reason = f"{item_column} is not one of the items"
+        reason = f"{item_column} is not one of the {items.name}"
         table.log.leave_out(int(np.count_nonzero(item < 0)), "rows", reason, warn=False)
         if (item < 0).all():
             held = listed(table.distinct(item_column)[1][:1000].to_pylist())
-            table.refuse_column(item_column, f"none of the spec's items is among {held}.")
+            table.refuse_column(item_column, f"none of the spec's {items.name} is among {held}.")
             table.log.stop_if_problems()
         rows = np.flatnonzero(item >= 0)
         table, subject, item = table.take(rows), subject[rows], item[rows]
@@ -93,7 +101,7 @@ def _pivoted(table: Table, subject: Integers, items: VisitsSection, read: CellRe
         times = read_labels(table, items.time_name)
         key = key * (len(times.names) + 1) + times.codes + 1
     _, first_rows, visit = np.unique(key, return_index=True, return_inverse=True)
-    answered = np.flatnonzero(level != MISSING)
+    answered = np.flatnonzero(is_given(level))
     cell = item[answered].astype(np.int64) * len(first_rows) + visit[answered]
     owner = np.full(len(items.all_items) * len(first_rows), -1)
     owner[cell[::-1]] = answered[::-1]
@@ -103,17 +111,17 @@ def _pivoted(table: Table, subject: Integers, items: VisitsSection, read: CellRe
         item_column,
         first_answer != np.arange(table.n_rows),
         lambda row: (
-            f"is answered twice by one subject at one visit; see {table.line(first_answer[row])}. "
+            f"is given twice by one subject at one visit; see {table.line(first_answer[row])}. "
             f"Keep one row, for instance with {items.name}.where, or name the visit with "
             f"{items.name}.time."
         ),
     )
-    answers = np.where(owner >= 0, level[owner], MISSING).reshape(-1, len(first_rows))
+    answers = np.where(owner >= 0, level[owner], items.blank).reshape(-1, len(first_rows))
     first_rows[visit[answered[::-1]]] = answered[::-1]
     carried = [*filter(None, [items.time_name]), *items.covariate_columns]
     for column in items.covariate_columns:
         if column in table.columns:
-            check_constant(table, column, first_rows[visit], "visit", level != MISSING)
+            check_constant(table, column, first_rows[visit], "visit", is_given(level))
     return VisitRows(table.take(first_rows, carried), subject[first_rows], answers)
 
 

@@ -1,5 +1,8 @@
 """From a spec and its files to the arrays that a model is fitted to."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -46,7 +49,11 @@ def load_data(spec: Spec, base: Path, fitted: Coding | None = None) -> Loaded:
 
 
 def load_new_data(
-    spec: Spec, coding: Coding, data: Path, visits: Path | None = None, outcomes: bool = False
+    spec: Spec,
+    coding: Coding,
+    data: Path,
+    visits: Path | Mapping[str, Path] | None = None,
+    outcomes: bool = False,
 ) -> Loaded:
     """Read subjects to predict for, coded as those of a fit were.
 
@@ -54,9 +61,11 @@ def load_new_data(
     without `visits` they are looked for in `data`. A visit that has all its covariates is kept
     even with no answer.
     """
-    if visits is not None and not (spec.visits and spec.id):
-        raise InputError(f"{visits}: a table of visits needs a fit with `items` and `id`.")
-    paths = {f"{section.name}.data": str(visits) for section in spec.visits if visits}
+    if isinstance(visits, Path) and not (spec.visits and spec.id):
+        raise InputError(f"{visits}: a table of visits needs a fit with visits and `id`.")
+    if isinstance(visits, Path):
+        visits = {f"{section.name}.data": visits for section in spec.visits}
+    paths = {key: str(path) for key, path in (visits or {}).items()}
     return _load(Request(spec, Path(), {"data": str(data), **paths}, coding, outcomes))
 
 
@@ -96,7 +105,7 @@ def _load(request: Request, fitted: Coding | None = None) -> Loaded:
         n_subjects=n_subjects,
         n_events=dataset.n_events,
         n_visits=dataset.n_visits,
-        n_answers=sum(int(v.given.sum()) for v in dataset.visits) if spec.visits else None,
+        **{"n_answers": None} | dataset.value_counts,
         left_out=log.left_out,
         coding=cohort.coding,
     )

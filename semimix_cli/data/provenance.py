@@ -1,5 +1,7 @@
 """What a fit records about its data: the files, who was left out, and how columns were coded."""
 
+from __future__ import annotations
+
 from semimix_cli.records import Record
 from semimix_cli.terms.design import Coding
 from semimix_cli.words import counted
@@ -34,5 +36,6 @@ class Provenance(Record):
     n_events: int | None
     n_visits: int | None
     n_answers: int | None
+    n_measurements: int | None = None  # of markers
     left_out: list[Exclusion]
     coding: Coding

@@ -1,5 +1,7 @@
 """The lines of a commented spec, as `init` writes it from the user's files."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
@@ -11,6 +13,16 @@ from semimix_cli.data.survey import Column, Survey
 from semimix_cli.words import fold
 
 EVENT_NAMES = ("event|status|cnsr|dead|death|died", ".*(event|status|death|dead|died|cens).*")
+
+
+VISIT_NAMES = (
+    "visit_?time|ady|avisitn",
+    ".*(time|day|week|month|year).*",
+    ".*(visit|wave|cycle).*",
+)
+VALUE_NAMES = ("aval|qsstresn|lbstresn|answer",)  # in a table with a row for each value
+MOST_ITEM_LEVELS = 11
+_VISITS_FOR_A_SLOPE = 2.5  # rows a subject, on average
 
 
 @dataclass
@@ -35,6 +47,27 @@ class SpecDraft:
         else:
             self.used.append(column)
             self.add(key, _scalar(column.name), f"{meaning}: {column.description}")
+
+    def add_visits(self, moved: str) -> tuple[Column, Column] | None:
+        """The keys that every outcome at visits has. Gives any columns of names and of values."""
+        visits = self.visits or self.subjects
+        ids = column_named(visits, self.id_column)
+        if self.visits:
+            self.add("data", self.path(visits.path), table_size(visits, "subject and visit"))
+            self.used += filter(None, [ids])
+        if ids_repeat(visits, self.id_column) or not visits.columns:
+            self.column("time", time := self.rest(visits).find(*VISIT_NAMES), "the visit")
+            clock = [time.name] if time and time.kind == "numbers" else []
+            is_long = ids and visits.n_rows >= _VISITS_FOR_A_SLOPE * ids.n_distinct
+            self.add("covariates", flow_list(clock), f"what shifts {moved}; a:b is an interaction")
+            random = flow_list(["intercept", *(clock if is_long else [])])
+            self.add("random", random, "what differs from subject to subject; or none")
+        item, value = visits.find("paramcd|qstestcd|lbtestcd|item"), visits.find(*VALUE_NAMES)
+        if not (item and value):
+            return None
+        self.column("item", item, "the item's name")
+        self.column("answer", value, "the answer")
+        return item, value
 
     def path(self, path: Path) -> str:
         return _scalar(str(path) if str(path) == "-" else os.path.relpath(path, self.folder))

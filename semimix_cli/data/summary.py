@@ -1,5 +1,7 @@
 """What would be fitted, for a reader who has not fitted it yet."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 import numpy as np
@@ -38,6 +40,12 @@ class ItemCounts(Record):
     n_missing: int  # at the visits that took place
 
 
+class ValueSummary(Spread):
+    name: str
+    n: int
+    n_missing: int  # at the visits that took place
+
+
 class DataSummary(Record):
     """Counts are of rows: weights are not applied."""
 
@@ -48,6 +56,7 @@ class DataSummary(Record):
     n_rows: int
     n_visits: int | None
     n_answers: int | None
+    n_measurements: int | None
     n_without_visits: int | None
     n_strata: int | None
     n_clusters: int | None
@@ -58,6 +67,7 @@ class DataSummary(Record):
     categories: dict[str, list[str]]  # each categorical column's levels, reference first
     covariates: list[CodedColumn]
     items: list[ItemCounts]
+    measurements: list[ValueSummary]
     completion: list[VisitCompletion]
     warnings: list[Notice]
 
@@ -76,6 +86,7 @@ def describe(spec: Spec, loaded: Loaded) -> DataSummary:
         n_rows=dataset.n_rows,
         n_visits=provenance.n_visits,
         n_answers=provenance.n_answers,
+        n_measurements=provenance.n_measurements,
         n_without_visits=visits[0].n_absent(dataset.n_rows) if visits else None,
         n_strata=len(provenance.coding.strata) or None,
         n_clusters=None if dataset.cluster is None else int(dataset.cluster.max()) + 1,
@@ -86,7 +97,8 @@ def describe(spec: Spec, loaded: Loaded) -> DataSummary:
         categories=provenance.coding.categories,
         covariates=list(_coded_columns(dataset, provenance.coding)),
         items=[ItemCounts(**counts) for each in visits for counts in each.level_counts(spec)],
-        completion=[row for each in visits for row in completion_by_visit(spec, dataset, each)],
+        measurements=[ValueSummary(**row) for each in visits for row in each.value_summaries(spec)],
+        completion=[row for each in visits[:1] for row in completion_by_visit(spec, dataset, each)],
         warnings=loaded.notices,
     )
 

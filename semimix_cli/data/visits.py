@@ -17,6 +17,7 @@ from semimix_cli.data.layouts import (
     VisitRows,
     answer_columns,
     cells_differ,
+    is_given,
     one_row_per_visit,
 )
 from semimix_cli.data.log import Selection
@@ -28,7 +29,7 @@ from semimix_cli.data.times import TOLERANCE
 from semimix_cli.errors import InputError
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.terms.design import Coding
-from semimix_cli.terms.labels import MISSING, Labels, as_number, in_reading_order
+from semimix_cli.terms.labels import Labels, as_number, in_reading_order
 from semimix_cli.terms.term import columns_in
 from semimix_cli.words import listed, quoted, suggestion
 
@@ -38,7 +39,7 @@ def read_visits(reading: Reading, items: VisitsSection, read: CellReader) -> Att
     request, subjects, kept = reading.request, reading.subjects, reading.selection.kept
     rows = _visit_rows(request, items, subjects, read)
     table, subject, time_name = rows.table, rows.subject, items.time_name
-    answered = rows.answers.max(axis=0) != MISSING
+    answered = np.logical_or.reduce(is_given(rows.answers))
     selection = Selection(table.log, "visits", np.ones(table.n_rows, bool))
     covariates = _read_covariates(request, items, subjects, rows, answered)
     if request.is_new:
@@ -46,7 +47,7 @@ def read_visits(reading: Reading, items: VisitsSection, read: CellReader) -> Att
         described = [~is_missing(variable) for variable in covariates.values()]
         selection.kept = answered | np.all(described, axis=0)
     else:
-        selection.drop(~answered, "no answers", warn=False)
+        selection.drop(~answered, f"no {items.noun}", warn=False)
     selection.drop(~kept.take(subject), "the subject is left out", warn=False)
     for name, variable in covariates.items():
         selection.drop(is_missing(variable), f"missing {name}")
@@ -81,7 +82,7 @@ def _visit_rows(
     selection.drop(subject < 0, "the subject is not selected by where", warn=False)
     if not selection.kept.any():
         table.log.stop_if_problems()
-        raise InputError(f"{table.name}: the filters leave no row of answers. Widen `where`.")
+        raise InputError(f"{table.name}: the filters leave no row of {items.noun}. Widen `where`.")
     if not selection.kept.all():
         table, subject = table.take(np.flatnonzero(selection.kept)), subject[selection.kept]
     expected = answer_columns(items)

@@ -7,19 +7,23 @@ from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
 import numpy as np
 
+from semimix_cli import limits
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
+from semimix_cli.errors import InputError
 from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.classes import Classes
+from semimix_cli.latent.covariance import EffectCovariance
 from semimix_cli.latent.effects import RandomEffects, next_nodes
 from semimix_cli.latent.kind import Latent
+from semimix_cli.latent.series import Series
 from semimix_cli.latent.space_builder import SpaceBuilder
 from semimix_cli.latent.states import States
 from semimix_cli.latent.structure import Structure
-from semimix_cli.latent.trait import Trait
 from semimix_cli.records import Notice, Record
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.covariates import Covariate, Origins, choose_origins, plan_covariates
+from semimix_cli.words import listed
 
 if TYPE_CHECKING:
     from semimix_cli.latent.model import Model
@@ -34,8 +38,8 @@ class OutcomePlan(Record):
 
     @classmethod
     @abstractmethod
-    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, trait: Trait | None) -> Self:
-        """`trait` is the one that an earlier outcome measures."""
+    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, earlier: list[Series]) -> Self:
+        """`earlier` are the series that the outcomes before it measure."""
 
     @abstractmethod
     def lay_out(self, builder: SpaceBuilder) -> None:
@@ -59,8 +63,13 @@ class OutcomePlan(Record):
         return 0.0
 
     @property
-    def measures(self) -> Trait | None:
-        return None
+    def measures(self) -> list[Series]:
+        return []
+
+    @property
+    def n_directions(self) -> int:
+        """The combinations of Gaussian markers' effects that it depends on."""
+        return 0
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -84,7 +93,7 @@ class Blueprint(Record):
 
     @staticmethod
     def kinds(spec: Spec) -> list[type[OutcomePlan]]:
-        """Those at visits come first: they measure the trait that the others may refer to."""
+        """Those at visits come first: they measure what the others may refer to."""
         sections = sorted(spec.outcomes, key=lambda section: section not in spec.visits)
         return [section.load("outcome", "OUTCOME") for section in sections]
 
@@ -92,28 +101,52 @@ class Blueprint(Record):
     def draft(spec: Spec, dataset: Dataset, origins: Origins | None = None) -> Blueprint:
         """Data drawn from a model take its `origins`, so that the parameters mean the same."""
         if origins is None:
-            origins = choose_origins(outcome.design for outcome in reversed(dataset.outcomes))
+            origins = choose_origins(
+                d for each in reversed(dataset.outcomes) for d in each.designs.values()
+            )
         blueprint = Blueprint(
             n_classes=len(spec.class_names) or spec.classes,
             membership=plan_covariates(dataset.membership, {}),
             outcomes=[],
         )
         for kind in Blueprint.kinds(spec):
-            blueprint.outcomes.append(kind.draft(spec, dataset, origins, blueprint.trait))
+            blueprint.outcomes.append(kind.draft(spec, dataset, origins, blueprint.series))
+        if blueprint.n_dimensions > limits.DIMENSIONS:
+            raise InputError(_too_many_dimensions(blueprint))
         return blueprint.finer() or blueprint
 
     def finer(self) -> Blueprint | None:
         """With more nodes, if it has random effects and more can be afforded."""
-        nodes = self.n_effects and next_nodes(self.n_effects, self.nodes)
+        nodes = self.n_dimensions and next_nodes(self.n_dimensions, self.nodes)
         return self.model_copy(update={"nodes": nodes}) if nodes else None
 
     @property
-    def trait(self) -> Trait | None:
-        return next(filter(None, (outcome.measures for outcome in self.outcomes)), None)
+    def series(self) -> list[Series]:
+        return [series for outcome in self.outcomes for series in outcome.measures]
+
+    @property
+    def covariance(self) -> EffectCovariance:
+        return EffectCovariance([series for series in self.series if series.effects])
 
     @property
     def n_effects(self) -> int:
-        return len(self.trait.effects) if self.trait else 0
+        return self.covariance.size
+
+    @property
+    def n_dimensions(self) -> int:
+        """Of the quadrature."""
+        covariance = self.covariance
+        n_seen = covariance.n_open + sum(outcome.n_directions for outcome in self.outcomes)
+        return min(n_seen, covariance.size)
+
+    @property
+    def has_closed_form(self) -> bool:
+        return any(series.is_gaussian for series in self.series)
+
+    @property
+    def has_classes_alone(self) -> bool:
+        """Whether its states are the classes, with no nodes."""
+        return not (self.nodes or self.has_closed_form)
 
     def of(self, kind: type[Kind]) -> Kind:
         return next(outcome for outcome in self.outcomes if isinstance(outcome, kind))
@@ -125,9 +158,9 @@ class Blueprint(Record):
 
     @property
     def latent(self) -> Latent:
-        return (
-            RandomEffects(self.classes, self.n_effects, self.nodes) if self.nodes else self.classes
-        )
+        if self.has_classes_alone:
+            return self.classes
+        return RandomEffects(self.classes, self.n_dimensions, self.nodes)
 
     @property
     def exchangeable(self) -> bool:
@@ -149,10 +182,37 @@ class Blueprint(Record):
         builder = SpaceBuilder(self.n_classes)
         for outcome in self.outcomes:
             outcome.lay_out(builder)
+        self.covariance.report(builder)
         self.latent.lay_out(builder)
         products = [(index, *term) for index, terms in enumerate(builder.factors) for term in terms]
         target, left, right, weight = map(np.array, zip(*products, strict=True))
         blocks, smooths = tuple(builder.blocks), tuple(builder.smooth_spans)
         return Structure(
-            self, builder.space(), blocks, target, left, right, weight, builder.trait, smooths
+            self,
+            builder.space(),
+            blocks,
+            target,
+            left,
+            right,
+            weight,
+            builder.series,
+            builder.root,
+            builder.directions,
+            smooths,
         )
+
+
+def _too_many_dimensions(blueprint: Blueprint) -> str:
+    own = [name for series in blueprint.series if not series.is_gaussian for name in series.effects]
+    remedies = (
+        [f"drop some of the random effects {listed(own)}, which take one each"] if own else []
+    )
+    if blueprint.n_dimensions > len(own):
+        remedies.append(
+            "join the Gaussian markers more simply: for each cause `association: current` takes "
+            "one for each random term, `shared` one in all, and `classes` none"
+        )
+    return (
+        f"The random effects need {blueprint.n_dimensions} dimensions of quadrature, and the limit "
+        f"is {limits.DIMENSIONS}. To fit the model, {'; or '.join(remedies)}."
+    )

@@ -55,7 +55,7 @@ class ChunkState:
         given: Floats | None,
     ) -> None:
         """With `given` class probabilities the log-likelihood is the expected one under them."""
-        self.chunk, self.states, self.densities, self._given = chunk, states, densities, given
+        self.chunk, self.states, self.densities, self.given = chunk, states, densities, given
         self.stepped = [(s, d) for s, d in densities if isinstance(d, SteppedDensity)]
         self.swept = [(s, d) for s, d in densities if isinstance(d, SweptDensity)]
         joint = joint_density(densities)
@@ -113,9 +113,9 @@ class ChunkState:
         """None where the state is known."""
         states, posteriors = self.states, self.posteriors
         if states.rule is not None:
-            shares = posteriors[None] if self._given is None else states.split(self._within)
+            shares = posteriors[None] if self.given is None else states.split(self._within)
             return Centred(states, shares, posteriors * self.chunk.weights)
-        if self._given is None and states.size > 1:
+        if self.given is None and states.size > 1:
             return Contrasts(states, posteriors, self.chunk.weights)
         return None
 

@@ -61,6 +61,11 @@ class Factor(ABC):
     def chunk_size(self) -> int:
         return PLAIN_ROWS
 
+    @property
+    def n_visits(self) -> int:
+        """What it works on in each state, or as much work, beside a row for each subject."""
+        return 0
+
     def batches(self, n_chunks: int) -> list[Integers]:
         """The rows of each chunk, if it matters to this factor."""
         return []

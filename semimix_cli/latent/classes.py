@@ -10,6 +10,7 @@ import numpy as np
 from semimix_cli.arrays import Floats, Integers, softmax
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.frame import Frame
 from semimix_cli.latent.kind import Latent
 from semimix_cli.latent.mixes import Mixes
 from semimix_cli.latent.part import Density, Part, Parts
@@ -57,7 +58,11 @@ class Classes(Latent):
         return _Prior(self.covariates, dataset.membership)
 
     def states(
-        self, n: int, outcomes: LogDensity | None = None, start: Floats | None = None
+        self,
+        n: int,
+        outcomes: LogDensity | None = None,
+        start: Floats | None = None,
+        frame: Frame | None = None,
     ) -> States:
         return States(self.n_classes)
 
@@ -86,7 +91,7 @@ class Classes(Latent):
         for number, logit in enumerate(logits, 1):
             others = [{other: 1.0} for other in logits if other != logit]
             builder.report(f"pi.{number}", {logit: 1.0}, others=others, testable=False, **traits)
-            if number > 1 and builder.trait is None:
+            if number > 1 and not builder.series:
                 names = (f"pi.{number - 1}", f"pi.{number}")
                 builder.at_least({logits[number - 2]: 1.0, logit: -1.0}, names=names, orders=True)
 

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.frame import Frame
 from semimix_cli.latent.space_builder import SpaceBuilder
 from semimix_cli.latent.states import LogDensity, States
 
@@ -35,6 +36,10 @@ class Latent(ABC):
 
     @abstractmethod
     def states(
-        self, n: int, outcomes: LogDensity | None = None, start: Floats | None = None
+        self,
+        n: int,
+        outcomes: LogDensity | None = None,
+        start: Floats | None = None,
+        frame: Frame | None = None,
     ) -> States:
         """Of n subjects, moved from the placement `start` to where their outcomes put them."""

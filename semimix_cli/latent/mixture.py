@@ -34,10 +34,11 @@ class Mixture(Model, LatentLikelihood):
         self.kind = next((f.kind for f in factors if f.kind != Model.kind), self.kind)
         self.steps = next((factor.steps for factor in factors if factor.steps), None)
         self.latent, most = blueprint.latent, PLAIN_ROWS
-        n_cells = self.latent.states(0).size * (dataset.n_rows + (dataset.n_visits or 0))
-        if blueprint.n_effects:
-            most = max(int(_CELLS * dataset.n_rows / n_cells), _FEWEST_ROWS)
-        self.keeps_chunks = not blueprint.n_effects or n_cells <= _MOST_KEPT * _CELLS
+        n_cells = self.latent.states(0).size * (dataset.n_rows + sum(f.n_visits for f in factors))
+        if not blueprint.has_classes_alone:
+            n_points = 1 + blueprint.n_effects - blueprint.n_dimensions
+            most = max(int(_CELLS * dataset.n_rows / n_cells / n_points), _FEWEST_ROWS)
+        self.keeps_chunks = self.is_exact or n_cells <= _MOST_KEPT * _CELLS
         self.chunks = cut(factors, self.latent.prior(dataset), dataset.weights, most)
         self.given_posteriors: list[Floats | None] = [None] * len(self.chunks)
         # Half of this times each coordinate's square is taken from the log-likelihood.
@@ -45,7 +46,7 @@ class Mixture(Model, LatentLikelihood):
 
     @property
     def is_exact(self) -> bool:
-        return not self.structure.blueprint.n_effects
+        return not self.structure.blueprint.nodes
 
     def finer(self) -> Self | None:
         blueprint = self.structure.blueprint.finer()
@@ -96,7 +97,9 @@ class Mixture(Model, LatentLikelihood):
         return expected
 
     def with_classes(self, n_classes: int) -> Self:
-        if not self.is_exact:  # its chunks are cut to the number of states
+        if (
+            not self.structure.blueprint.has_classes_alone
+        ):  # its chunks are cut to the number of states
             blueprint = self.structure.blueprint.model_copy(update={"n_classes": n_classes})
             return (
                 self

@@ -15,6 +15,7 @@ from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.engine.likelihood import LatentEvaluation, Point, Quadratic
 from semimix_cli.latent.chunk_state import ChunkState, Curvature, joint_density
 from semimix_cli.latent.chunks import Chunk
+from semimix_cli.latent.frame import Frame
 from semimix_cli.latent.kind import Latent
 from semimix_cli.latent.mixes import Weighted
 from semimix_cli.latent.part import Density
@@ -49,6 +50,8 @@ class MixtureEvaluation(LatentEvaluation):
         self.steps, self.jumps = likelihood.steps, np.exp(point.nuisance)
         self._moments = self.jumps if self.steps is None else self.steps.moments.of(self.jumps)
         if not likelihood.is_exact:
+            # Nodes in a frame move with every change of the parameters.
+            self.is_rough = self.structure.has_frame
             self._place_nodes()
         self._kept: list[ChunkState] = []
         self._sums: tuple[Floats, Floats] | None = None
@@ -84,15 +87,20 @@ class MixtureEvaluation(LatentEvaluation):
         for chunk in self.likelihood.chunks:
             own, outcomes = self._columns(chunk), partial(self._log_density, chunk)
             start = None if guide is None else taken(placement, own)
-            placement[..., own] = latent.states(len(own), outcomes, start).placement
+            found = latent.states(len(own), outcomes, start, self._frame(chunk))
+            placement[..., own] = found.quadrature.placement
         self.point, self.is_rough = (
             replace(self.point, guide=Guide(values, placement, latent.is_skewed)),
             True,
         )
 
-    def _states(self, columns: Integers) -> States:
-        start = None if self.likelihood.is_exact else taken(self.point.guide.placement, columns)
-        return self.likelihood.latent.states(len(columns), start=start)
+    def _frame(self, chunk: Chunk) -> Frame | None:
+        return self.structure.frame(chunk.parts, self._local, len(chunk.rows))
+
+    def _states(self, chunk: Chunk, latent: Latent) -> States:
+        guide = None if self.likelihood.is_exact else self.point.guide
+        start = guide and taken(guide.placement, self._columns(chunk))
+        return latent.states(len(chunk.rows), start=start, frame=self._frame(chunk))
 
     def chunk_states(self) -> Iterator[ChunkState]:
         if self._kept:
@@ -101,8 +109,14 @@ class MixtureEvaluation(LatentEvaluation):
         for chunk, given in zip(
             self.likelihood.chunks, self.likelihood.given_posteriors, strict=True
         ):
-            states = self._states(self._columns(chunk))
+            states = self._states(chunk, self.likelihood.latent)
             yield ChunkState(chunk, states, self._densities(chunk, states), given)
+
+    def spread(self, state: ChunkState) -> ChunkState:
+        """The same with all the effects' variance, which a score's variance needs."""
+        if (states := state.states.spread()) is state.states:
+            return state
+        return ChunkState(state.chunk, states, self._densities(state.chunk, states), state.given)
 
     def _sum_up(self) -> float:
         """The chunks' log-likelihood, and in the same pass their gradients."""
@@ -157,7 +171,7 @@ class MixtureEvaluation(LatentEvaluation):
         local, cross = np.zeros((n_local, n_local)), np.zeros((n_local, *self._moments.shape))
         total = Curvature(local, np.zeros(n_jumps), np.zeros(n_jumps), cross)
         for state in self.chunk_states():
-            state.add_curvature(total)
+            self.spread(state).add_curvature(total)
         return total
 
     def scores(self, quadratic: Quadratic) -> Floats:
@@ -204,7 +218,8 @@ class MixtureEvaluation(LatentEvaluation):
         return self.likelihood.by_row(list(map(scores, self.chunk_states())))
 
     def plugin_scores(self) -> tuple[Floats, Integers] | None:
-        if self.steps is None or not (self.steps.has_plugin_scores and self.likelihood.is_exact):
+        is_plain = self.structure.blueprint.has_classes_alone
+        if self.steps is None or not (self.steps.has_plugin_scores and is_plain):
             return None
         expected = self.expected()
         spans = [block.span for block in self.structure.blocks if block.kind == "membership"]
@@ -225,20 +240,25 @@ class MixtureEvaluation(LatentEvaluation):
     def exit_states(self) -> Iterator[ChunkState]:
         return (state for state in self.chunk_states() if not state.chunk.at_entry)
 
-    def posterior_states(self, rows: Integers, latent: Latent) -> tuple[States, Floats]:
+    def posterior_states(
+        self, rows: Integers, latent: Latent, spread: bool = False
+    ) -> tuple[States, Floats]:
         """The states that `latent` gives these ascending rows, and their probabilities (S, n)."""
-        states = latent.states(len(rows), start=self._states(rows).placement)
-        posteriors, place = (
-            np.empty((states.size, len(rows))),
-            np.full(self.likelihood.dataset.n_rows, -1),
-        )
-        place[rows] = np.arange(len(rows))
+        placements, posteriors, found = [], [], []
         for chunk in (chunk for chunk in self.likelihood.chunks if not chunk.at_entry):
-            if (wanted := place[chunk.rows] >= 0).any():
-                own = latent.states(len(chunk.rows), start=self._states(chunk.rows).placement)
-                found = softmax(self._log_density(chunk, own) + own.log_weights)[0]
-                posteriors[:, place[chunk.rows[wanted]]] = found[:, wanted]
-        return states, posteriors
+            if len(wanted := np.flatnonzero(np.isin(chunk.rows, rows, kind="table"))):
+                states = self._states(chunk, latent)
+                shares = softmax(self._log_density(chunk, states) + states.log_weights)[0]
+                states = states.spread(symmetric=True) if spread else states
+                n_points = states.size // len(shares)
+                posteriors.append(np.repeat(shares[:, wanted], n_points, axis=0) / n_points)
+                placements.append(states.placement[..., wanted])
+                found.append(chunk.rows[wanted])
+        order = np.argsort(np.concatenate(found))
+        placement, shares = (
+            taken(np.concatenate(a, axis=-1), order) for a in (placements, posteriors)
+        )
+        return States(states.n_classes, states.rule, placement), shares
 
     def posteriors(self) -> Floats:
         posteriors = np.ones((self.likelihood.n_classes, self.likelihood.dataset.n_rows))
@@ -264,8 +284,8 @@ class MixtureEvaluation(LatentEvaluation):
     def class_order(self) -> Integers:
         if not self.likelihood.exchangeable:
             return np.arange(self.likelihood.n_classes)
-        if self.structure.trait is not None:
-            return np.argsort(extend(self.point.values)[self.structure.trait.thetas], kind="stable")
+        if offsets := self.structure.class_offsets:
+            return np.argsort(extend(self.point.values)[offsets], kind="stable")
         span = self.structure.block("membership").span
         shares = sum(
             (np.exp(density.log_density) * state.chunk.weights).sum(axis=1)

@@ -11,6 +11,7 @@ from semimix_cli.arrays import Floats
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.blueprint import Blueprint
+from semimix_cli.latent.frame import Frame
 from semimix_cli.latent.part import Density, Parts
 from semimix_cli.latent.states import States
 from semimix_cli.latent.structure import Structure
@@ -52,10 +53,11 @@ class Population:
         )
         return sum(terms, np.zeros((self.n_classes, dataset.n_rows)))
 
+    def frame(self, parts: Parts, n: int) -> Frame | None:
+        return self.structure.frame(parts, self.coefficients, n)
+
     def reported_effects(self, scaled: Floats) -> Floats:
         """The random effects in the user's units, from the scaled ones (D, ...)."""
-        trait, coordinates = self.blueprint.trait, self.structure.trait
-        assert trait is not None and coordinates is not None
-        return np.tensordot(
-            trait.to_reported @ trait.root(self.values[coordinates.root]), scaled, 1
-        )
+        covariance = self.blueprint.covariance
+        root = covariance.root(self.values[self.structure.root])
+        return np.tensordot(covariance.to_reported @ root, scaled, 1)

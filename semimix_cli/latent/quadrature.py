@@ -38,6 +38,8 @@ def _on_a_line(count: int) -> tuple[Floats, Floats]:
 
 @cache
 def gauss_hermite(count: int, dimension: int) -> Rule:
+    if not dimension:
+        return Rule(np.empty((0, 1)), np.ones(1))
     nodes, weights = _on_a_line(count)
     if count >= MANY:
         weights, nodes = weights * np.exp((1 - _DRAWN_IN**2) * nodes**2 / 2), _DRAWN_IN * nodes
@@ -52,7 +54,7 @@ def on_the_prior(dimension: int, n_classes: int, n: int) -> Floats:
     return np.eye(dimension, 1 + dimension, 1)[:, :, None, None] * np.ones((n_classes, n))
 
 
-def _inverse_root(precision: Floats, floors: Floats) -> Floats:
+def inverse_root(precision: Floats, floors: Floats) -> Floats:
     """The upper triangular U for which U U' is the inverse. No pivot is taken below its floor."""
     root = np.zeros(precision.shape)
     for d in range(len(root)):
@@ -76,7 +78,7 @@ def placed(outcomes: LogDensity, placement: Floats) -> Floats:
         heights = heights * np.minimum(_STEEPEST / np.ptp(heights, axis=1, keepdims=True), 1)
         old = placement[:, 1:]
         # A posterior is at least as narrow as the prior, since every outcome is log-concave.
-        root = _inverse_root(
+        root = inverse_root(
             np.tensordot(quadratic, heights, (2, 1)), np.einsum("ddkn->dkn", old) ** 2
         )
         step = np.einsum("dekn,dkn->ekn", root, np.tensordot(linear, heights, (1, 1)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.space import Bound, Product, Quantity, Share, Space
 from semimix_cli.errors import InputError
-from semimix_cli.latent.structure import ONE, ZERO, Block, TraitCoordinates
+from semimix_cli.latent.structure import ONE, ZERO, Block, SeriesCoordinates
 from semimix_cli.terms.covariates import Covariate
 from semimix_cli.words import dotted
 
@@ -32,7 +33,10 @@ def uncentring(covariates: list[Covariate], coordinates: Sequence[int]) -> Linea
 class SpaceBuilder:
     def __init__(self, n_classes: int) -> None:
         self.n_classes = n_classes
-        self.trait: TraitCoordinates | None = None  # set by the outcome that measures it
+        self.series: dict[str, SeriesCoordinates] = {}  # by name, the one that orders classes first
+        self.root: list[int] = []  # the entries of the random effects' L, row by row
+        # Local coefficients, each row of which combines x as a predictor does besides a series'.
+        self.directions: list[list[int]] = []
         self.folds: dict[int, list[int]] = {}  # by random effect, the coordinates that multiply it
         self.rings: list[list[int]] = []
         self.zeros: list[str] = []
@@ -71,24 +75,33 @@ class SpaceBuilder:
         self.report(name, {index: 1.0}, **traits)
         return index
 
-    def coefficient(self, name: str, covariate: Covariate, **traits: Any) -> int:
+    def coefficient(
+        self, name: str, covariate: Covariate, unit: float = 1.0, /, **traits: Any
+    ) -> int:
         """A coordinate that is reported in the covariate's own units."""
         index = self.coordinate(name)
-        self.report(name, {index: 1 / covariate.spread}, **traits)
+        self.report(name, {index: unit / covariate.spread}, **traits)
         return index
 
     def coefficients(
-        self, prefix: str, covariates: list[Covariate], offsets: Sequence[int], **traits: Any
+        self,
+        prefix: str,
+        covariates: list[Covariate],
+        offsets: Sequence[int],
+        unit: float = 1.0,
+        **traits: Any,
     ) -> tuple[list[list[int]], list[int]]:
         """Each class's offset and own coefficients, and the shared ones."""
         own, shared = [[offset] for offset in offsets], []
         for covariate in covariates:
             if not covariate.by_class:
-                shared.append(self.coefficient(dotted(prefix, covariate.name), covariate, **traits))
+                shared.append(
+                    self.coefficient(dotted(prefix, covariate.name), covariate, unit, **traits)
+                )
                 continue
             for number, row in enumerate(own, 1):
                 name = dotted(prefix, number, covariate.name)
-                row.append(self.coefficient(name, covariate, labelled=True, **traits))
+                row.append(self.coefficient(name, covariate, unit, labelled=True, **traits))
         return own, shared
 
     def at_least(
@@ -119,6 +132,13 @@ class SpaceBuilder:
             self.factors += factors
         self.factors += shared
         self.blocks.append(Block(kind, index, slice(start, len(self.factors)), tuple(positions)))
+
+    def extend_block(self, shared: Sequence[Local]) -> list[int]:
+        """Add local coefficients to the last block, and give their positions."""
+        start, last = len(self.factors), self.blocks[-1]
+        self.factors += shared
+        self.blocks[-1] = replace(last, span=slice(last.span.start, len(self.factors)))
+        return list(range(start, len(self.factors)))
 
     def _linear(self, terms: Linear) -> tuple[Floats, float]:
         row = np.zeros(len(self.keys) + 2)

@@ -7,7 +7,7 @@ classes, Q for nodes, S = K Q for states, D for the effects and n for subjects.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -49,8 +49,20 @@ class States:
     def size(self) -> int:
         return self.n_classes * self.n_nodes
 
-    def take(self, rows: Rows) -> States:
-        return self if self.rule is None else replace(self, placement=taken(self.placement, rows))
+    def take(self, rows: Rows, n_effects: int | None = None) -> States:
+        """For predictors that need only the first `n_effects`."""
+        if self.rule is None:
+            return self
+        return States(self.n_classes, self.rule, taken(self.placement[:n_effects], rows))
+
+    @property
+    def quadrature(self) -> States:
+        """The states whose placement is kept from one evaluation to the next."""
+        return self
+
+    def spread(self, symmetric: bool = False) -> States:
+        """With all the effects' variance, and if `symmetric` their third moments too."""
+        return self
 
     def at_nodes(self, affine: Floats) -> Floats:
         """From the coefficients of (1, node), as (..., 1 + D, K, n), to (..., S, n)."""

@@ -8,12 +8,14 @@ or bilinear such as theta * delta0. The chain rule is then written once, here.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.engine.space import Space
+from semimix_cli.latent.frame import Evidence, Frame, GaussianPart
 from semimix_cli.latent.part import Density, Parts
 from semimix_cli.latent.states import States
 
@@ -34,13 +36,13 @@ class Block:
 
 
 @dataclass(frozen=True)
-class TraitCoordinates:
-    own: list[list[int]]  # each class's theta, and then its own effects
+class SeriesCoordinates:
+    own: list[list[int]]  # each class's offset, and then its own effects
     shared: list[int]
-    root: list[int]  # the entries of the random effects' L
+    root: list[int]  # its rows of the random effects' L
 
     @property
-    def thetas(self) -> list[int]:
+    def offsets(self) -> list[int]:
         return [row[0] for row in self.own]
 
 
@@ -54,7 +56,9 @@ class Structure:
     left: Integers
     right: Integers
     weight: Floats
-    trait: TraitCoordinates | None  # where an outcome measures one
+    series: dict[str, SeriesCoordinates]  # by name
+    root: list[int]  # the entries of the random effects' L
+    directions: list[list[int]]  # of x that survival depends on, as local coefficients
     smooth_spans: tuple[slice, ...]  # the coordinates of each smooth term
 
     @property
@@ -82,6 +86,42 @@ class Structure:
             for key, part in parts.items()
             if (span := self.span(*key))
         ]
+
+    @property
+    def class_offsets(self) -> list[int] | None:
+        """The coordinates by whose rising values the classes are numbered, if there are any."""
+        names = (series.name for series in self.blueprint.series)
+        return next((self.series[name].offsets for name in names), None)
+
+    @cached_property
+    def _shape(self) -> tuple[int, int, int] | None:
+        """The numbers of effects, open effects and dimensions, if there are Gaussian markers."""
+        blueprint = self.blueprint
+        if not blueprint.has_closed_form:
+            return None
+        return blueprint.n_effects, blueprint.covariance.n_open, blueprint.n_dimensions
+
+    @property
+    def has_frame(self) -> bool:
+        return self._shape is not None
+
+    def frame(self, parts: Parts, local: Floats, n: int) -> Frame | None:
+        """Of n subjects, from any Gaussian markers among their parts."""
+        if self._shape is None:
+            return None
+        (size, n_open, n_dimensions), n_classes = self._shape, self.blueprint.n_classes
+
+        def evidence(axes: Floats) -> Evidence:
+            for key, part in parts.items():
+                if isinstance(part, GaussianPart):
+                    return part.evidence(local[self.span(*key)], n_classes, axes)
+            by_class = np.zeros((n_classes, n))
+            return Evidence(np.zeros((size, size, n)), np.zeros((size, n_classes, n)), by_class)
+
+        directions = np.zeros((len(self.directions), size))
+        for row, positions in zip(directions, self.directions, strict=True):
+            row[: len(positions)] = local[positions]
+        return Frame.of(evidence, n_open, directions, n_dimensions)
 
     def jacobian(self, values: Floats) -> Floats:
         """Of the local coefficients: (n_local, n_parameters)."""

@@ -28,13 +28,18 @@ class Outcome(OutcomePlan):
     noun: ClassVar[str]  # for its values, as in "answers and event times are independent"
     meanings: ClassVar[dict[str, str]] = {}  # of its groups of parameters, for the report
     later_keys: ClassVar[tuple[str, ...]] = ()  # that the first fit files lack
-    predicts_survival: ClassVar[bool] = False
+
     drawer: ClassVar[type[Drawer]]
 
     @property
     def settled(self) -> dict[str, Any]:
         """The keys of its section whose default the data decide, with what each came to."""
         return {}
+
+    def written_out(self, spec: Spec, but: Collection[str]) -> Spec:
+        """The spec with those keys stated."""
+        own = {key: value for key, value in self.settled.items() if key not in but}
+        return spec.setting({f"{self.name}.{key}": value for key, value in own.items()})
 
     def simplified(self, fit: Fit) -> Self | None:
         """A plan to fit instead, if this fit shows that the data cannot support its own."""
@@ -87,8 +92,7 @@ def outcomes_of(blueprint: Blueprint) -> list[Outcome]:
 def settled_spec(spec: Spec, blueprint: Blueprint, but: Collection[str] = ()) -> Spec:
     """With every default that the data decided written out."""
     for outcome in outcomes_of(blueprint):
-        own = {key: value for key, value in outcome.settled.items() if key not in but}
-        spec = spec.setting({f"{outcome.name}.{key}": value for key, value in own.items()})
+        spec = outcome.written_out(spec, but)
     return spec
 
 

@@ -1,5 +1,7 @@
 """The outcomes that there are, and the models that they make."""
 
+from __future__ import annotations
+
 from functools import partial
 from itertools import chain
 from typing import Any, Literal
@@ -7,6 +9,7 @@ from typing import Any, Literal
 from pydantic import create_model
 
 from semimix_cli.outcomes.answers.section import ItemsSpec
+from semimix_cli.outcomes.markers.section import MarkersSpec
 from semimix_cli.outcomes.simple.section import ResponseSpec
 from semimix_cli.outcomes.survival.section import SurvivalSpec
 from semimix_cli.spec.loader import read_spec, validate_spec
@@ -15,12 +18,13 @@ from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import key
 
 MODELS: dict[str, tuple[type[OutcomeSection], ...]] = {
-    "joint": (SurvivalSpec, ItemsSpec),
+    "joint": (SurvivalSpec, ItemsSpec, MarkersSpec),  # items, markers or both
     "cox": (SurvivalSpec,),
     "proportional_odds": (SurvivalSpec,),
     "cure": (SurvivalSpec,),
     "partly_linear_logistic": (ResponseSpec,),
     "stereotype": (ItemsSpec,),
+    "mixed": (MarkersSpec,),
 }
 
 _KEYS: dict[str, Any] = {"model": (Literal[tuple(MODELS)], Spec.model_fields["model"])}

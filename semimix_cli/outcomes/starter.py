@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from semimix_cli.data.spec_draft import EVENT_NAMES, SpecDraft, column_named, ids_repeat, table_size
 from semimix_cli.data.survey import Survey, survey_file
 from semimix_cli.errors import InputError
 from semimix_cli.outcomes.registry import MODELS
-from semimix_cli.spec.outcome import VisitsSection
+from semimix_cli.spec.outcome import OutcomeSection, VisitsSection
 from semimix_cli.words import quoted, suggestion
 
 _ID = (
@@ -32,10 +33,10 @@ def starter_spec(files: Sequence[Path], model: str | None = None, folder: Path =
     surveys = list(map(survey_file, files)) or _blank_surveys(str(model), folder)
     id_column = _shared_id(surveys)
     subjects, *visits = sorted(surveys, key=lambda survey: _rank(survey, id_column))
-    model = model or _likely_model(subjects, bool(visits), id_column)
+    draft = SpecDraft(folder, subjects, visits[0] if visits else None, id_column)
+    model = model or _likely_model(draft)
     if visits and not _has_visits(model):
         raise InputError(f"Model {model} reads one table. Give one file, or use model joint.")
-    draft = SpecDraft(folder, subjects, visits[0] if visits else None, id_column)
     chosen = "Columns were chosen by their names: check each" if files else "Name your files"
     draft.note(f"{chosen}, and settle every TODO.")
     draft.note("Then run `semimix check` on this file, and `semimix fit`.")
@@ -50,8 +51,11 @@ def starter_spec(files: Sequence[Path], model: str | None = None, folder: Path =
         draft.column("id", column_named(subjects, id_column), "the subject")
     draft.indent = "  "
     for section in MODELS[model]:
-        draft.lines.append(f"{section.name}:")
-        section.load("reading", "suggest")(draft)
+        if not issubclass(section, VisitsSection) or section is _likely_section(draft, model):
+            draft.lines.append(f"{section.name}:")
+            section.load("reading", "suggest")(draft)
+            if issubclass(section, VisitsSection):
+                break
     for survey in (subjects, *visits):
         if unused := draft.unused(survey):
             draft.lines.append("")
@@ -83,9 +87,20 @@ def _rank(survey: Survey, id_column: str | None) -> tuple[bool, bool, int]:
     return survey.find(*EVENT_NAMES) is None, ids_repeat(survey, id_column), survey.n_rows
 
 
-def _likely_model(subjects: Survey, has_visits: bool, id_column: str | None) -> str:
+def _likely_section(draft: SpecDraft, model: str) -> type[OutcomeSection]:
+    """Of the model's sections at visits; the first where the files do not tell."""
+    at_visits = (section for section in MODELS[model] if issubclass(section, VisitsSection))
+    return max(at_visits, key=lambda section: section.load("reading", "likelihood")(draft))
+
+
+def _likely_model(draft: SpecDraft) -> str:
+    subjects, id_column = draft.subjects, draft.id_column
     has_entry = subjects.find("entry|t?start", kind="numbers")
-    has_items = has_visits or (ids_repeat(subjects, id_column) and not has_entry)
+    has_visits = draft.visits or (ids_repeat(subjects, id_column) and not has_entry)
+    if not has_visits:
+        return "cox"
     if subjects.find(*EVENT_NAMES) or subjects.find("left"):
-        return "joint" if has_items else "cox"
-    return "stereotype" if has_items else "cox"
+        return "joint"
+    ids = (column_named(survey, id_column) for survey in (subjects, draft.visits or subjects))
+    section = _likely_section(replace(draft, used=list(filter(None, ids))), "joint")
+    return next(model for model, sections in MODELS.items() if sections == (section,))

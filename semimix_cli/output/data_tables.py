@@ -1,5 +1,7 @@
 """Everything that `check` shows of the data."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -42,6 +44,7 @@ def counts_table(summary: DataSummary) -> Table:
         ("Clusters", summary.n_clusters),
         ("Visits", summary.n_visits),
         ("Answers", summary.n_answers),
+        ("Measurements", summary.n_measurements),
         ("Subjects with no visit", summary.n_without_visits),
     ]
     rows = [(label, count) for label, count in counts if count is not None]
@@ -64,6 +67,12 @@ def item_tables(summary: DataSummary) -> Iterator[Table]:
         columns = [Column("Item"), *map(Column, items[0].levels), Column("Missing")]
         rows: list[list[Cell]] = [[item.item, *item.counts, item.n_missing] for item in items]
         yield Table(f"Answers by level: {scale}" if scale else "Answers by level", columns, rows)
+    if summary.measurements:
+        titles = ("Marker", "Values", "Missing", "Min", "Median", "Max")
+        rows = [
+            [m.name, m.n, m.n_missing, m.minimum, m.median, m.maximum] for m in summary.measurements
+        ]
+        yield Table("Markers", list(map(Column, titles)), rows)
 
 
 def completion_table(summary: DataSummary) -> Table:

@@ -10,7 +10,7 @@ from semimix_cli.output.estimate_tables import ratio_tables, tables_by_part
 from semimix_cli.output.result import CheckResult, FitResult
 from semimix_cli.output.status import FAILED_STATUSES, STATUS_TEXT
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, facts, shown
-from semimix_cli.words import counted
+from semimix_cli.words import TRAIT, counted
 
 _MOST_NAMED = 5
 
@@ -79,10 +79,15 @@ def header_table(result: FitResult, name: str) -> Table:
 
 
 def _random(result: FitResult) -> str | None:
-    if not isinstance(result.random, list):
-        return result.random
-    association = f"; association {result.association}" if result.association else ""
-    return f"{', '.join(result.random)} ({result.convergence.nodes} nodes each){association}"
+    effects = {"": result.random} if isinstance(result.random, list) else {}
+    if result.marker_effects is not None:
+        effects = {f"{TRAIT}: ": terms for terms in effects.values()}
+        effects |= {f"{name}: ": terms for name, terms in result.marker_effects.items() if terms}
+    if not effects:
+        return "none" if result.random or result.marker_effects else None
+    terms = "; ".join(name + ", ".join(terms) for name, terms in effects.items())
+    nodes = f" ({result.convergence.nodes} nodes each)" if result.convergence.nodes else ""
+    return terms + nodes + (f"; association {result.association}" if result.association else "")
 
 
 def _errors(result: FitResult) -> str | None:
@@ -103,7 +108,12 @@ def data_counts(data: Provenance) -> str:
     subjects = counted(data.n_subjects, "subjects")
     if data.n_subjects != data.n_subjects_read:
         subjects = f"{data.n_subjects:,} of {counted(data.n_subjects_read, 'subjects')}"
-    others = {"events": data.n_events, "visits": data.n_visits, "answers": data.n_answers}
+    others = {
+        "events": data.n_events,
+        "visits": data.n_visits,
+        "answers": data.n_answers,
+        "measurements": data.n_measurements,
+    }
     return ", ".join([subjects, *(counted(n, unit) for unit, n in others.items() if n is not None)])
 
 

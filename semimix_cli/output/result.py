@@ -11,7 +11,15 @@ from semimix_cli.records import LimitKind, Notice, Record, Status, Ties
 SCHEMA_VERSION = 1
 
 Interval = tuple[float | None, float | None]
-Reason = Literal["clusters", "sampling_weights", "recurrent_events", "dependent_answers"]
+Reason = Literal[
+    "clusters",
+    "sampling_weights",
+    "recurrent_events",
+    "dependent_answers",
+    "dependent_measurements",
+]
+# Found by the checks, and never a reason for shorter intervals.
+DEPENDENCE: tuple[Reason, ...] = ("dependent_answers", "dependent_measurements")
 
 
 class Parameter(Record):
@@ -148,6 +156,7 @@ class FitResult(Record):
     robust: Robust | None = None
     ties: Ties | None = None
     random: Literal["none"] | list[str] | None = None  # the terms with random effects
+    marker_effects: dict[str, list[str]] | None = None  # the same for each marker
     association: Literal["classes", "shared", "current"] | None = None  # where there are any
     parameters: dict[str, Parameter]
     ratios: dict[str, Ratio] = {}  # by parameter name, or as `class 2 vs 1`

@@ -54,6 +54,7 @@ class Group:
     population: Population
     dataset: Dataset
     rows: Integers
+    is_spread: bool = False  # for what depends on every one of the random effects
 
     @cached_property
     def _parts(self) -> Parts:
@@ -69,7 +70,10 @@ class Group:
         def outcomes(states: States) -> Floats:
             return self._log_density(self.population.densities(self._parts, states), states)
 
-        return self.population.blueprint.latent.for_predictions().states(len(self.rows), outcomes)
+        population, n = self.population, len(self.rows)
+        frame = population.frame(self._parts, n)
+        states = population.blueprint.latent.for_predictions().states(n, outcomes, frame=frame)
+        return states.spread() if self.is_spread else states
 
     @cached_property
     def _densities(self) -> list[tuple[slice, Density]]:
@@ -92,12 +96,13 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class ByClass:
-    """A probability in each state, and its derivatives."""
+    """A probability or a mean in each state, and its derivatives."""
 
     values: Floats  # (S, n)
     condition_slopes: Floats | None = None  # in what the prediction's `Condition` is made from
     # Adds the other derivatives, mixed with state weights (S, n), to a gradient (n_local, n).
     add_slopes: Callable[[Floats, Floats], None] | None = None
+    is_probability: bool = True
 
 
 class Condition(ABC):
@@ -139,7 +144,9 @@ class Prediction:
         if latent_class is not None:
             own = states.repeat(np.eye(states.n_classes)[:, [latent_class]])
             weights = states.within_classes(self._log_weights)[0] * own
-        value = np.clip(np.einsum("kn,kn->n", weights, by_class.values), 0, 1)
+        value = np.einsum("kn,kn->n", weights, by_class.values)
+        if by_class.is_probability:
+            value = np.clip(value, 0, 1)
         if (states.size if latent_class is None else states.n_nodes) > 1:
             # Measured from the likeliest state, so that equal values leave a slope of exactly zero.
             gaps = by_class.values - by_class.values[self._likeliest]

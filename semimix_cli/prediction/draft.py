@@ -1,5 +1,7 @@
 """From estimates and standard errors to intervals, flags and the warnings that explain them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,11 +46,12 @@ class Draft:
     flagged: dict[str, Flags] = field(default_factory=dict)  # each broadcasts to the estimates
     notes: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    are_probabilities: bool = True
 
     def finish(self, z: float) -> tuple[Predictions, list[Notice]]:
         """With intervals of `z` standard errors. Takes over the arrays of `estimates`."""
         value, se, unbounded = self.estimates.value, self.estimates.se, self.estimates.unbounded
-        undefined, certain = np.isnan(value), (value == 0) | (value == 1)
+        undefined, certain = np.isnan(value), ((value == 0) | (value == 1)) & self.are_probabilities
         flagged = self.flagged | {
             "undefined": undefined,
             "infinite_estimate": unbounded & ~undefined,
@@ -56,7 +59,8 @@ class Draft:
         }
         se[undefined | unbounded | certain] = np.nan
         limiting = value[unbounded]
-        value[unbounded] = np.where(limiting * (1 - limiting) < _AT_LIMIT, limiting.round(), np.nan)
+        at_limit = limiting * (1 - limiting) < _AT_LIMIT
+        value[unbounded] = np.where(at_limit & self.are_probabilities, limiting.round(), np.nan)
         lower, upper = np.empty(value.shape), np.empty(value.shape)
         for row, limits in enumerate(self.limits):
             lower[row], upper[row] = limits(value[row], z * se[row])

@@ -1,5 +1,7 @@
 """The visits that a dynamic prediction may use: those made by the time that it starts from."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from semimix_cli.arrays import Flags
@@ -16,15 +18,13 @@ from semimix_cli.words import counted, quoted
 def visits_until(spec: Spec, dataset: Dataset, time: float) -> tuple[Dataset, list[Notice]]:
     notices: list[Notice] = []
     for visits in dataset.visits:
-        assert dataset.follow_up is not None
-        kept = np.flatnonzero(
-            _made_by(visits.section(spec), visits, dataset.follow_up, time, notices)
-        )
+        section = visits.section(spec)
+        kept = np.flatnonzero(_made_by(section, visits, dataset.follow_up, time, notices))
         dataset = dataset.having(earlier := visits.at(kept, visits.subject[kept]))
         if n_silent := earlier.n_absent(dataset.n_rows):
             message = (
-                f"No answers by time {time:g} for {counted(n_silent, 'subjects')}, whose "
-                "predictions rest on their covariates. Answers are read from --visits, or else "
+                f"No {section.noun} by time {time:g} for {counted(n_silent, 'subjects')}, whose "
+                "predictions rest on what else is known. Visits are read from --visits, or else "
                 "from --data."
             )
             notices.append(Notice(code="no_answers", message=message))
@@ -32,15 +32,19 @@ def visits_until(spec: Spec, dataset: Dataset, time: float) -> tuple[Dataset, li
 
 
 def _made_by(
-    section: VisitsSection, visits: Visits, follow_up: FollowUp, time: float, notices: list[Notice]
+    section: VisitsSection,
+    visits: Visits,
+    follow_up: FollowUp | None,
+    time: float,
+    notices: list[Notice],
 ) -> Flags:
     kept = np.logical_or.reduce(visits.given)
     if not kept.any():
         return kept
     if visits.time is None and section.time_name:
         raise InputError(
-            f"The new answers have no column {quoted(section.time_name)}. Add it: only the visits "
-            "up to --given may count."
+            f"The new {section.noun} have no column {quoted(section.time_name)}. Add it: only "
+            "the visits up to --given may count."
         )
     if visits.numeric_time is None:
         message = (
@@ -49,11 +53,12 @@ def _made_by(
         )
         notices.append(Notice(code="visits_undated", message=message))
         return kept
-    late = kept & (follow_up_times(section, visits, follow_up) > time * (1 + TOLERANCE))
+    times = follow_up_times(section, visits, follow_up) if follow_up else visits.numeric_time
+    late = kept & (times > time * (1 + TOLERANCE))
     if late.any():
         message = (
-            f"Not used: the answers at {counted(int(late.sum()), 'visits')} after time "
-            f"{time:g}. --given S uses those up to S, and survival to S."
+            f"Not used: the {section.noun} at {counted(int(late.sum()), 'visits')} after time "
+            f"{time:g}. --given S uses those up to S."
         )
         notices.append(Notice(code="later_visits", message=message))
     return kept & ~late

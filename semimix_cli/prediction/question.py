@@ -1,17 +1,21 @@
 """What `predict` was asked, checked against the model that is to answer."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from semimix_cli.errors import InputError
+from semimix_cli.spec.outcome import OutcomeSection
 from semimix_cli.spec.schema import Spec
 
 
 @dataclass(frozen=True)
 class Question:
     data: Path
-    visits: Path | None = None
-    what: str | None = None  # survival or responses; None is survival where the model has it
+    visits: Path | Mapping[str, Path] | None = None  # one table, or each by its key in the spec
+    what: str | None = None  # None is survival where the model has it
     times: tuple[float, ...] = ()  # ascending
     given: float | None = None
     by_class: bool = False
@@ -20,13 +24,19 @@ class Question:
     def is_survival(self, spec: Spec) -> bool:
         return self.what == "survival" or (self.what is None and spec.follow_up is not None)
 
+    def section(self, spec: Spec) -> OutcomeSection | None:
+        """Of the outcome that is asked for."""
+        if self.is_survival(spec):
+            return spec.follow_up
+        return next((each for each in spec.outcomes if self.what in (None, each.predicted)), None)
+
     def check(self, spec: Spec) -> None:
         problems, model = [], spec.model
         if spec.follow_up is None:
             asked = {
                 "--what survival": self.what == "survival",
                 "--times": bool(self.times),
-                "--given": self.given is not None,
+                "--given": self.given is not None and not any(s.time_name for s in spec.visits),
             }
             problems += [
                 f"{option} needs survival times, and model {model} has none. Leave it out."
@@ -41,13 +51,14 @@ class Question:
                     f"--times {self.times[0]:g} is not after --given {self.given:g}. Both count "
                     "from the start of follow-up, so add the wait to --given."
                 )
-        elif not spec.visits:
-            problems.append(f"--what responses needs items, and model {model} has none.")
-        elif self.times:
+        elif self.times and self.section(spec):
             problems.append(
-                "--times is for survival. Responses are predicted at each visit in the new data, "
+                "--times is for survival. The rest is predicted at each visit in the new data, "
                 "so give a row for each visit that you want."
             )
+        if not (self.is_survival(spec) or self.section(spec)):
+            kinds = " or ".join(section.predicted for section in spec.outcomes)
+            problems.append(f"--what {self.what} is not in this {model} model. Ask for {kinds}.")
         if self.by_class and spec.classes == 1 and not spec.class_names:
             problems.append("--by-class needs 2 or more classes, and this fit has one.")
         if problems:

@@ -41,7 +41,7 @@ class Files:
             key: stated[key] for key in ("model", "classes", "numeric") if key in stated
         }
         self.subjects: dict[str, np.ndarray] = {}
-        self.visits: dict[str, np.ndarray] = {}
+        self.visits: dict[str, dict[str, np.ndarray]] = {}  # by outcome
         measured = (name for s in spec.visits for name in (s.time_name or "", *s.all_items))
         self._taken = set(
             map(fold, chain(cohort.columns, measured, *cohort.visit_columns.values()))
@@ -68,9 +68,9 @@ class Files:
             self._add_sampling(self.spec[section.name], spec.sampling, cohort)
         if sampler.population.n_classes > 1:
             self.add("true_class", draw.classes + 1)
-        if (trait := sampler.population.blueprint.trait) and trait.effects:
+        if names := sampler.population.blueprint.covariance.names:
             effects = sampler.population.reported_effects(draw.states.effects[:, 0])
-            for name, column in zip(trait.effects, effects, strict=True):
+            for name, column in zip(names, effects, strict=True):
                 self.add(f"true_{name}", column)
         self.spec |= {key: stated[key] for key in ("fit", "inference") if key in stated}
 
@@ -90,9 +90,16 @@ class Files:
             keys["strata"] = [self.add("stratum", as_words(cohort.strata, cohort.coding.strata))]
 
     def _add_visits(self, visits: Visits, time_name: str | None, cohort: Cohort) -> None:
-        keys = self.spec[visits.name] = {"data": VISITS_FILE} | self.spec[visits.name]
-        self.visits[self.spec["id"]] = visits.subject + 1
+        name = f"{visits.name}.csv" if self.visits else VISITS_FILE
+        keys = self.spec[visits.name] = {"data": name} | self.spec[visits.name]
+        table = self.visits[visits.name] = {self.spec["id"]: visits.subject + 1}
         if time_name and (time := visits.time) is not None:
             keys["time"], labels = time_name, visits.time_labels
-            self.visits[time_name] = as_words(time.astype(int), labels) if labels else time
-        self.visits |= _cells(cohort.visit_columns[visits.name])
+            table[time_name] = as_words(time.astype(int), labels) if labels else time
+        table |= _cells(cohort.visit_columns[visits.name])
+
+    @property
+    def tables(self) -> dict[str, dict[str, np.ndarray]]:
+        """By the names of their files."""
+        of_visits = {self.spec[name]["data"]: table for name, table in self.visits.items()}
+        return {SUBJECTS_FILE: self.subjects} | of_visits

@@ -1,9 +1,12 @@
 """The kinds of rule that the sections of a spec share."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable
 
 from semimix_cli import limits
+from semimix_cli.spec.outcome import RandomTerms, slope_terms
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults, Section
 from semimix_cli.terms.term import Term, columns_in
@@ -60,3 +63,13 @@ def term_faults(spec: Spec, terms: list[Term], by_class: list[Term]) -> Faults:
         yield "by_class", "needs 2 or more classes. Remove it, or set classes."
     if strangers := [term for term in by_class if term not in terms]:
         yield "by_class", f"names {listed(strangers)}. List each under covariates as well."
+
+
+def random_faults(spec: Spec, random: RandomTerms) -> Faults:
+    if isinstance(random, list):
+        if "intercept" not in random:
+            yield "random", "needs `intercept` among its terms, or must be `none`."
+        yield from repeated("random", random)
+        yield from (
+            ("random", message) for _, message in term_faults(spec, slope_terms(random), [])
+        )

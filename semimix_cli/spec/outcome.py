@@ -5,9 +5,21 @@ from __future__ import annotations
 from abc import abstractmethod
 from importlib import import_module
 from itertools import chain
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from semimix_cli.spec.section import Faults, Name, Names, Section, Terms, Values, key
+from pydantic import BeforeValidator
+
+from semimix_cli.spec.section import (
+    ONE_OR_MORE,
+    Faults,
+    Name,
+    Names,
+    Section,
+    Terms,
+    Values,
+    as_list,
+    key,
+)
 from semimix_cli.terms.term import Term, columns_in
 
 if TYPE_CHECKING:
@@ -19,6 +31,7 @@ class OutcomeSection(Section):
 
     name: ClassVar[str]  # of the section
     about: ClassVar[str]
+    predicted: ClassVar[str]  # what `predict --what` calls it
     model_keys: ClassVar[tuple[str, ...]]  # they say what the model is; the rest describe files
 
     @classmethod
@@ -85,23 +98,41 @@ class FollowUpSection(OutcomeSection):
         """Of classes that the model itself brings, each with a fixed meaning."""
 
 
+def as_names_or_none(value: Any) -> Any:
+    return value if value in ("none", None) else as_list(value)
+
+
+RandomTerms = Annotated[
+    Literal["none"] | Terms | None, BeforeValidator(as_names_or_none), ONE_OR_MORE
+]
+
+
+def slope_terms(random: RandomTerms) -> list[Term]:
+    return [term for term in random if term != "intercept"] if isinstance(random, list) else []
+
+
 class VisitsSection(OutcomeSection):
     """An outcome that is measured at visits, in any layout and on any clock."""
 
     visit_keys: ClassVar = ("covariates", "by_class", "time_factor", "time_origin", "after_event")
 
-    data: Name | None = key(None, "The table of answers; left out, they are in `data`.")
+    noun: ClassVar[str]  # for its values
+
+    blank: ClassVar[float]  # the cell of a visit that has no value
+    has_trait: ClassVar[bool] = False
+
+    data: Name | None = key(None, "The table of visits; left out, they are in `data`.")
     sheet: Name | None = key(None, "The sheet to read, when that table is a workbook.")
-    where: dict[Name, Values] = key({}, "Use only the answers on rows that hold these values.")
+    where: dict[Name, Values] = key({}, "Use only the rows that hold these values.")
     time: Name | None = key(None, "Column of visit times or visit names.")
     date: Name | None = key(None, "Column of visit dates, counted from survival.start_date.")
     time_factor: float = key(1.0, "Units of follow-up time in one unit of visit time.", gt=0)
     time_origin: Literal["entry", "survival"] | None = key(
         None, "With survival.entry: visit times count from entry, or from the zero of survival."
     )
-    missing: Values = key([], "More values that mean missing, for the answers alone.")
-    item: Name | None = key(None, "With a row per answer: the column that names the item.")
-    answer: Name | None = key(None, "With a row per answer: the column that holds it.")
+    missing: Values = key([], "More values that mean missing, for this table's values alone.")
+    item: Name | None = key(None, "With a row per value: the column that names what it is of.")
+    answer: Name | None = key(None, "With a row per value: the column that holds it.")
     wide: dict[Name, Name] | None = key(
         None, "With a row per subject: each visit's column names, as {0: '{item}_base'}."
     )
@@ -132,14 +163,14 @@ class VisitsSection(OutcomeSection):
         return False
 
     @property
-    def slope_terms(self) -> list[Term]:
-        """Those with a random slope."""
-        return []
+    def other_by_class(self) -> dict[str, list[Term]]:
+        """Of those terms, the ones with an effect per class."""
+        return {}
 
     @property
-    def trait_terms(self) -> list[Term]:
-        """Those that move what the visits measure."""
-        return list(dict.fromkeys([*self.covariates, *self.slope_terms]))
+    @abstractmethod
+    def moving_terms(self) -> list[list[Term]]:
+        """The lists of terms, fixed or random, that move what the visits measure."""
 
     @property
     def terms(self) -> list[Term]:

@@ -13,9 +13,14 @@ from semimix_cli.words import listed, quoted, tidy
 def broken_rules(spec: Spec) -> Faults:
     needed = [section.name for section in spec.models[spec.model]]
     given = [section.name for section in spec.outcomes]
+    # Any one of a model's sections at visits is enough.
+    at_visits = [each.name for each in spec.models[spec.model] if issubclass(each, VisitsSection)]
     for name in needed:
-        if name not in given:
+        if name not in given and name not in at_visits:
             yield name, f"is required for model {spec.model}. Add that section."
+    if at_visits and not set(at_visits) & set(given):
+        others = "".join(f", or {name}" for name in at_visits[1:])
+        yield at_visits[0], f"is required for model {spec.model}. Add that section{others}."
     for name in given:
         if name not in needed:
             yield name, f"is not used by model {spec.model}. Remove it, or change the model."
@@ -23,7 +28,7 @@ def broken_rules(spec: Spec) -> Faults:
         yield (
             "classes",
             f"must be 2 or more for model {spec.model} without random effects. Add `classes: 2`, "
-            "or `random: [intercept]` under items.",
+            f"or `random: [intercept]` under {(spec.visits or spec.models[spec.model])[-1].name}.",
         )
     elif spec.classes == 1 and spec.membership_terms and not spec.class_names:
         yield "membership", "needs 2 or more classes, or model cure. Remove it or set classes."
@@ -56,15 +61,21 @@ def _covariates(spec: Spec) -> Faults:
         yield "membership.covariates", "names 'intercept', which is always there. Remove it."
 
 
+def _first_piped(spec: Spec) -> str:
+    return next(key for key, path in spec.paths.items() if path == "-")
+
+
 def _layout(spec: Spec, visits: VisitsSection) -> Faults:
     yield from term_faults(spec, visits.covariates, visits.by_class)
     if spec.id is None:
-        reason = "needs `id` at the top of the spec, to tell whose answers these are. Add `id`."
+        reason = (
+            f"needs `id` at the top of the spec, to tell whose {visits.noun} these are. Add `id`."
+        )
         yield from ((key, reason) for key in ("data", "item") if getattr(visits, key))
     if visits.data is None:
         yield from refused(visits, ("sheet",), f"needs {visits.name}.data")
-    elif visits.data == spec.data == "-":
-        yield "data", "is standard input, and so is `data`. Read one of them from a file."
+    elif visits.data == "-" and (first := _first_piped(spec)) != f"{visits.name}.data":
+        yield "data", f"is standard input, and so is `{first}`. Read one of them from a file."
     if visits.item or visits.answer:
         yield from required(visits, ("item", "answer"), "with a row per answer")
         yield from refused(visits, ("wide",), "cannot stand beside item and answer")

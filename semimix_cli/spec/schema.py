@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
@@ -15,8 +16,8 @@ from pydantic import (
 from semimix_cli import limits
 from semimix_cli.spec.outcome import FollowUpSection, OutcomeSection, SamplingKeys, VisitsSection
 from semimix_cli.spec.section import (
+    NAMES_OR_OPTIONS,
     ONE_OR_MORE,
-    SCALARS,
     Name,
     Names,
     Section,
@@ -24,7 +25,6 @@ from semimix_cli.spec.section import (
     Values,
     as_list,
     key,
-    with_forms,
 )
 from semimix_cli.spec.simulation import SUBJECTS_FILE, SimulateSpec
 from semimix_cli.terms.term import Term, columns_in
@@ -37,21 +37,6 @@ Kind = TypeVar("Kind")
 
 def _as_profile(value: Any) -> Any:
     return value if value in ("effects", "all", "none") else as_list(value)
-
-
-def _as_categorical(value: Any) -> Any:
-    """`[stage]` and `{stage: }` are short for `{stage: {}}`."""
-    value = as_list(value)
-    if isinstance(value, list) and all(isinstance(name, str) for name in value):
-        return {name: {} for name in value}
-    if isinstance(value, dict):
-        return {name: {} if options is None else options for name, options in value.items()}
-    return value
-
-
-def _categorical_forms(full: Any) -> list[Any]:
-    options = {"anyOf": [full["additionalProperties"], {"type": "null"}]}
-    return [{"type": "object", "additionalProperties": options}, *SCALARS]
 
 
 class MembershipSpec(Section):
@@ -98,11 +83,9 @@ class Spec(Section):
     sheet: Name | None = key(None, "The sheet to read, when `data` is a workbook.")
     where: dict[Name, Values] = key({}, "Use only the rows of `data` that hold these values.")
     id: Name | None = key(None, "Column that identifies a subject, in every table.")
-    categorical: Annotated[
-        dict[Name, CategoricalSpec],
-        BeforeValidator(_as_categorical),
-        with_forms(_categorical_forms),
-    ] = key({}, "Covariates to code as categories. Columns of words need no entry.")
+    categorical: Annotated[dict[Name, CategoricalSpec], *NAMES_OR_OPTIONS] = key(
+        {}, "Covariates to code as categories. Columns of words need no entry."
+    )
     numeric: Names = key([], "Covariates in which a value such as 9 or 999 is a real number.")
     missing: Values = key([], "Values that mean missing, besides empty, NA, NaN and '.'.")
     decimal: Literal["point", "comma"] | None = key(
@@ -149,6 +132,10 @@ class Spec(Section):
         return any(section.may_have_effects for section in self.visits)
 
     @property
+    def has_trait(self) -> bool:
+        return any(section.has_trait for section in self.visits)
+
+    @property
     def class_names(self) -> tuple[str, ...]:
         return self.follow_up.class_names(self) if self.follow_up else ()
 
@@ -167,9 +154,8 @@ class Spec(Section):
         terms = [term for section in sections for term in section.terms] + self.membership_terms
         if self.follow_up and self.follow_up.follows_visits:
             for section in self.visits:
-                terms += [
-                    Term(c) for c in columns_in(section.trait_terms) if c != section.time_name
-                ]
+                columns = columns_in(chain(*section.moving_terms))
+                terms += [Term(column) for column in columns if column != section.time_name]
 
         return terms
 

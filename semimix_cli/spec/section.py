@@ -1,5 +1,7 @@
 """What every section of a spec is made of."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
@@ -67,3 +69,21 @@ Values = Annotated[list[Label], BeforeValidator(as_list), ONE_OR_MORE]
 Names = Annotated[list[Name], BeforeValidator(as_list), ONE_OR_MORE]
 _Term = Annotated[Term, GetPydanticSchema(lambda _, handler: handler(Name)), AfterValidator(Term)]
 Terms = Annotated[list[_Term], BeforeValidator(as_list), ONE_OR_MORE]
+
+
+def _with_options(value: Any) -> Any:
+    """`[stage]` and `{stage: }` are short for `{stage: {}}`."""
+    value = as_list(value)
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        return {name: {} for name in value}
+    if isinstance(value, dict):
+        return {name: {} if options is None else options for name, options in value.items()}
+    return value
+
+
+def _forms_with_options(full: Any) -> list[Any]:
+    options = {"anyOf": [full["additionalProperties"], {"type": "null"}]}
+    return [{"type": "object", "additionalProperties": options}, *SCALARS]
+
+
+NAMES_OR_OPTIONS = BeforeValidator(_with_options), with_forms(_forms_with_options)

@@ -1,5 +1,7 @@
 """What the `simulate` section must state for the model beside it, and what it may not."""
 
+from __future__ import annotations
+
 from itertools import pairwise
 
 from semimix_cli.spec.schema import Spec
@@ -16,7 +18,7 @@ _CALLED_FOR_BY = {
     "entry": "survival.entry",
     "clusters": "survival.cluster",
     "inspections": "interval censoring",
-    "visits": "an items section",
+    "visits": "an items or markers section",
 }
 _OPTIONAL = ("dropout", "round_to", "visits")
 

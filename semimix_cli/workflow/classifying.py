@@ -40,7 +40,7 @@ def memberships(fitted: Fitted) -> Memberships:
         )
         for probabilities in tables.values()
     )
-    effects = blueprint.trait.effects if blueprint.trait else []
+    effects = blueprint.covariance.names
     for name, mean, spread in zip(effects, *_predicted_effects(fitted), strict=True):
         columns |= {f"effect.{name}": mean, f"effect_sd.{name}": spread}
     return Memberships(
@@ -53,7 +53,7 @@ def _predicted_effects(fitted: Fitted) -> Floats:
     population = fitted.population
     found = np.empty((2, population.blueprint.n_effects, fitted.model.dataset.n_rows))
     evaluation = cast(MixtureEvaluation, fitted.fit.best.evaluation)
-    for state in evaluation.exit_states() if found.size else ():
+    for state in map(evaluation.spread, evaluation.exit_states()) if found.size else ():
         effects = population.reported_effects(state.states.effects)
         mean, square = ((effects**power * state.posteriors).sum(axis=1) for power in (1, 2))
         found[..., state.chunk.rows] = mean, np.sqrt(np.maximum(square - mean**2, 0))

@@ -50,11 +50,8 @@ def forecast(result: FitResult, question: Question, runner: Runner) -> Forecast:
 def answer(
     setting: Setting, level: float, few_clusters: int | None = None
 ) -> tuple[Predictions, list[Notice]]:
-    outcomes, is_survival = (
-        outcomes_of(setting.saved.blueprint),
-        setting.question.is_survival(setting.spec),
-    )
-    asked = next(outcome for outcome in outcomes if outcome.predicts_survival == is_survival)
+    outcomes, section = outcomes_of(setting.saved.blueprint), setting.question.section(setting.spec)
+    asked = next(outcome for outcome in outcomes if section and outcome.name == section.name)
     landmarks = (outcome.landmark(setting) for outcome in outcomes if outcome is not asked)
     draft = asked.predict(setting, next(filter(None, landmarks), None))
     return draft.finish(normal_limit(level, few_clusters))

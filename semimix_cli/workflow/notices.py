@@ -40,8 +40,8 @@ def _failure(fit: Fit, supported: int | None) -> Notice:
         return Notice(
             code="inexact_integrals",
             message="The integral over the random effects could not be made accurate enough, as "
-            "when a variance is huge beside what each subject's answers say. Remove a term from "
-            "items.random, or use more informative items.",
+            "when a variance is huge beside what each subject's visits say. Remove a term from "
+            "`random`.",
         )
     run = np.abs(fit.values - fit.likelihood.space.initial)
     if found.status == "not_converged" and run.max(initial=0) > _RUNAWAY:
@@ -99,7 +99,7 @@ def _boundaries(fit: Fit) -> Iterator[Notice]:
             code="singular_effects",
             message=f"The random effects' covariance is singular{edge}: the subjects differ in "
             "fewer ways than the model allows. The other estimates stand. Fewer terms in "
-            "items.random would fit as well.",
+            "`random` would fit as well.",
         )
     if found.undetermined:
         cause = "a singular covariance" if is_singular else "an infinite estimate"
@@ -165,6 +165,8 @@ def dependence_notices(reasons: list[Reason], method: str, is_scaled: bool) -> I
     findings = {
         "recurrent_events": "Some ids have recurrent events, which are not independent.",
         "dependent_answers": "A subject's answers are more alike than the model allows.",
+        "dependent_measurements": "A subject's measurements are more alike, or more varied, than "
+        "the model allows.",
     }
     outcome = "Standard errors, intervals and tests are therefore robust."
     if not is_scaled:

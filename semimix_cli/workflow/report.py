@@ -15,6 +15,7 @@ from semimix_cli.data.dataset import Dataset
 from semimix_cli.data.summary import DataSummary, describe
 from semimix_cli.latent.blueprint import Blueprint
 from semimix_cli.latent.classes import CLASS_MEANINGS
+from semimix_cli.latent.covariance import EFFECT_MEANINGS
 from semimix_cli.outcomes.outcome import outcomes_of, residual_checks, settled_spec
 from semimix_cli.output import data_tables, fit_tables
 from semimix_cli.output.estimate_tables import parts_in_order, ratio_tables, tables_by_part
@@ -73,14 +74,16 @@ def _model(fitted: Fitted) -> Iterator[str]:
     for outcome in (outcomes := outcomes_of(blueprint)):
         yield from outcome.words(fitted.spec)
     if len(outcomes) > 1:
-        given = "subject's trait" if blueprint.n_effects else "class"
+        given = "subject's class and random effects" if blueprint.n_effects else "class"
         nouns = in_prose([outcome.noun for outcome in outcomes])
         yield f"{nouns.capitalize()} are independent given the {given}."
 
 
 def _parameter_key(blueprint: Blueprint, names: list[str]) -> list[str]:
     """What these parameters mean, for a reader who has not seen the manual."""
-    known = ChainMap(CLASS_MEANINGS, *(outcome.meanings for outcome in outcomes_of(blueprint)))
+    known = ChainMap(
+        CLASS_MEANINGS, EFFECT_MEANINGS, *(outcome.meanings for outcome in outcomes_of(blueprint))
+    )
     groups = dict.fromkeys(name.partition(".")[0] for name in names)
     meanings = [f"{group}: {known[group]}" for group in groups if group in known]
     return ["; ".join(meanings) + "."] if meanings else []

@@ -1,5 +1,7 @@
 """When standard errors and likelihood ratios must be robust."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,7 +10,7 @@ from semimix_cli.data.dataset import Dataset
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.variance import with_scaling
 from semimix_cli.output.report.checks import Check
-from semimix_cli.output.result import Reason, Robust
+from semimix_cli.output.result import DEPENDENCE, Reason, Robust
 from semimix_cli.workflow.names import effects
 
 
@@ -24,9 +26,8 @@ def reasons_for(dataset: Dataset, checks: Iterable[Check]) -> list[Reason]:
     reasons = list(design_reasons(dataset))
     if dataset.has_recurrent_events and dataset.cluster is None:
         reasons.append("recurrent_events")
-    if any(check.is_of_dependence and check.noted("flagged") for check in checks):
-        reasons.append("dependent_answers")
-    return reasons
+    found = (check.reason for check in checks if check.reason and check.noted("flagged"))
+    return [*reasons, *dict.fromkeys(found)]
 
 
 def settle(
@@ -39,7 +40,8 @@ def settle(
     method = stated or ("sandwich" if reasons else fit.likelihood.default_variance)
     is_scaled = method == "sandwich" or (method == "bootstrap" and bool(reasons))
     if is_scaled and fit.identification.is_usable:
-        fit = with_scaling(fit, never_below_one="dependent_answers" in reasons, by_student=checked)
+        is_dependent = any(reason in DEPENDENCE for reason in reasons)
+        fit = with_scaling(fit, never_below_one=is_dependent, by_student=checked)
     return fit, method
 
 

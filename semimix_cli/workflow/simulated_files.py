@@ -1,5 +1,7 @@
 """One draw as files: its tables, a spec that fits them, and the true values."""
 
+from __future__ import annotations
+
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,7 @@ from semimix_cli.output.csv_text import defused, write_csv
 from semimix_cli.output.json_text import json_text
 from semimix_cli.output.study import TrueValues
 from semimix_cli.records import Notice
-from semimix_cli.sampling.files import SPEC_FILE, TRUTH_FILE, VISITS_FILE, Files
-from semimix_cli.spec.simulation import SUBJECTS_FILE
+from semimix_cli.sampling.files import SPEC_FILE, TRUTH_FILE, Files
 from semimix_cli.workflow.truth import Truth
 
 _QUOTED = Notice(
@@ -44,10 +45,9 @@ def _save(files: Files, result: TrueValues, folder: Path) -> None:
     with tempfile.TemporaryDirectory(prefix=".semimix-", dir=target.parent) as scratch:
         draft = Path(scratch) / "draft"
         draft.mkdir()
-        for name, table in {SUBJECTS_FILE: files.subjects, VISITS_FILE: files.visits}.items():
-            if table:
-                with (draft / name).open("w", encoding="utf-8", newline="") as stream:
-                    write_csv(table, stream)
+        for name, table in files.tables.items():
+            with (draft / name).open("w", encoding="utf-8", newline="") as stream:
+                write_csv(table, stream)
         text = yaml.safe_dump(
             _as_in_csv(files.spec), sort_keys=False, allow_unicode=True, default_flow_style=None
         )

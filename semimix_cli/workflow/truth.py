@@ -22,6 +22,7 @@ from semimix_cli.inference.fit import Fit
 from semimix_cli.latent.blueprint import Blueprint
 from semimix_cli.latent.population import Population
 from semimix_cli.outcomes.outcome import outcomes_of, settled_spec
+from semimix_cli.output.result import DEPENDENCE
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.sampling.resampled import ResampledScheme
@@ -42,8 +43,8 @@ _INDEPENDENT = Notice(
 )
 _INDEPENDENT_ANSWERS = Notice(
     code="answers_independent",
-    message="Answers are drawn independently given the trait, unlike those that were fitted. Real "
-    "data would give wider intervals and less power than these draws.",
+    message="Visits are drawn as independent as the model has them, unlike those that were fitted. "
+    "Real data would give wider intervals and less power than these draws.",
 )
 
 
@@ -132,7 +133,7 @@ def stated_truth(spec: Spec, stated: SimulateSpec) -> Truth:
     optional = [outcome.unstated_values(space) for outcome in outcomes_of(structure.blueprint)]
     population = Population(structure, _true_coordinates(given, dict(ChainMap(*optional)), space))
     shares = np.exp(population.log_priors(pilot)).mean(axis=1)
-    is_by_share = structure.blueprint.exchangeable and structure.trait is None
+    is_by_share = structure.blueprint.exchangeable and not structure.series
     if is_by_share and (np.diff(shares) > 1e-9).any():
         raise InputError(
             f"simulate.values gives the classes shares of about {np.round(shares, 2).tolist()}, "
@@ -177,6 +178,6 @@ def truth_of(opened: SpecInput | SavedInput, runner: Runner) -> Truth:
         )
     truth = fitted_truth(fitted.spec, fitted.loaded, fitted.fit)
     warnings = [*fitted.result.warnings, *truth.warnings]
-    if any(notice.code == "dependent_answers" for notice in warnings):
+    if any(notice.code in DEPENDENCE for notice in warnings):
         warnings.append(_INDEPENDENT_ANSWERS)
     return replace(truth, warnings=tuple(warnings))

@@ -71,9 +71,9 @@ class _Checks:
     def __iter__(self) -> Iterator[Check]:
         yield self._item_fit()
         if len(self._names) > 1:
-            yield replace(self._between_items(), is_of_dependence=True)
+            yield replace(self._between_items(), reason="dependent_answers")
         if self._items.repeat:
-            yield replace(self._between_visits(), is_of_dependence=True)
+            yield replace(self._between_visits(), reason="dependent_answers")
 
     def _item_fit(self) -> Check:
         outcomes = map(self._tests.together, self._residuals.fit_moments)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from semimix_cli import limits
 from semimix_cli.arrays import Flags, Integers, taken
 from semimix_cli.data.cohort import Attendance
 from semimix_cli.data.dataset import Visits
@@ -18,7 +17,7 @@ from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults
 from semimix_cli.terms.design import Design
 from semimix_cli.terms.rank import design_faults
-from semimix_cli.words import listed, quoted
+from semimix_cli.words import listed
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Scale:
 
 @dataclass(frozen=True, kw_only=True)
 class Items(Visits):
-    name = ItemsSpec.name
+    name, count_key = ItemsSpec.name, "n_answers"
     scales: tuple[Scale, ...]
 
     @staticmethod
@@ -106,16 +105,8 @@ class Items(Visits):
             yield from (
                 (f"{self.name}.{key}", fault) for fault in design_faults(self.others[key], 1)
             )
-        yield from (("items.random", fault) for fault in self._slope_faults())
-
-    def _slope_faults(self) -> Iterator[str]:
-        if (slopes := self.others["random"]).names:
-            same = np.diff(self.subject) == 0
-            for name, column in zip(slopes.names, slopes.values, strict=True):
-                if not np.diff(column)[same].any():
-                    yield f"{quoted(name)} never changes between a subject's visits. Remove it."
-            if len(slopes.names) > limits.SLOPES:
-                yield f"has over the limit of {limits.SLOPES} slopes. Remove some."
+        faults = self.slope_faults(self.others["random"], np.ones(len(self.subject), bool))
+        yield from (("items.random", fault) for fault in faults)
 
     def doubts(self, spec: Spec) -> Faults:
         section = spec.of(ItemsSpec)

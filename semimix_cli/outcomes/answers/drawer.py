@@ -58,4 +58,4 @@ class AnswersDrawer(Drawer):
     def write(self, files: Files, dataset: Dataset) -> None:
         for scale in dataset.of(Items).turned(self.spec.of(ItemsSpec).reversed_items).scales:
             for item, answers in zip(scale.items, scale.answers, strict=True):
-                files.visits[item] = as_words(answers, [*scale.levels, ""])
+                files.visits[ItemsSpec.name][item] = as_words(answers, [*scale.levels, ""])

@@ -25,16 +25,17 @@ class AnswersFactor(Factor):
     plan: ItemsPlan
     items: Items
     weights: Floats
+    has_nodes: bool  # the states of the model, which another outcome may bring
 
     def parts(self, rows: Integers) -> Parts:
-        items, weights, trait = self.items.take(rows), self.weights[rows], self.plan.measures
+        items, weights, trait = self.items.take(rows), self.weights[rows], self.plan.trait
         columns, parts = self.plan.columns_of(items), Parts()
         random = trait.random_columns(columns)
         patterns: dict[tuple[str, ...], VisitPatterns] = {}  # which most groups share
         for index, group in enumerate(self.plan.groups):
             scale, predictor = items.scales[group.scale], Predictor.of(group.covariates, columns)
             values = scale.answers[group.items], len(scale.levels), weights
-            if trait.effects:
+            if self.has_nodes:
                 parts["scale", index] = TabulatedAnswers(
                     predictor, random, trait.pairs, items.subject, *values
                 )
@@ -45,9 +46,13 @@ class AnswersFactor(Factor):
         return parts
 
     @property
+    def n_visits(self) -> int:
+        return len(self.items.subject)
+
+    @property
     def chunk_size(self) -> int:
         items, n_rows, n_visits = self.items, len(self.weights), len(self.items.subject)
-        if self.plan.random or not n_visits:
+        if self.has_nodes or not n_visits:
             return _SUBJECTS
         if are_few(len(find_patterns(items.design.values[:, :_SUBJECTS])[0]), n_visits, n_rows):
             return _SUBJECTS

@@ -116,7 +116,7 @@ def group_levels(
 ) -> Iterator[tuple[int, StatePredictor, Levels]]:
     """Of each of a scale's groups of items, at visits with these columns and states."""
     plan = population.blueprint.of(ItemsPlan)
-    trait = plan.measures
+    trait = plan.trait
     random = trait.random_columns(columns)
     for index, group in enumerate(plan.groups):
         if group.scale != scale:

@@ -5,22 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
+from semimix_cli.arrays import Floats, Integers
 from semimix_cli.checks.examined import Examined
 from semimix_cli.checks.groups import BY_PROBABILITY, Groups, sample
+from semimix_cli.checks.trajectories import Trajectory, trajectory_figures
 from semimix_cli.data.completion import group_visits
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.space import Space
 from semimix_cli.latent.blueprint import Blueprint
 from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.population import Population
 from semimix_cli.outcomes.answers import checks, prediction
 from semimix_cli.outcomes.answers.data import Items
 from semimix_cli.outcomes.answers.drawer import AnswersDrawer
 from semimix_cli.outcomes.answers.factor import AnswersFactor
 from semimix_cli.outcomes.answers.figures import answer_figures
+from semimix_cli.outcomes.answers.levels import scale_probabilities
 from semimix_cli.outcomes.answers.plan import ItemsPlan
 from semimix_cli.outcomes.answers.residuals import scale_profile, visits_by_trait
 from semimix_cli.outcomes.answers.section import ItemsSpec
-from semimix_cli.outcomes.answers.trajectories import trajectory_figures
 from semimix_cli.outcomes.outcome import Outcome
 from semimix_cli.output.report.page import Block, Text
 from semimix_cli.records import Notice
@@ -44,8 +49,6 @@ class AnswersOutcome(ItemsPlan, Outcome):
     meanings = {
         "theta": "a class's trait, which is 0 in class 1",
         "effect": "a covariate's shift of the trait",
-        "sd": "the standard deviation of the subjects' own intercepts or slopes",
-        "cor": "the correlation of two random effects",
         "by_item": "a covariate's further shift of one item",
         "loading": "how a scale or item follows the trait, which is 1 for the first",
         "a": "a level's intercept",
@@ -57,7 +60,9 @@ class AnswersOutcome(ItemsPlan, Outcome):
     predict = prediction.predict
 
     def factor(self, blueprint: Blueprint, dataset: Dataset) -> Factor:
-        return AnswersFactor(self, dataset.of(Items), dataset.weights)
+        return AnswersFactor(
+            self, dataset.of(Items), dataset.weights, not blueprint.has_classes_alone
+        )
 
     @property
     def settled(self) -> dict[str, Any]:
@@ -107,6 +112,23 @@ class AnswersOutcome(ItemsPlan, Outcome):
     def report(self, examined: Examined, coding: Coding) -> dict[str, Iterable[Block]]:
         return {"Answers": self._comparisons(examined, coding)}
 
+    def _trajectory(self, items: Items, index: int) -> Trajectory:
+        """Of the level's number, over one scale's items."""
+
+        def means(population: Population, is_rough: bool, visits: Integers) -> Floats:
+            latent, design = population.blueprint.latent, self.columns_of(items).take(visits)
+            latent = latent.for_residuals() if is_rough else latent.for_predictions()
+            states = latent.states(len(visits))
+            chances = scale_probabilities(population, index, design, states).mean(axis=1)
+            levels = np.tensordot(np.arange(1.0, len(chances) + 1), chances, 1)
+            return states.collapse(levels * np.exp(states.log_weights))
+
+        scale, key = items.scales[index], f"trajectories-{index + 1}"
+        totals, counts = (scale.answers + 1).sum(axis=0), (scale.answers >= 0).sum(axis=0)
+        return Trajectory(
+            items, totals, counts, means, key, scale.name, "Mean level (1 is the lowest)"
+        )
+
     def _comparisons(self, examined: Examined, coding: Coding) -> Iterator[Block]:
         population, dataset = examined.population, examined.dataset
         rows = sample(dataset.n_rows, _MOST_SUBJECTS if self.random else dataset.n_rows)
@@ -126,9 +148,9 @@ class AnswersOutcome(ItemsPlan, Outcome):
         if reverse := section.reversed_items:
             note += f" The levels of {', '.join(reverse)} are reversed, as they were fitted."
         for index in range(min(len(items.scales), _MOST_SCALES)):
-            if self.random and len(visits.names) > 1:
-                classes = states.collapse(posteriors)
-                yield from trajectory_figures(examined, dataset, coding, classes, index, visits)
+            if self.random:
+                classes, trajectory = states.collapse(posteriors), self._trajectory(items, index)
+                yield from trajectory_figures(examined, dataset, coding, classes, trajectory)
             profile = scale_profile(population, dataset, states, posteriors, index, groups, visits)
             yield from answer_figures(profile, index + 1, f"Visit ({clock})", note)
         if len(items.scales) > _MOST_SCALES:

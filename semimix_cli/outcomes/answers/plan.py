@@ -6,23 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, sums_by
-from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.dataset import Dataset, Visits
 from semimix_cli.latent.blueprint import OutcomePlan
+from semimix_cli.latent.series import Series
 from semimix_cli.latent.space_builder import Linear, Local, SpaceBuilder, times, uncentring
 from semimix_cli.latent.structure import ONE, ZERO
-from semimix_cli.latent.trait import Trait
 from semimix_cli.outcomes.answers.data import Items, Scale
 from semimix_cli.outcomes.answers.section import ItemsSpec
 from semimix_cli.records import Record
+from semimix_cli.spec.outcome import slope_terms
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.covariates import Covariate, Origins, plan_covariates
 from semimix_cli.terms.design import Design
-from semimix_cli.words import dotted
+from semimix_cli.words import TRAIT, dotted
 
 
 class ScalePlan(Record):
@@ -31,9 +32,6 @@ class ScalePlan(Record):
     levels: list[str]
     counts: list[int]  # of the answers at each level
     direction: float  # 1, or -1 when the scale seems to run against the first
-
-
-_ENOUGH_FOR_A_SLOPE = 20  # subjects with three visits
 
 
 @dataclass(frozen=True)
@@ -54,10 +52,15 @@ class ItemsPlan(OutcomePlan):
     by_item: dict[str, list[Covariate]] = {}
 
     @property
-    def measures(self) -> Trait:
-        return Trait(covariates=self.covariates, slopes=self.slopes)
+    def trait(self) -> Series:
 
-    def columns_of(self, items: Items) -> Design:
+        return Series(name=TRAIT, section=self.name, covariates=self.covariates, slopes=self.slopes)
+
+    @property
+    def measures(self) -> list[Series]:
+        return [self.trait]
+
+    def columns_of(self, items: Visits) -> Design:
         """Those that the model uses."""
         covariates = chain(self.covariates, self.slopes or [], *self.by_item.values())
         names, columns = tuple(dict.fromkeys(c.name for c in covariates)), items.columns
@@ -79,7 +82,7 @@ class ItemsPlan(OutcomePlan):
         return groups
 
     @classmethod
-    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, trait: Trait | None) -> Self:
+    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, earlier: list[Series]) -> Self:
         items, scales = dataset.of(Items), []
         excess = cache(lambda index: _excess(items.scales[index], items.subject, dataset.n_rows))
         for index, scale in enumerate(items.scales):
@@ -105,7 +108,17 @@ class ItemsPlan(OutcomePlan):
         )
 
     def lay_out(self, builder: SpaceBuilder) -> None:
-        trait = self.measures.lay_out(builder)
+        traits: dict[str, Any] = {
+            "part": self.name,
+            "testable": False,
+            "labelled": True,
+            "lower": 0.0,
+        }
+        numbers = range(2, builder.n_classes + 1)
+        thetas = [ZERO, *(builder.parameter(f"theta.{number}", **traits) for number in numbers)]
+        builder.rising(thetas, orders=True)
+        trait = self.trait.lay_out(builder, "effect", thetas)
+        builder.multiplied += [i for row in (*trait.own, trait.shared) for i in row if i != ZERO]
         varies = builder.n_classes > 1 or bool(self.covariates or self.random)
         shift, groups = uncentring(self.covariates, trait.shared), list(enumerate(self.groups))
         for index, scale in enumerate(self.scales):
@@ -206,14 +219,13 @@ def _random(spec: Spec, items: Items) -> tuple[list[str], Design]:
     """The random terms, as stated or by default, and the columns of the slopes."""
     section, slopes = spec.of(ItemsSpec), items.others["random"]
     if section.random is not None:
-        return ([] if section.random == "none" else ["intercept", *section.slope_terms]), slopes
+        return (
+            [] if section.random == "none" else ["intercept", *slope_terms(section.random)]
+        ), slopes
     if not section.covariates or sums_by(items.subject, items.given.sum(axis=0)).max() < 2:
         return [], slopes
-    time = items.others.get("time")
-    n_followed = np.count_nonzero(np.bincount(items.subject) >= 3)
-    if time and time.names[0] not in spec.categorical and n_followed >= _ENOUGH_FOR_A_SLOPE:
-        return ["intercept", *time.names], time
-    return ["intercept"], slopes
+    time = items.usual_slope(spec, np.ones(len(items.subject), bool))
+    return ["intercept", *time.names], time
 
 
 def _excess(scale: Scale, subject: Integers, n_rows: int) -> Floats:

@@ -9,7 +9,13 @@ import numpy as np
 from semimix_cli.arrays import Integers
 from semimix_cli.data.labels import match_levels, read_levels
 from semimix_cli.data.reading import Reading
-from semimix_cli.data.spec_draft import SpecDraft, column_named, flow_list, ids_repeat, table_size
+from semimix_cli.data.spec_draft import (
+    MOST_ITEM_LEVELS,
+    VALUE_NAMES,
+    SpecDraft,
+    flow_list,
+)
+from semimix_cli.data.survey import Column
 from semimix_cli.data.table import Table
 from semimix_cli.data.visits import read_visits
 from semimix_cli.outcomes.answers.data import Items
@@ -18,9 +24,6 @@ from semimix_cli.terms.labels import MISSING, in_order
 from semimix_cli.words import listed
 
 _ADVICE = "Correct it, add it to the levels, or list it under items.missing."
-_VISIT = ("visit_?time|ady|avisitn", ".*(time|day|week|month|year).*", ".*(visit|wave|cycle).*")
-_MOST_ITEM_LEVELS = 11
-_VISITS_FOR_A_SLOPE = 2.5  # rows a subject, on average
 
 
 def read(section: ItemsSpec, reading: Reading) -> Items:
@@ -43,36 +46,35 @@ def read(section: ItemsSpec, reading: Reading) -> Items:
     )
 
 
-def suggest(draft: SpecDraft) -> None:
-    """The section that `init` drafts, from the names and the values of the columns."""
-    visits, id_column = draft.visits or draft.subjects, draft.id_column
-    if draft.visits:
-        draft.add("data", draft.path(visits.path), table_size(visits, "subject and visit"))
-        draft.used += filter(None, [column_named(visits, id_column)])
-    if ids_repeat(visits, id_column) or not visits.columns:
-        draft.column("time", time := draft.rest(visits).find(*_VISIT), "the visit")
-        clock = [time.name] if time and time.kind == "numbers" else []
-        is_long = (
-            clock
-            and (ids := column_named(visits, id_column))
-            and visits.n_rows >= _VISITS_FOR_A_SLOPE * ids.n_distinct
-        )
-        draft.add("covariates", flow_list(clock), "what shifts the trait; a:b is an interaction")
-        random = flow_list(["intercept", *(clock if is_long else [])])
-        draft.add("random", random, "what differs from subject to subject; or none")
-    item, answer = visits.find("paramcd|qstestcd|item"), visits.find("aval|qsstresn|answer")
-    if item and answer:
-        draft.column("item", item, "the item's name")
-        draft.column("answer", answer, "the answer")
-        draft.add("columns", flow_list(item.values), "TODO: keep the items that share the levels")
-        draft.add("levels", flow_list(answer.values), "lowest to highest")
-        return
-    ordinal = [c for c in draft.unused(visits) if 2 <= len(c.values) <= _MOST_ITEM_LEVELS]
+def _items(draft: SpecDraft) -> tuple[list[Column], set[str]]:
+    """The most columns that share a few levels, and those levels."""
+    rest = draft.unused(draft.visits or draft.subjects)
+    ordinal = [column for column in rest if 2 <= len(column.values) <= MOST_ITEM_LEVELS]
     if not draft.visits:  # numbered names tell items from covariates such as the arm
         ordinal = [column for column in ordinal if column.is_named(r".*\d")] or ordinal
     commonest = Counter(tuple(column.values) for column in ordinal).most_common(1)
     levels = set(commonest[0][0]) if commonest else set()
-    items = [column for column in ordinal if set(column.values) <= levels]
+    return [column for column in ordinal if set(column.values) <= levels], levels
+
+
+def likelihood(draft: SpecDraft) -> int:
+    """How strongly the table of visits suggests this section, from 0 to 2."""
+    visits = draft.visits or draft.subjects
+    if answer := visits.find(*VALUE_NAMES):
+        return 2 * (0 < len(answer.values) <= MOST_ITEM_LEVELS)
+    items = _items(draft)[0]
+    is_clear = draft.visits or all(column.is_named(r".*\d") for column in items)
+    return 2 if len(items) > 1 and is_clear else 0
+
+
+def suggest(draft: SpecDraft) -> None:
+    """The section that `init` drafts, from the names and the values of the columns."""
+    if item_and_answer := draft.add_visits("the trait"):
+        item, answer = item_and_answer
+        draft.add("columns", flow_list(item.values), "TODO: keep the items that share the levels")
+        draft.add("levels", flow_list(answer.values), "lowest to highest")
+        return
+    items, levels = _items(draft)
     draft.used += items
     advice = "the items; `scales` takes groups with different levels"
     draft.add("columns", flow_list(c.name for c in items), advice if items else "TODO: the items")

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
 from semimix_cli import limits
-from semimix_cli.spec.faults import refused, repeated, term_faults, within
-from semimix_cli.spec.outcome import VisitsSection
+from semimix_cli.spec.faults import random_faults, refused, repeated, term_faults, within
+from semimix_cli.spec.outcome import RandomTerms, VisitsSection, as_names_or_none, slope_terms
 from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.section import ONE_OR_MORE, Faults, Name, Names, Section, Terms, as_list, key
+from semimix_cli.spec.section import ONE_OR_MORE, Faults, Name, Names, Section, Terms, key
 from semimix_cli.terms.term import Term, columns_in
 from semimix_cli.words import ALWAYS_MISSING, fold, listed
-
-
-def _as_names_or_none(value: Any) -> Any:
-    return value if value == "none" else as_list(value)
 
 
 class ScaleSpec(Section):
@@ -27,6 +23,7 @@ class ScaleSpec(Section):
 class ItemsSpec(VisitsSection):
     name = "items"
     about = "Ordinal answers."
+    noun, predicted, blank, has_trait = "answers", "responses", -1, True
     model_keys = (
         "columns",
         "levels",
@@ -41,12 +38,12 @@ class ItemsSpec(VisitsSection):
     columns: Names | None = key(None, "The items.")
     levels: Names | None = key(None, "Their possible answers, in order.")
     reverse: Annotated[
-        Literal["none"] | list[Name], BeforeValidator(_as_names_or_none), ONE_OR_MORE
+        Literal["none"] | list[Name], BeforeValidator(as_names_or_none), ONE_OR_MORE
     ] = key([], "Items worded the other way round; none insists that there are none.")
     scales: dict[Name, ScaleSpec] | None = key(None, "Named groups of items with their levels.")
-    random: Annotated[
-        Literal["none"] | Terms | None, BeforeValidator(_as_names_or_none), ONE_OR_MORE
-    ] = key(None, "Each subject's own intercept and slopes, as [intercept, year]; or none.")
+    random: RandomTerms = key(
+        None, "Each subject's own intercept and slopes, as [intercept, year]; or none."
+    )
     loadings: Literal["by_scale", "by_item"] = key(
         "by_scale", "Whether each scale or each item follows the trait at its own rate."
     )
@@ -66,18 +63,14 @@ class ItemsSpec(VisitsSection):
         return [item for scale in self.all_scales.values() for item in scale.columns]
 
     @property
-    def slope_terms(self) -> list[Term]:
-        return (
-            [term for term in self.random if term != "intercept"]
-            if isinstance(self.random, list)
-            else []
-        )
-
-    @property
     def other_terms(self) -> dict[str, list[Term]]:
-        return {"random": self.slope_terms} | {
+        return {"random": slope_terms(self.random)} | {
             f"by_item.{item}": t for item, t in self.by_item.items()
         }
+
+    @property
+    def moving_terms(self) -> list[list[Term]]:
+        return [self.covariates, slope_terms(self.random)]
 
     @property
     def may_have_effects(self) -> bool:
@@ -113,11 +106,9 @@ def _scales(spec: Spec, items: ItemsSpec) -> Faults:
 
 
 def _effects(spec: Spec, items: ItemsSpec) -> Faults:
-    if isinstance(items.random, list) and "intercept" not in items.random:
-        yield "random", "needs `intercept` among its terms, or must be `none`."
-    yield from repeated("random", items.random if isinstance(items.random, list) else [])
-    for name, terms in items.other_terms.items():
-        yield from ((name, message) for _, message in term_faults(spec, terms, []))
+    yield from random_faults(spec, items.random)
+    for item, terms in items.by_item.items():
+        yield from ((f"by_item.{item}", message) for _, message in term_faults(spec, terms, []))
     if strangers := [item for item in items.by_item if item not in items.all_items]:
         yield "by_item", f"names {listed(strangers)}. List only items."
     if (

@@ -83,7 +83,8 @@ class TabulatedAnswers(Part):
 class TabulatedDensity(Density):
     def __init__(self, part: TabulatedAnswers, local: Floats, states: States) -> None:
         self.part, self.states = part, states
-        self._rows = StatePredictor(part.fixed, states.take(part.subject), part.pairs, part.random)
+        at_visits = states.take(part.subject, len(part.random))
+        self._rows = StatePredictor(part.fixed, at_visits, part.pairs, part.random)
         self._coefficients = local[len(local) - self._rows.size :]
         trait = self._rows.value(self._coefficients)
         self._lookups = lookups = Lookups(

@@ -9,13 +9,15 @@ import numpy as np
 
 from semimix_cli.arrays import Integers
 from semimix_cli.data.dataset import Dataset
+from semimix_cli.families import family_named
+from semimix_cli.families.base import Family
 from semimix_cli.latent.blueprint import Blueprint, OutcomePlan
 from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.part import Parts
+from semimix_cli.latent.series import Series
 from semimix_cli.latent.space_builder import SpaceBuilder, times, uncentring
-from semimix_cli.latent.trait import Trait
 from semimix_cli.outcomes.simple.data import Measured
-from semimix_cli.outcomes.simple.family import Family, FamilyPart
+from semimix_cli.outcomes.simple.part import FamilyPart
 from semimix_cli.outcomes.simple.section import SECTION
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.covariates import Origins, plan_covariates
@@ -26,11 +28,11 @@ from semimix_cli.words import dotted
 
 class SimplePlan(OutcomePlan):
     name = SECTION.name
-    family: ClassVar[Family] = SECTION.load(*SECTION.family)()
+    family: ClassVar[Family] = family_named(SECTION.family)
     smooths: list[SmoothPlan]
 
     @classmethod
-    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, trait: Trait | None) -> Self:
+    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, earlier: list[Series]) -> Self:
         measured = dataset.of(Measured)
         smooths = list(map(plan_smooth, measured.smooth.names, measured.smooth.values))
         return cls(covariates=plan_covariates(measured.design, origins), smooths=smooths)

@@ -1,5 +1,7 @@
 """The `response` section of a spec: a yes-or-no outcome."""
 
+from __future__ import annotations
+
 from typing import ClassVar
 
 from semimix_cli.spec.faults import event_coding, repeated, required, term_faults, within
@@ -13,8 +15,9 @@ from semimix_cli.words import listed, quoted
 class ResponseSpec(OutcomeSection):
     name = "response"
     about = "The outcome of partly_linear_logistic."
+    predicted = "responses"
     model_keys = ("covariates", "smooth")
-    family: ClassVar = ("bernoulli", "Bernoulli")  # its module beside this one, and its name
+    family: ClassVar = "binary"
 
     column: Name = key(..., "Column of the yes-or-no outcome.")
     event_values: Values | None = key(None, "The values of `column` that mean yes.")

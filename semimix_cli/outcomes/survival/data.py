@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -26,7 +26,8 @@ class Survival(FollowUp):
     strata: Integers | None = None  # positions in `strata_names`
     strata_names: tuple[str, ...] = ()
     causes: tuple[str, ...] = ()  # empty unless causes compete
-    course: Course | None = None  # of the visits' covariates, where the hazard follows them
+    # By section, of the visits' covariates, where the hazard follows them.
+    courses: dict[str, Course] = field(default_factory=dict)
 
     @staticmethod
     def of(section: SurvivalSpec, time: Floats, **columns: Any) -> Survival:
@@ -59,16 +60,17 @@ class Survival(FollowUp):
             right=taken(self.right, rows),
             entry=taken(self.entry, rows),
             strata=taken(self.strata, rows),
-            course=self.course and self.course.take(rows),
+            courses={name: course.take(rows) for name, course in self.courses.items()},
         )
 
     def coded(self, spec: Spec, cohort: Cohort) -> Survival:
         section, names = spec.of(SurvivalSpec), tuple(cohort.coding.strata)
         design = cohort.design(section.covariates, section.by_class, section.strata)
-        course = None
-        for visits in spec.visits if section.follows_visits else ():
-            course = cohort.course(visits, visit_origins(visits, self))
-        return replace(self, design=design, strata=cohort.strata, strata_names=names, course=course)
+        followed = spec.visits if section.follows_visits else ()
+        courses = {each.name: cohort.course(each, visit_origins(each, self)) for each in followed}
+        return replace(
+            self, design=design, strata=cohort.strata, strata_names=names, courses=courses
+        )
 
     @property
     def event_counts(self) -> dict[str, int]:

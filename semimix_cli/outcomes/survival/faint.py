@@ -20,7 +20,7 @@ from semimix_cli.inference.fit import Fit, searched
 from semimix_cli.inference.limits import reaches_a_pole
 from semimix_cli.inference.points import HigherPointError, profile_point
 from semimix_cli.latent.build import bind
-from semimix_cli.outcomes.survival.layout import association_names
+from semimix_cli.outcomes.survival.associations import association_names
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
 from semimix_cli.parallel.runner import Runner
 
@@ -106,9 +106,9 @@ def _unjoined(plan: SurvivalPlan, fit: Fit, names: list[str]) -> Fit:
 
 def simplified(plan: Kind, fit: Fit) -> Kind | None:
     """With such associations held at zero. One that the user gave a value or a start is left."""
-    if plan.trait is None or plan.association != "shared" or not plan.is_scaled:
+    if plan.association != "shared" or not plan.is_scaled:
         return None
-    effects, quantities = plan.trait.effects, fit.likelihood.space.quantities
+    effects, quantities = plan.covariance.names, fit.likelihood.space.quantities
     effect_of = {
         name: effect
         for cause in plan.causes or [""]
@@ -116,7 +116,7 @@ def simplified(plan: Kind, fit: Fit) -> Kind | None:
         if isinstance(quantities.get(name), Formula)
         and name not in {*fit.plan.start, *fit.plan.fixed}
     }
-    judge = fit
+    judge, intercepts = fit, [series.effects[0] for series in plan.series]
     if not has_classes(fit.likelihood) and _unclear(fit, effects, _SURE):
         judge = _unjoined(plan, fit, list(effect_of))
     unclear = _unclear(judge, effects)
@@ -126,7 +126,11 @@ def simplified(plan: Kind, fit: Fit) -> Kind | None:
         # One unclear effect spoils every association, and is the one to hold.
         if effect in (unclear or effects)
         and _is_faint(
-            fit, cast(Formula, quantities[name]), effect, effect != effects[0], effect in unclear
+            fit,
+            cast(Formula, quantities[name]),
+            effect,
+            effect not in intercepts,
+            effect in unclear,
         )
     ]
     return plan.model_copy(update={"faint": faint, "is_scaled": False}) if faint else None

@@ -53,10 +53,12 @@ class Hazards:
             return Design(tuple(at), np.reshape(list(at.values()), (len(at), 1)))
 
         at = {c.name: c.origin for c in self.plan.covariates} if values is None else values
-        trait = self.plan.trait
-        of_trait = [*trait.covariates, *(trait.slopes or [])] if trait else []
-        columns = HazardColumns(self.plan, design(at), design({c.name: c.origin for c in of_trait}))
-        return self.log_risks(columns)[..., 0]
+        moving: dict[str, dict[str, float]] = {}
+        for series in self.plan.followed:
+            columns = (*(series.slopes or []), *series.covariates)
+            moving.setdefault(series.section, {}).update({c.name: c.origin for c in columns})
+        designs = {section: design(own) for section, own in moving.items()}
+        return self.log_risks(HazardColumns(self.plan, design(at), designs))[..., 0]
 
     @cached_property
     def moments(self) -> tuple[Moments, Floats]:

@@ -14,8 +14,8 @@ from semimix_cli.latent.blueprint import Blueprint
 from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.population import Population
+from semimix_cli.latent.series import Series
 from semimix_cli.latent.states import States
-from semimix_cli.latent.trait import Trait
 from semimix_cli.outcomes.outcome import Outcome
 from semimix_cli.outcomes.survival import faint, layout, results, words
 from semimix_cli.outcomes.survival.at_risk import unobserved_spans
@@ -41,13 +41,13 @@ from semimix_cli.terms.design import Coding
 
 
 class SurvivalOutcome(SurvivalPlan, Outcome):
-    noun, meanings, predicts_survival, drawer = "event times", words.MEANINGS, True, SurvivalDrawer
+    noun, meanings, drawer = "event times", words.MEANINGS, SurvivalDrawer
     later_keys = (
         "cured_after",
         "plateau",
         "unobserved",
         "association",
-        "trait",
+        "series",
         "faint",
         "is_scaled",
     )
@@ -62,17 +62,17 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
     words = words.words
 
     @classmethod
-    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, trait: Trait | None) -> Self:
+    def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, earlier: list[Series]) -> Self:
         section, survival = spec.of(SurvivalSpec), dataset.of(Survival)
         class_effect: ClassEffect = section.effect_of_classes(spec) if spec.classes > 1 else "none"
-        trait = trait if trait and trait.effects else None
+        series = [each for each in earlier if each.effects]
         if (
             spec.visits
-            and trait is None
+            and not series
             and (spec.classes == 1 or section.association in ("shared", "current"))
         ):
             raise InputError(
-                "No subject gives several answers, so there are no random effects to join them to "
+                "No subject has several visits, so there are no random effects to join them to "
                 "survival. Use `classes: 2` or more, without survival.association."
             )
         plateau, separate = None, range(survival.n_causes if class_effect == "separate" else 0)
@@ -90,8 +90,8 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
             pieces=[choose_pieces(survival, dataset.weights, c, spec.classes) for c in separate],
             plateau=plateau,
             unobserved=unobserved_spans(survival),
-            association=section.association or ("shared" if trait else "classes"),
-            trait=trait,
+            association=section.association or ("shared" if series else "classes"),
+            series=series,
             is_scaled=not any(name.startswith("association.") for name in spec.fit.fixed),
         )
 
@@ -122,7 +122,7 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
     @property
     def settled(self) -> dict[str, Any]:
         ties = {"ties": self.ties} if self.censoring == "right" else {}
-        return ties | ({"association": self.association} if self.trait else {})
+        return ties | ({"association": self.association} if self.series else {})
 
     def results(self, examined: Examined) -> dict[str, Any]:
         end = float(examined.dataset.of(Survival).time.max())

@@ -8,7 +8,8 @@ import numpy as np
 
 from semimix_cli.arrays import Integers
 from semimix_cli.latent.blueprint import OutcomePlan
-from semimix_cli.latent.trait import Trait
+from semimix_cli.latent.covariance import EffectCovariance
+from semimix_cli.latent.series import Series
 from semimix_cli.outcomes.survival.section import CURE_CLASSES, SurvivalSpec
 from semimix_cli.records import Notice, Record, Ties
 
@@ -33,6 +34,9 @@ class Plateau(Record):
     is_supported: bool  # false when follow-up is too short to show it
 
 
+RandomTerm = tuple[str, str] | None  # a section and its column; None stands for one
+
+
 class SurvivalPlan(OutcomePlan):
     name = SurvivalSpec.name
     link: Literal["hazards", "odds"]
@@ -47,14 +51,36 @@ class SurvivalPlan(OutcomePlan):
     # Each (stratum, from, to] in which nobody was at risk. None where that was not recorded.
     unobserved: list[tuple[int, float, float]] | None = None
     association: Literal["classes", "shared", "current"] = "classes"
-    trait: Trait | None = None  # only where it has random effects
+    series: list[Series] = []  # those with random effects
+
     faint: list[str] = []  # associations that the data cannot estimate, which are held at zero
     is_scaled: bool = True  # whether the coordinates are the coefficients of the scaled effects
 
     @property
-    def followed(self) -> Trait | None:
-        """The trait, if the hazard follows its current value."""
-        return self.trait if self.association == "current" else None
+    def covariance(self) -> EffectCovariance:
+        return EffectCovariance(self.series)
+
+    @property
+    def followed(self) -> list[Series]:
+        """Those whose current values the hazard follows."""
+        return self.series if self.association == "current" else []
+
+    @property
+    def random_terms(self) -> dict[RandomTerm, list[tuple[Series, int]]]:
+        """What the random effects multiply in the hazard, each with the effects that do."""
+        terms: dict[RandomTerm, list[tuple[Series, int]]] = {}
+        for series in self.series if self.association != "classes" else ():
+            slopes = [
+                (series.section, c.name) if self.followed else None for c in series.slopes or []
+            ]
+            for d, term in enumerate([*slopes, None]):
+                terms.setdefault(term, []).append((series, d))
+        return terms
+
+    @property
+    def n_directions(self) -> int:
+        terms = self.random_terms.values()
+        return self.n_causes * sum(any(s.is_gaussian for s, _ in own) for own in terms)
 
     @property
     def n_causes(self) -> int:

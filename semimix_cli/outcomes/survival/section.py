@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Literal
 
 from semimix_cli import limits
@@ -20,6 +21,7 @@ _DATES = ("start_date", "end_date", "time_unit")
 class SurvivalSpec(SamplingKeys, FollowUpSection):
     name = "survival"
     about = "The time to an event."
+    predicted = "survival"
     model_keys = (
         "censoring",
         "covariates",
@@ -52,7 +54,7 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         None, "linear: theta * delta0; free: a hazard ratio per class; separate: own baselines."
     )
     association: Literal["classes", "shared", "current"] | None = key(
-        None, "What the hazard follows: the class, the random effects too, or the current trait."
+        None, "What the hazard follows: the class, the random effects too, or current values."
     )
 
     @property
@@ -83,7 +85,7 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         return self.censoring == "right" and spec.model == "cox" and spec.classes == 1
 
     def effect_of_classes(self, spec: Spec) -> Literal["linear", "free", "separate"]:
-        return self.class_effect or ("linear" if spec.model == "joint" else "free")
+        return self.class_effect or ("linear" if spec.has_trait else "free")
 
     def takes_episodes(self, spec: Spec) -> bool:
         return self.is_plain_cox(spec) and self.entry is not None and not self.causes
@@ -150,7 +152,7 @@ def _options(spec: Spec, survival: SurvivalSpec) -> Faults:
     effect = survival.effect_of_classes(spec)
     if spec.classes == 1:
         yield from refused(survival, ("class_effect",), "needs 2 or more classes")
-    elif effect == "linear" and spec.model != "joint":
+    elif effect == "linear" and not spec.has_trait:
         yield "class_effect", "linear needs the items of model joint. Use free or separate."
     elif effect == "linear" and survival.by_class and spec.classes > 2:
         yield (
@@ -164,12 +166,20 @@ def _association(spec: Spec, survival: SurvivalSpec) -> Faults:
     if not spec.visits:
         yield from refused(survival, ("association",), "is only for model joint")
     elif survival.association in ("shared", "current") and not spec.may_have_effects:
-        yield "association", f"{survival.association} needs random effects. Add items.random."
+        yield (
+            "association",
+            f"{survival.association} needs random effects. Add {spec.visits[0].name}.random.",
+        )
     if not survival.follows_visits:
         return
-    if survival.class_effect in ("free", "separate"):
-        yield "class_effect", "must be linear with `association: current`. Remove it."
+    usual = "linear" if spec.has_trait else "free"
+    if survival.class_effect not in (None, usual):
+        yield "class_effect", f"must be {usual} with `association: current`. Remove it."
     for section in spec.visits:
-        is_curved = any(term.columns.count(section.time_name) > 1 for term in section.trait_terms)
+        terms = chain(*section.moving_terms)
+        is_curved = any(term.columns.count(section.time_name) > 1 for term in terms)
         if is_curved or section.time_name in spec.categorical:
-            yield "association", "current needs a trait that is a straight line in the visit time."
+            yield (
+                "association",
+                f"current needs {section.name} that follow a straight line in the visit time.",
+            )

@@ -27,10 +27,10 @@ _CLASS_EFFECTS = {
 _ASSOCIATIONS = {
     "classes": "The hazard does not depend on the random effects.",
     "shared": "The log hazard is linear in the subject's random effects.",
-    "current": "The log hazard is linear in the subject's current trait, with slope delta0.",
+    "current": "The log hazard is linear in the subject's current {}.",
 }
 MEANINGS = {
-    "association": "the log hazard ratio for one unit of a random effect",
+    "association": "the log hazard ratio for one unit of a random effect or a marker",
     "delta0": "the log hazard ratio for one unit of the trait",
     "delta1": "a covariate's log hazard ratio",
     "beta": "the logarithm of a covariate's ratio",
@@ -51,8 +51,8 @@ def words(plan: SurvivalPlan, spec: Spec) -> Iterator[str]:
     yield _CLASS_EFFECTS[plan.class_effect].format(
         "log hazard" if plan.link == "hazards" else "log odds"
     )
-    if plan.trait:
-        yield _ASSOCIATIONS[plan.association]
+    if plan.series:
+        yield _ASSOCIATIONS[plan.association].format(in_prose([s.name for s in plan.series]))
     if plan.faint:
         yield f"The data could not estimate {in_prose(plan.faint)}, which was held at zero."
     if plan.ties == "grouped":

@@ -1,11 +1,13 @@
 """What the residual checks found, and how a reader should take it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from semimix_cli.inference.moments import ScoreTest, holm
 from semimix_cli.output.figures.base import Figure
-from semimix_cli.output.result import CheckResult
+from semimix_cli.output.result import CheckResult, Reason
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table
 
 FLAG_LEVEL, BORDERLINE_LEVEL = 0.01, 0.05
@@ -59,7 +61,7 @@ class Check:
     most_rows: int = 40
     figure: Callable[[], Figure | None] | None = None  # drawn only for the report
     notes: list[str] = field(default_factory=list)
-    is_of_dependence: bool = False  # so that a flag calls for robust inference
+    reason: Reason | None = None  # for robust inference, if it is flagged
 
     def noted(self, note: str) -> list[str]:
         return [finding.name for finding in self.ranked if finding.note == note]

@@ -99,9 +99,8 @@ class PeriodResiduals:
             def entered(states: States) -> Floats:
                 return -hazards.at_entry(survival, states).sum(axis=0)
 
-            states = hazards.population.blueprint.latent.for_residuals().states(
-                len(survival.time), entered
-            )
+            latent, n = hazards.population.blueprint.latent.for_residuals(), len(survival.time)
+            states = latent.states(n, entered, frame=hazards.population.frame({}, n))
             logits = (
                 states.repeat(hazards.population.log_priors(self._dataset)) + states.log_weights
             )

@@ -59,7 +59,7 @@ class _CauseRows:
 
 class PieceHazard(Part):
     def __init__(self, plan: SurvivalPlan, survival: Survival, periods: Periods) -> None:
-        self.columns, self.link = HazardColumns(plan, survival.design), LINKS[plan.link]
+        self.columns, self.link = HazardColumns(plan, survival.design, {}), LINKS[plan.link]
         self.causes = [_CauseRows(plan, c, survival, periods) for c in range(plan.n_causes)]
         # No period spans a knot, so the baseline rises in it by its width times one rate.
         self.log_widths = np.log((survival.time - periods.survived)[periods.leading])

@@ -127,12 +127,13 @@ def predict(plan: SurvivalPlan, setting: Setting, landmark: Landmark | None) -> 
         quantities["cause"] = [None if t.cause is None else causes[t.cause] for t in targets]
     quantities["time"] = [target.time for target in targets]
     title = "Survival and cumulative incidence" if causes else "Survival"
+    known = " and ".join(section.noun for section in spec.visits)
     if given is not None:
         title += f", given survival to {given:g}"
-        if spec.visits:
-            title += " and the answers by then"
-    elif spec.visits:
-        title += ", given any answers at time 0"
+        if known:
+            title += f" and the {known} by then"
+    elif known:
+        title += f", given any {known} at time 0"
     return Draft(
         title,
         ids,

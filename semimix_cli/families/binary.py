@@ -1,15 +1,21 @@
 """Yes or no, with eta as the logit of a yes."""
 
+from __future__ import annotations
+
 import numpy as np
 
-from semimix_cli.arrays import Floats, Random
+from semimix_cli.arrays import Flags, Floats, Random
+from semimix_cli.families.base import Family
 from semimix_cli.inference.probability_limits import logit_limits
-from semimix_cli.outcomes.simple.family import Family
 
 
-class Bernoulli(Family):
+class Binary(Family):
     model, ratio = "logistic", "odds ratio"
+    values, takes_words = "0 or 1, nor yes or no", True
     limits = staticmethod(logit_limits)
+
+    def allows(self, values: Floats) -> Flags:
+        return np.isin(values, (0, 1))
 
     def terms(self, values: Floats, eta: Floats) -> tuple[Floats, Floats, Floats]:
         sign = 2 * values - 1
@@ -25,3 +31,6 @@ class Bernoulli(Family):
 
     def draw(self, eta: Floats, random: Random) -> Floats:
         return (random.logistic(size=eta.shape) < eta).astype(float)
+
+
+FAMILY = Binary()

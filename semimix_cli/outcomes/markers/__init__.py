@@ -1,0 +1,3 @@
+"""Markers: numbers measured at visits, such as laboratory values, scores and counts."""
+
+from __future__ import annotations

@@ -1,0 +1,93 @@
+"""Reading a table's cells as the values of their markers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from semimix_cli.arrays import Flags, Floats, Integers
+from semimix_cli.data.events import plain_coding
+from semimix_cli.data.numerals import NOT_A_NUMBER, finite, parse_numbers
+from semimix_cli.data.reading import Reading
+from semimix_cli.data.spec_draft import MOST_ITEM_LEVELS, VISIT_NAMES, SpecDraft, flow_list
+from semimix_cli.data.survey import Column
+from semimix_cli.data.suspects import doubt_codes
+from semimix_cli.data.table import Table
+from semimix_cli.data.visits import read_visits
+from semimix_cli.families import family_named
+from semimix_cli.outcomes.markers.data import Markers
+from semimix_cli.outcomes.markers.section import GAUSSIAN, Marker, MarkersSpec
+from semimix_cli.words import listed
+
+_DOMAINS: dict[str, tuple[Callable[[Floats], Flags], str]] = {
+    "log": (lambda values: values <= 0, "has no logarithm. Correct it, or use sqrt or spline."),
+    "sqrt": (lambda values: values < 0, "has no square root. Correct it, or use spline."),
+}
+
+
+def _checked(
+    table: Table, column: str, marker: Marker, values: Floats, words: Flags, own: Flags
+) -> Floats:
+    """The marker's values, on its `own` rows of the column."""
+    family = None if marker.family == GAUSSIAN else family_named(marker.family)
+    if family and family.takes_words and (words & own).any():
+        codes = plain_coding(table, column)
+        values, words = np.where(words & (codes >= 0), codes, values), words & (codes < 0)
+    table.refuse(column, words & own, NOT_A_NUMBER)
+    values = np.where(own, values, np.nan)
+    if family:
+        advice = f"is not {family.values}, as a {marker.family} marker's values are. Correct it."
+        table.refuse(column, ~(np.isnan(values) | family.allows(values)), advice)
+    if marker.transform in _DOMAINS:
+        is_outside, advice = _DOMAINS[marker.transform]
+        table.refuse(column, is_outside(values), advice)
+    return values
+
+
+def read(section: MarkersSpec, reading: Reading) -> Markers:
+    markers, spec = section.each, reading.request.spec
+
+    def read_cells(table: Table, column: str, item: int | Integers) -> Floats:
+        numbers, words = parse_numbers(table, column)
+        numbers, cells = finite(table, column, numbers), np.full(table.n_rows, np.nan)
+        for index, marker in enumerate(markers):
+            if (own := np.broadcast_to(item == index, table.n_rows)).any():
+                values = _checked(table, column, marker, numbers, words, own)
+                if not {marker.name, column} & set(spec.numeric):
+                    doubt_codes(table, column, values)
+                np.copyto(cells, values, where=own)
+        return cells
+
+    visits = read_visits(reading, section, read_cells)
+    return Markers.of(visits, visits.cells.astype(float, copy=False))
+
+
+def _candidates(draft: SpecDraft) -> list[Column]:
+
+    rest = draft.rest(draft.visits or draft.subjects)
+    time = rest.find(*VISIT_NAMES)
+    numbers = (column for column in rest.columns if column.kind == "numbers" and column is not time)
+    numbers = (column for column in numbers if column.name != draft.id_column)
+    return [column for column in numbers if column.n_distinct > MOST_ITEM_LEVELS + 1]
+
+
+def likelihood(draft: SpecDraft) -> int:
+    """How strongly the table of visits suggests this section, from 0 to 2."""
+    return int(bool(_candidates(draft)))
+
+
+def suggest(draft: SpecDraft) -> None:
+    """The section that `init` drafts, from the names and the values of the columns."""
+    columns = _candidates(draft)
+    if draft.add_visits("each marker's mean"):
+        draft.add("columns", "[]", "TODO: the markers, among those names")
+        return
+    if not draft.visits or len(columns) != 1:  # several may hold covariates, such as age
+        seen = f", perhaps {listed(column.name for column in columns)}" if columns else ""
+        draft.add("columns", "[]", f"TODO: the markers{seen}")
+        return
+    draft.used += columns
+    draft.add(
+        "columns", flow_list([columns[0].name]), "the markers; `transform: log` suits skewed ones"
+    )
