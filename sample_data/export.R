@@ -26,8 +26,8 @@ before <- function(sign) {
 save_table(with(pbcseq, data.frame(
   id, year = years(day), ascites, hepato, spiders,
   edema = c("none", "mild", "resistant")[2 * edema + 1], stage,
-  ascites_before = before(ascites), hepato_before = before(hepato)
-
+  ascites_before = before(ascites), hepato_before = before(hepato),
+  bilirubin = bili, albumin
 )), "pbc_visits.csv")
 
 save_table(with(gbsg, data.frame(

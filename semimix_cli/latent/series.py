@@ -74,9 +74,8 @@ class Series(Record):
         self, builder: SpaceBuilder, prefix: str, offsets: list[int], **traits: Any
     ) -> SeriesCoordinates:
         """Its coefficients beside the classes' `offsets`, and its rows of L."""
-        own, shared = builder.coefficients(
-            prefix, self.covariates, offsets, self.unit, part=self.section, is_effect=True, **traits
-        )
+        traits |= {"part": self.section, "is_effect": True, "subject": self.name}
+        own, shared = builder.coefficients(prefix, self.covariates, offsets, self.unit, **traits)
         root: list[int] = []
         for d, e in self.pairs:
             first = _FIRST_INTERCEPT if d == len(self.effects) - 1 else _FIRST_SLOPE

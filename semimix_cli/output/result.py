@@ -42,7 +42,7 @@ class Parameter(Record):
 class Ratio(Record):
     """The exponential of a coefficient, or of a contrast between two classes."""
 
-    kind: Literal["hazard ratio", "odds ratio"]
+    kind: str  # such as hazard ratio or odds ratio
     estimate: float | None
     wald_ci: Interval | None = None
     lr_ci: Interval | None = None

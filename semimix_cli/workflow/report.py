@@ -107,7 +107,8 @@ def _subjects(data: DataSummary, dataset: Dataset) -> Iterator[Block]:
 def _estimates(fitted: Fitted) -> Iterator[Block]:
     result = fitted.result
     if fitted.fit.identification.is_usable:
-        yield from forest_figures(result, effects(fitted.model.space))
+        quantities = fitted.model.space.quantities.items()
+        yield from forest_figures(result, {name: q.subject for name, q in quantities if q.subject})
         yield from ratio_tables(result)
     for table in tables_by_part(result):
         key = _parameter_key(fitted.model.structure.blueprint, [str(row[0]) for row in table.rows])

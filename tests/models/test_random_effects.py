@@ -6,8 +6,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from marker_catalogue import MARKER_STUDIES
 from numpy.testing import assert_allclose
 from slow_likelihood import slow_loglik_with_effects
+from slow_markers import slow_loglik_with_markers
 from studies import MOOD, PAIN, draw, joint_study, stereotype_study
 from test_contract import STEP, profiled
 
@@ -57,7 +59,7 @@ STUDIES = {
     "current_classes": joint_study(
         TWO, items=LEVEL | {"by_class": ["month"]}, association="current", sampling_weights="weight"
     ),
-}
+} | MARKER_STUDIES
 
 
 @cache
@@ -69,16 +71,20 @@ def study_of(name):
 def beside_the_maximum(name):
     fit = study_of(name).fitted.fit
     values = fit.values + np.random.default_rng(1).uniform(-0.02, 0.02, len(fit.values))
-    start = fit.likelihood.evaluate(Point(values, fit.best.point.nuisance)).point
-    return fit.likelihood, *profiled(fit.likelihood, values, start.nuisance, start.guide)
+    model = fit.likelihood
+    # Nodes in a frame move with the parameters, so the derivatives are exact only in the limit.
+    while model.structure.has_frame and 0 < model.structure.blueprint.nodes < 16:
+        model = model.finer()
+    start = model.evaluate(Point(values, fit.best.point.nuisance)).point
+    return model, *profiled(model, values, start.nuisance, start.guide)
 
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_the_log_likelihood_is_the_integral_over_the_reported_effects(name):
     study = study_of(name)
     assert study.result.status == "converged"
-    expected = slow_loglik_with_effects(study, study.column("estimate"))
-    assert study.result.loglik == pytest.approx(expected, abs=0.01)
+    slow = slow_loglik_with_markers if study.spec.markers else slow_loglik_with_effects
+    assert study.result.loglik == pytest.approx(slow(study, study.column("estimate")), abs=0.01)
 
 
 @pytest.mark.parametrize("name", STUDIES)

@@ -61,8 +61,8 @@ def test_the_table_is_abridged_only_where_nothing_is_lost(home):
         ("--times 1 --given -1", "'-1' is not a time"),
         ("--times 1,3 --given 2", "--times 1 is not after --given 2"),
         ("--times 1 --by-class", "needs 2 or more classes"),
-        ("--what responses", "needs items"),
-        ("--times 1 --visits many.csv", "needs a fit with `items`"),
+        ("--what responses", "Ask for survival"),
+        ("--times 1 --visits many.csv", "needs a fit with visits"),
         ("--times 1 -o new.csv", "it is an input"),
     ],
 )

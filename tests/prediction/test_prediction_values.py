@@ -57,7 +57,7 @@ def stepwise_incidence(setting, time):
     hazards, times = Hazards(population), np.unique(population.baseline.grid.time)
     steps = [
         np.diff(hazards.baseline.cumulative(cause, None, times[times <= time]), prepend=0)[:, None]
-        * np.exp(hazards.log_risks(HazardColumns(hazards.plan, design))[cause])[..., None]
+        * np.exp(hazards.log_risks(HazardColumns(hazards.plan, design, {}))[cause])[..., None]
         for cause in (0, 1)
     ]
     falls = -np.diff(np.exp(-np.cumsum(sum(steps), axis=-1)), prepend=1)

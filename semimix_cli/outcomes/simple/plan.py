@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class SimplePlan(OutcomePlan):
     def lay_out(self, builder: SpaceBuilder) -> None:
         numbers = range(1, builder.n_classes + 1) if builder.n_classes > 1 else [""]
         intercepts = [builder.coordinate(dotted("intercept", number)) for number in numbers]
-        traits = {"part": self.name, "is_effect": True, "ratio": self.family.ratio}
+        traits: dict[str, Any] = {"part": self.name, "is_effect": True, "ratio": self.family.ratio}
         own, shared = builder.coefficients("beta", self.covariates, intercepts, **traits)
         for intercept in intercepts:
             terms = {intercept: 1.0, **uncentring(self.covariates, shared)}

@@ -18,7 +18,7 @@ _EMPTY_PIECE = 12.0
 def lay_out(plan: SurvivalPlan, builder: SpaceBuilder) -> None:
     """A block for each cause's predictor, and then one for its log rates or its accumulation."""
     ratio = "hazard ratio" if plan.link == "hazards" else "odds ratio"
-    traits = {"part": plan.name, "is_effect": True, "ratio": ratio}
+    traits: dict[str, Any] = {"part": plan.name, "is_effect": True, "ratio": ratio}
     no_offsets, rates, swept = [ZERO] * builder.n_classes, [], []
     for index, cause in enumerate(plan.causes or [""]):
         offsets, slope = _class_offsets(builder, plan, cause, traits)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
@@ -60,14 +61,17 @@ def _row(
     )
 
 
-def forest_figures(result: FitResult, effects: list[str]) -> Iterator[Figure]:
-    """Each kind of ratio on a log axis, and then the effects on the answers."""
+def forest_figures(result: FitResult, shifted: Mapping[str, str]) -> Iterator[Figure]:
+    """Each kind of ratio on a log axis, and then the effects on each thing that is `shifted`."""
     kinds: dict[str, list[_Row | None]] = {}
     for name, ratio in result.ratios.items():
         kinds.setdefault(ratio.kind, []).append(_row(name, ratio, result.parameters.get(name), 0.0))
-    for name in effects:
-        if name not in result.ratios and (found := result.parameters[name]).part != "membership":
-            kinds.setdefault("trait shift", []).append(_row(name, found, found, -math.inf))
+    for name, subject in shifted.items():
+        if name not in result.ratios:
+            found = result.parameters[name]
+            kinds.setdefault(f"{label(subject)} shift", []).append(
+                _row(name, found, found, -math.inf)
+            )
     for kind, listed in kinds.items():
         rows = [row for row in listed if row]
         most = min(len(rows), _MOST_FIGURES * _ROWS_A_FIGURE)
@@ -102,7 +106,7 @@ def _forest(kind: str, suffix: str, rows: list[_Row], level: float, part: str) -
     if is_ratio:
         caption += "A ratio is the exponential of the parameter that it is named after. "
     return Figure(
-        f"forest-{kind.replace(' ', '-')}{suffix}",
+        re.sub(r"\W+", "-", f"forest {kind}") + suffix,
         f"{kind.capitalize()}s",
         f"{caption}The effect of a numeric covariate is for one of its units.{part}",
         draw,
