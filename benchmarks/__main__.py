@@ -22,6 +22,7 @@ SUITES = {
     for suite in (
         fit_suites.joint,
         fit_suites.effects,
+        fit_suites.markers,
         fit_suites.regressions,
         fit_suites.intervals,
         fit_suites.extensions,

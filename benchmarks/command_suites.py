@@ -60,6 +60,15 @@ def startup(bench: Bench) -> Iterator[Figure]:
     run = bench.process([SEMIMIX, "fit", *shared])
     yield time_ratio("`fit pbc.yaml` with `shared`", run, imports, at_most=3)
 
+    for association in ("current", "shared"):
+        settings = [
+            "markers.columns=[bilirubin]",
+            "markers.transform=log",
+            f"survival.association={association}",
+        ]
+        one = [str(ROOT / "configs/markers.yaml"), *(f"--set={setting}" for setting in settings)]
+        run = bench.process([SEMIMIX, "fit", *one])
+        yield time_ratio(f"One marker of the PBC data, `{association}`", run, imports, at_most=2)
     traced = bench.process([sys.executable, "-X", "importtime", SEMIMIX, "--help"], repeats=1)
     heavy = set(re.findall(r"\| +(numpy|scipy|pandas)$", traced.stderr, re.MULTILINE))
     measured = traced.failure or ", ".join(sorted(heavy)) or "none"

@@ -80,6 +80,31 @@ def effects(bench: Bench) -> Iterator[Figure]:
     yield speed_up(f"n = {n:,}: binary items, against glmer", ours, theirs, at_least=100)
 
 
+def markers(bench: Bench) -> Iterator[Figure]:
+    """The default fit with a random intercept and slope, against lmer on the one marker alone."""
+    small, (large, tenfold) = bench.size(2_000), bench.size_and_tenfold(100_000)
+    # These problems share their data, so one fit of the peer serves them all.
+    peer = bench.peer_fit("lmer", "mixed", large)
+    mixed, shared, current, five = (
+        bench.in_process("fit", problem, large)
+        for problem in ("mixed", "marker_shared", "marker_current", "five_markers")
+    )
+    yield speed_up(f"n = {large:,}: `mixed`", mixed, peer, at_least=10)
+    yield speed_up(f"n = {large:,}: `shared`", shared, peer, at_least=3)
+    yield time_ratio(f"n = {large:,}: `current`", current, peer, at_most=2)
+    yield time_ratio(f"n = {large:,}: five markers against one", five, shared, at_most=10)
+    classes = "marker_3_classes", small
+    ours, theirs = bench.in_process("fit", *classes), bench.peer_fit("lmer", *classes)
+    yield time_ratio(f"n = {small:,}: three classes", ours, theirs, at_most=8)
+    for name, problem, run in [
+        ("mixed", "mixed", mixed),
+        ("shared", "marker_shared", shared),
+        ("current", "marker_current", current),
+    ]:
+        largest = bench.in_process("fit", problem, tenfold)
+        yield figures.tenfold_time(f"`{name}`, n = {tenfold:,} against {large:,}", run, largest)
+
+
 def regressions(bench: Bench) -> Iterator[Figure]:
     """A fit with standard errors, against R; and at ten times the n."""
     n, tenfold = bench.size_and_tenfold(100_000)

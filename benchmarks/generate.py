@@ -33,6 +33,7 @@ class Design:
     level_sd: float = 0.0  # of each subject's own level, which also acts on the hazard
     slope_sd: float = 0.0  # of their own change in a month
     is_binary: bool = False
+    n_markers: int = 0  # in place of items; the first measures the trait
     irregular_visits: bool = False
     membership_by_age: bool = False
     delayed_entry: bool = False
@@ -46,6 +47,10 @@ class Design:
     @property
     def covariates(self) -> list[str]:
         return ["arm", "age", *(f"x{k}" for k in range(3, self.n_covariates + 1))]
+
+    @property
+    def markers(self) -> list[str]:
+        return [f"y{k}" for k in range(1, self.n_markers + 1)]
 
     @property
     def items(self) -> list[str]:
@@ -216,7 +221,24 @@ def _visits(
     if design.slope_sd:
         trait = trait + month * rng.normal(0, design.slope_sd, len(subjects))[owner]
     ids = subjects["id"].to_numpy()[owner]
+    if design.n_markers:
+        return pd.DataFrame(
+            {"id": ids, "month": month, **_markers(trait, owner, month, design, rng)}
+        )
     return pd.DataFrame({"id": ids, "month": month, **_answers(trait, design, rng)})
+
+
+def _markers(
+    trait: Floats, owner: NDArray, month: Floats, design: Design, rng: np.random.Generator
+) -> dict[str, Floats]:
+    """Each later one follows the trait by half, and has a level and a slope of its own."""
+    columns = {}
+    for k, name in enumerate(design.markers):
+        level, slope = rng.normal(0, [[design.level_sd], [design.slope_sd]], (2, owner[-1] + 1))
+        mean = trait / 2 + level[owner] + slope[owner] * month if k else trait
+        values = rng.normal(mean, 0.6).round(3)
+        columns[name] = np.where(rng.random(len(mean)) < design.missing_share, np.nan, values)
+    return columns
 
 
 def _answers(

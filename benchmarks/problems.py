@@ -68,6 +68,17 @@ def with_effects(random: list[str], association: str = "shared", **shape: Any) -
     return joint(trend=True, **shape).with_keys(items=items, survival={"association": association})
 
 
+def with_markers(association: str | None, count: int = 1, **shape: Any) -> Problem:
+    """The same with markers in place of the items; with no association, the markers alone."""
+    problem = with_effects(SLOPE, association or "shared", n_markers=count, **shape)
+    spec = dict(problem.spec)
+    spec["markers"] = spec.pop("items") | {"columns": problem.design.markers}
+    del spec["markers"]["levels"]
+    if association is None:
+        spec = {"model": "mixed", "markers": spec["markers"]}
+    return replace(problem, spec=spec)
+
+
 def binary_items() -> Problem:
     problem = with_effects(["intercept"], is_binary=True).with_keys(items={"levels": [1, 2]})
     return replace(problem, spec={"model": "stereotype", "items": problem.spec["items"]})
@@ -139,6 +150,12 @@ PROBLEMS = {
     "current": with_effects(SLOPE, "current"),
     "slope_3_classes": with_effects(SLOPE, n_classes=3, level_sd=0.4),
     "binary_items": binary_items(),
+    # Markers
+    "mixed": with_markers(None),
+    "marker_shared": with_markers("shared"),
+    "marker_current": with_markers("current"),
+    "five_markers": with_markers("shared", 5),
+    "marker_3_classes": with_markers("classes", n_classes=3, level_sd=0.4),
     # Shapes of data
     "joint_6_classes": joint(n_classes=6),
     "joint_30_items_20_visits": joint(n_items=30, n_visits=20),

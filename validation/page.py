@@ -10,7 +10,16 @@ from validation.experiments import EXPERIMENTS, Experiment
 from validation.rows import Row
 
 Results = Mapping[Row, Study]
-TABLES = ("models", "extensions", "random", "ties", "clusters", "calibrated", "bootstrap")
+TABLES = (
+    "models",
+    "extensions",
+    "random",
+    "markers",
+    "ties",
+    "clusters",
+    "calibrated",
+    "bootstrap",
+)
 
 
 def is_missed(share: float, target: float, draws: int) -> bool:

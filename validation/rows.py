@@ -67,6 +67,12 @@ _ASSOCIATIONS = {
     "joint_shared": ("delta0", "association.trait.visit", "delta1.arm.treated"),
     "joint_current": ("delta0", "delta1.arm.treated"),
 }
+_MARKERS = {
+    "marker_shared": ("association.y.intercept", "association.y.visit"),
+    "marker_current": ("association.y",),
+    "marker_classes": ("log_hr.2",),
+    "growth": ("mean.y.2.visit",),
+}
 _LONGEST_FOLLOW_UP = {"joint_separated": 6, "odds": 6, "mixture_cox": 6, "cure": 10}
 _TIED_PARAMETERS = {"mixture_cox": (_ARM, "beta.1.x")}
 _RESAMPLED = Row("calibrated", "", (_X,), SMALL, draws=500, resamples=100)
@@ -83,6 +89,11 @@ ROWS = [
     *(
         Row("random", spec, parameters, n, draws=600)
         for spec, parameters in _ASSOCIATIONS.items()
+        for n in (300, MODERATE)
+    ),
+    *(
+        Row("markers", spec, parameters, n, draws=600)
+        for spec, parameters in _MARKERS.items()
         for n in (300, MODERATE)
     ),
     *(

@@ -62,6 +62,17 @@ peers <- list(
       setNames(fixed, paste0("effect.", names(fixed)))
     }
   },
+  lmer = function() {
+    library(lme4)
+    visits <- data.table::fread(file.path(dirname(arguments[2]), spec$markers$data), nThread = 1)
+    long <- merge(visits, table[c("id", "arm")])
+    marker <- spec$markers$columns[1]
+    formula <- reformulate(c(spec$markers$covariates, "(month | id)"), marker)
+    function() {
+      fixed <- fixef(lmer(formula, long, REML = FALSE))[spec$markers$covariates]
+      setNames(fixed, paste("mean", marker, names(fixed), sep = "."))
+    }
+  },
   rrvglm = function() {
     library(VGAM)
     formula <- reformulate(spec$items$covariates, sprintf("factor(%s)", spec$items$columns))

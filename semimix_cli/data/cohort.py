@@ -57,7 +57,9 @@ class Cohort:
             for key, terms in section.other_terms.items()
         }
         fixed = code_design(columns, section.covariates, self.coding, n, section.by_class)
-        return {"covariates": fixed, **others}
+        # So that visits can be grouped by an arm that is only in an interaction.
+        parts = [Term(c) for c in columns if c not in (*section.terms, section.time_name)]
+        return {"covariates": fixed, **others, "parts": code_design(columns, parts, self.coding, n)}
 
     def course(self, section: VisitsSection, origins: Floats) -> Course:
         """For covariates that are the subjects' own, and visit times that count from `origins`."""

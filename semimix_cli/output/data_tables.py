@@ -18,7 +18,8 @@ def data_tables(summary: DataSummary, name: str) -> Iterator[Table]:
     follow_up = None
     if span is not None:
         follow_up = f"median {span.median:g}, from {span.minimum:g} to {span.maximum:g}"
-    about = {"Data": files.get("data"), "Visits": files.get("items.data"), "Follow-up": follow_up}
+    data, visits = files.pop("data", None), "; ".join(dict.fromkeys(files.values()))
+    about = {"Data": data, "Visits": visits or None, "Follow-up": follow_up}
     yield facts(f"{name}: {summary.model} model, not fitted", about)
     yield counts_table(summary)
     if summary.covariates:

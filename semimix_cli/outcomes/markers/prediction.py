@@ -54,6 +54,11 @@ def _estimate(
 
     by_class = ByClass(means, None, add_slopes, is_probability=False)
     mean, se, unbounded = prediction.estimate(by_class, latent_class, setting.uncertainty)
+    if setting.question.given is not None:  # the subject's own value, which their visits blur
+        variance = prediction.estimate(
+            ByClass((means - mean) ** 2, is_probability=False), latent_class, None
+        )[0]
+        se = np.sqrt(se**2 + variance)
     value = transform.inverse(mean, marker.shape)
     return value, se / transform.slope(value, marker.shape), unbounded
 
@@ -79,4 +84,7 @@ def predict(plan: MarkersPlan, setting: Setting, landmark: Landmark | None) -> D
     quantities |= setting.class_column([latent_class for _, latent_class in rows])
     limits = [partial(_limits, marker) for marker, _ in rows]
     draft = asked.draft("Expected value of each marker", quantities, found, limits, landmark)
-    return replace(draft, are_probabilities=False)
+    note = "Intervals are for the mean of all subjects with these covariates."
+    if setting.question.given is not None:
+        note = "Intervals are for the subject's own underlying value, without measurement error."
+    return replace(draft, are_probabilities=False, notes=[*draft.notes, note])

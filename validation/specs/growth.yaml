@@ -1,0 +1,26 @@
+# A growth mixture: two classes, each with its own course of a marker.
+model: mixed
+classes: 2
+markers:
+  time: visit
+  columns: [y]
+  covariates: [visit, arm, "visit:arm"]
+  by_class: [visit]
+  random: [intercept, visit]
+simulate:
+  n: 1000
+  values:
+    pi.1: 0.4
+    mean.y.1.intercept: 42
+    mean.y.2.intercept: 55
+    mean.y.1.visit: -5
+    mean.y.2.visit: -1
+    mean.y.arm.treated: 0
+    mean.y.visit:arm.treated: 1.5
+    sigma.y: 4
+    sd.y.intercept: 5
+    sd.y.visit: 2
+    cor.y.intercept.y.visit: 0.2
+  covariates:
+    arm: {levels: {control: 1, treated: 1}}
+  visits: {times: [0, 0.5, 1, 1.5, 2, 2.5], missed: 0.1}
