@@ -33,6 +33,7 @@ _INFORMATION = 0.01  # relative. In small data it tells of the error at the limi
 # A rough fit may be on its way to infinity, where no integral is good enough.
 _BEFORE_THE_SEARCH = 3  # refinements at a time
 _MOST_CLIMBS = 5  # with ever finer integrals
+_PILOT_STEPS = 40  # each saves a step on all the data
 _SMALL = 5000  # rows
 
 
@@ -70,17 +71,19 @@ def _adequate(
     return likelihood, False
 
 
-def _rough_fit(likelihood: Likelihood, plan: Plan, start: Point | None = None) -> Ascent:
+def _rough_fit(
+    likelihood: Likelihood, plan: Plan, start: Point | None = None, most: int = 12
+) -> Ascent:
     region = plan.region(likelihood.space)
     start = start or first_point(likelihood, likelihood.initial(), region)
-    return maximise(likelihood, start, region, tolerance=3.0, exact=False, max_iterations=12)
+    return maximise(likelihood, start, region, tolerance=3.0, exact=False, max_iterations=most)
 
 
 def _first_fit(single: LatentLikelihood, plan: Plan) -> Ascent:
     """A rough fit, to a pilot if the data are large."""
     if pilot := pilot_of(single, plan.seed):
         with suppress(UndefinedError):
-            found = _rough_fit(pilot, plan)
+            found = _rough_fit(pilot, plan, most=_PILOT_STEPS)
             if found.converged and found.step.is_newton:
                 return found
     return _rough_fit(single, plan)

@@ -19,6 +19,7 @@ from semimix_cli.latent.model import Model
 from semimix_cli.latent.structure import Structure
 
 _CELLS = 150_000  # states times visits, of a chunk with random effects
+_COVARIANCE_STEPS = 3
 _FEWEST_ROWS = 8  # of such a chunk
 _MOST_KEPT = 20  # such chunks, whose densities an evaluation keeps; more are computed again
 
@@ -57,9 +58,15 @@ class Mixture(Model, LatentLikelihood):
             return MixtureEvaluation(self, point)
 
     def initial(self) -> Point:
-        if self.steps is None:
-            return Point(self.space.initial, np.empty(0))
-        return self.steps.start(self.chunks, self.space)
+        point = Point(self.space.initial, np.empty(0))
+        if self.steps is not None:
+            point = self.steps.start(self.chunks, self.space)
+        # Markers say so much of the effects that Newton's steps from a poor covariance are short.
+        for _ in range(
+            _COVARIANCE_STEPS if self.structure.has_frame and self.structure.root else 0
+        ):
+            point = self.evaluate(point).with_posterior_covariance()
+        return point
 
     def adopt(self, values: Floats, estimate: StepEstimate | None) -> Point:
         if self.steps is None or estimate is None:

@@ -21,6 +21,7 @@ from semimix_cli.latent.mixes import Weighted
 from semimix_cli.latent.part import Density
 from semimix_cli.latent.states import States
 from semimix_cli.latent.structure import extend
+from semimix_cli.terms.predictor import weighted_gram
 
 if TYPE_CHECKING:
     from semimix_cli.latent.mixture import Mixture
@@ -304,6 +305,26 @@ class MixtureEvaluation(LatentEvaluation):
         if not (finite := np.isfinite(log_jumps)).all():
             log_jumps = np.where(finite, log_jumps, self.likelihood.initial().nuisance)
         return replace(self.point, nuisance=self.steps.with_final_jumps(log_jumps))
+
+    def with_posterior_covariance(self) -> Point:
+        """The point after EM's step for the covariance of the random effects."""
+        covariance, entries = self.structure.blueprint.covariance, self.structure.root
+        sums, squares, total = np.zeros(covariance.size), np.zeros((covariance.size,) * 2), 0.0
+        for state in self.exit_states():
+            states = state.states.spread()
+            n_points = states.size // state.states.size
+            effects = states.effects.reshape(covariance.size, -1)
+            weights = np.repeat(state.resp / n_points, n_points, axis=0).ravel()
+            sums += effects @ weights
+            squares += weighted_gram(effects, weights)
+            total += weights.sum()
+        variance = squares / total - np.outer(sums, sums) / total**2
+        if not np.isfinite(variance).all():
+            return self.point
+        values = self.point.values.copy()
+        root = covariance.root(values[entries]) @ np.linalg.cholesky(variance)
+        values[entries] = root[np.tri(covariance.size, dtype=bool)]
+        return replace(self.point, values=values)
 
     def expected(self) -> MixtureEvaluation:
         classes = [state.states.collapse(state.posteriors) for state in self.chunk_states()]
