@@ -54,3 +54,47 @@ def test_init_drafts_random_effects_for_repeated_visits():
     files = (ROOT / "sample_data" / f"questionnaire_{name}.csv" for name in ("subjects", "visits"))
     semimix(f"init {' '.join(map(str, files))} -o draft.yaml")
     assert "random: [intercept, month]" in Path("draft.yaml").read_text()
+
+
+MARKERS = ROOT / "configs" / "markers.yaml"
+
+
+def test_the_report_shows_each_markers_trajectories_and_residuals():
+    semimix(f"report {MARKERS} --figures figures --set markers.columns.albumin.transform=spline")
+    drawn = {path.name.removeprefix("markers.figure-") for path in Path("figures").glob("*.csv")}
+    kinds = ("1", "1-residuals", "2", "2-residuals", "2-transformation")
+    assert {f"marker-{kind}.csv" for kind in kinds} | {"forest-albumin-shift.csv"} <= drawn
+    assert set(pd.read_csv("figures/markers.figure-marker-1.csv").group) == {
+        "placebo",
+        "penicillamine",
+    }
+    assert "The logarithm of bilirubin" in Path("markers.report.html").read_text()
+
+
+def test_items_and_markers_are_drawn_and_predicted_from_their_own_files():
+    markers = (
+        "{data: ../sample_data/pbc_visits.csv, time: year, columns: albumin, random: intercept}"
+    )
+    settings = (
+        f"--set 'markers={markers}' --set items.random=intercept --set inference.profile=none"
+    )
+    fit = printed_json(f"fit {ROOT / 'configs' / 'pbc.yaml'} {settings} -o both.json")
+    assert (fit["data"]["n_visits"], fit["data"]["n_measurements"]) == (1945, 1945)
+    semimix("simulate both.json --n 600 -o drawn")
+    found = printed_json("fit drawn/spec.yaml -o again.json")["parameters"]["association.albumin"]
+    truth = fit["parameters"]["association.albumin"]["estimate"]
+    assert found["estimate"] == pytest.approx(truth, abs=4 * found["se"])
+    for what, column in [("markers", "marker"), ("responses", "item"), ("survival", "time")]:
+        assert (
+            column in printed_json(f"predict again.json --what {what} --given 1")["predictions"][0]
+        )
+
+
+def test_init_drafts_a_marker_and_check_describes_it():
+    visits = pd.read_csv(ROOT / "sample_data" / "pbc_visits.csv")
+    visits[["id", "year", "albumin"]].to_csv("visits.csv", index=False)
+    semimix(
+        f"init {ROOT / 'sample_data' / 'pbc_subjects.csv'} visits.csv --model mixed -o draft.yaml"
+    )
+    [albumin] = printed_json("check draft.yaml")["measurements"]
+    assert (albumin["n"], albumin["maximum"]) == (len(visits), visits.albumin.max())

@@ -30,7 +30,7 @@ def _limits(marker: FittedMarker, value: Floats, half: Floats) -> tuple[Floats, 
     lower, upper = (
         marker.transform.inverse(middle + side * half, marker.shape) for side in (-1, 1)
     )
-    return lower, upper
+    return marker.transform.within_range(lower), marker.transform.within_range(upper)
 
 
 def _estimate(
@@ -59,7 +59,7 @@ def _estimate(
             ByClass((means - mean) ** 2, is_probability=False), latent_class, None
         )[0]
         se = np.sqrt(se**2 + variance)
-    value = transform.inverse(mean, marker.shape)
+    value = transform.within_range(transform.inverse(mean, marker.shape))
     return value, se / transform.slope(value, marker.shape), unbounded
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers
+from semimix_cli.data import arrow
 from semimix_cli.data.events import plain_coding
 from semimix_cli.data.numerals import NOT_A_NUMBER, finite, parse_numbers
 from semimix_cli.data.reading import Reading
@@ -20,6 +21,10 @@ from semimix_cli.outcomes.markers.data import Markers
 from semimix_cli.outcomes.markers.section import GAUSSIAN, Marker, MarkersSpec
 from semimix_cli.words import listed
 
+_A_LIMIT = (
+    "is a limit of detection, which the model cannot take. Put a number in its place, such as half "
+    "a lower limit: leaving such values out would bias the marker."
+)
 _DOMAINS: dict[str, tuple[Callable[[Floats], Flags], str]] = {
     "log": (lambda values: values <= 0, "has no logarithm. Correct it, or use sqrt or spline."),
     "sqrt": (lambda values: values < 0, "has no square root. Correct it, or use spline."),
@@ -34,7 +39,11 @@ def _checked(
     if family and family.takes_words and (words & own).any():
         codes = plain_coding(table, column)
         values, words = np.where(words & (codes >= 0), codes, values), words & (codes < 0)
-    table.refuse(column, words & own, NOT_A_NUMBER)
+    if (words & own).any():
+        codes, cells = table.distinct(column)
+        is_limit = arrow.matches(cells, r"^\s*[<>≤≥]")[codes]
+        table.refuse(column, words & own & is_limit, _A_LIMIT)
+        table.refuse(column, words & own & ~is_limit, NOT_A_NUMBER)
     values = np.where(own, values, np.nan)
     if family:
         advice = f"is not {family.values}, as a {marker.family} marker's values are. Correct it."

@@ -16,7 +16,8 @@ from semimix_cli.records import Record
 
 _INNER_KNOTS = (0.25, 0.5, 0.75)  # quantiles
 _DEGREE = 3
-_GRID = 1000  # points, from which the inverse is interpolated
+_LEAST_SLOPE = 0.002  # against an average of 1; at zero the Jacobian's logarithm has a pole
+_GRID = 1000  # points, from which the inverse is interpolated before one step of Newton's method
 _SAMPLE = 20_000  # values, over which the spline's basis is made orthonormal
 
 
@@ -85,14 +86,14 @@ class Transform(Record):
         """What the parameters multiply: (size, n). Beyond the knots each is level."""
         if not self.size:
             return np.empty((0, len(values)))
-        inside = np.clip(values, self.knots[0], self.knots[-1])
+        inside = self.within_range(values)
         terms = _spline(self.knots, np.transpose(self.basis))(inside, derivative).T
         return np.asarray(terms * (inside == values) if derivative else terms)
 
     def rises(self) -> tuple[Floats, Floats]:
         """It is monotone where each row times the parameters is at least its floor."""
         gaps = np.diff(_line(self.knots))
-        return np.diff(self.basis).T / gaps[:, None], -np.ones(len(gaps))
+        return np.diff(self.basis).T / gaps[:, None], np.full(len(gaps), _LEAST_SLOPE - 1)
 
     def of_values(self, values: Floats, parameters: Floats) -> Floats:
         return self.fixed(values) + parameters @ self.terms(values)
@@ -100,11 +101,18 @@ class Transform(Record):
     def slope(self, values: Floats, parameters: Floats) -> Floats:
         return self.fixed_slope(values) + parameters @ self.terms(values, 1)
 
+    def within_range(self, values: Floats) -> Floats:
+        """A spline says nothing beyond the values that were seen, and a score may end there."""
+        return np.clip(values, self.knots[0], self.knots[-1]) if self.knots else values
+
     def inverse(self, transformed: Floats, parameters: Floats) -> Floats:
         if self.kind == "spline":
             grid = np.linspace(self.knots[0], self.knots[-1], _GRID)
             curve = self.of_values(grid, parameters)
-            return transformed + np.interp(transformed, curve, grid - curve)
+            near = transformed + np.interp(transformed, curve, grid - curve)
+            return near + (transformed - self.of_values(near, parameters)) / self.slope(
+                near, parameters
+            )
         if self.kind == "sqrt":
             return np.maximum(transformed, 0) ** 2
         return np.exp(transformed) if self.kind == "log" else transformed
