@@ -1,7 +1,5 @@
 """How the user's words are compared, and how they are shown in messages."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

@@ -4,8 +4,6 @@ The information is written in the cumulative values Λ_k, where it is banded. St
 the log jumps, which keeps the jumps positive.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -4,8 +4,6 @@ Each row's function is interpolated at a few points of its own follow-up. The su
 the running moments of the jumps in time, which all rows share. Shapes use M for the moments.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 

@@ -1,7 +1,5 @@
 """What the checks need of a fit, each part computed once and only if it is asked for."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property

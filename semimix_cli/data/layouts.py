@@ -1,7 +1,5 @@
 """Every layout of answers, brought to one row per visit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any

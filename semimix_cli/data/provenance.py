@@ -1,7 +1,5 @@
 """What a fit records about its data: the files, who was left out, and how columns were coded."""
 
-from __future__ import annotations
-
 from semimix_cli.records import Record
 from semimix_cli.terms.design import Coding
 from semimix_cli.words import counted

@@ -1,7 +1,5 @@
 """Everything that the rows of subjects say, and which of them say enough to be used."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The lines of a commented spec, as `init` writes it from the user's files."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """What would be fitted, for a reader who has not fitted it yet."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Visits: their answers, times and covariates, checked and put in order."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers, taken

@@ -1,7 +1,5 @@
 """Reported parameters that are any smooth function of a few coordinates."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

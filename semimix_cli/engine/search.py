@@ -1,7 +1,5 @@
 """The search for the highest maximum: several starts, screened on a subsample of large data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from itertools import islice
 

@@ -1,7 +1,5 @@
 """Starting class probabilities: partitions of the one-class fit, and splits of a smaller fit."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import cycle, islice, product
 

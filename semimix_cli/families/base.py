@@ -1,7 +1,5 @@
 """What a family is. Each other module here defines one, as `FAMILY`."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from typing import ClassVar
 

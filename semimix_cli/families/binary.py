@@ -1,7 +1,5 @@
 """Yes or no, with eta as the logit of a yes."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Random

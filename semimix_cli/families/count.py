@@ -1,7 +1,5 @@
 """A Poisson count, with eta as the logarithm of its mean."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Random

@@ -1,7 +1,5 @@
 """Refine the integrals of a likelihood until its maximum no longer depends on them."""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What a fit says about its classes, and the criteria that compare numbers of them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The profile likelihood on a grid of one parameter or of two."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

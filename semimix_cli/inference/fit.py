@@ -1,7 +1,5 @@
 """A maximum, with what the inference needs to know about it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Whether a maximum is a proper one, lies at infinity, or is flat."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, cast

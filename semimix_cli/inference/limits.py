@@ -1,7 +1,5 @@
 """Likelihood-ratio limits: where twice the fall of the profile meets the cut-off."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress

@@ -5,8 +5,6 @@ falls as the root of the number of subjects and b as the number. A pilot gives b
 errors fall with them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """Follow the profile likelihood: the ordinary fit with some values held, from a warm start."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -3,8 +3,6 @@
 The error of a quadrature and the skewness of a profile are both means over subjects.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import TypeVar
 

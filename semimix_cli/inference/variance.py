@@ -1,7 +1,5 @@
 """The covariance of the estimates, by each method."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace

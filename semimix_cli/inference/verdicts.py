@@ -1,7 +1,5 @@
 """What each kind of interval from one fit says about a true value, and about zero."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The walk from one local maximum to where its own profile meets the cut-off."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

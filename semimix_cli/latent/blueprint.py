@@ -67,6 +67,11 @@ class OutcomePlan(Record):
         return []
 
     @property
+    def columns(self) -> list[Covariate]:
+        """Every coded column that it uses."""
+        return self.covariates + [c for series in self.measures for c in series.slopes or []]
+
+    @property
     def n_directions(self) -> int:
         """The combinations of Gaussian markers' effects that it depends on."""
         return 0
@@ -168,7 +173,7 @@ class Blueprint(Record):
 
     @property
     def covariates(self) -> list[Covariate]:
-        return self.membership + [c for outcome in self.outcomes for c in outcome.covariates]
+        return self.membership + [c for outcome in self.outcomes for c in outcome.columns]
 
     @property
     def origins(self) -> Origins:

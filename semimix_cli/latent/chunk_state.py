@@ -4,8 +4,6 @@ A mixture's information is the posterior mean of the complete-data information l
 posterior variance of the complete-data score.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import combinations_with_replacement

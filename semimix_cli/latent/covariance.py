@@ -4,8 +4,6 @@ They are L x, with L lower triangular and x standard normal, so that the likelih
 where a variance is zero. Those of Gaussian markers come last.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import combinations

@@ -1,7 +1,5 @@
 """Normal random effects within classes, with one covariance matrix for all the classes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from semimix_cli.arrays import Floats

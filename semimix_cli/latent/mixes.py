@@ -3,8 +3,6 @@
 Shapes use S for states, K for classes, n for subjects and R for the ways.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from functools import cached_property
 

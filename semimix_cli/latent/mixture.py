@@ -1,7 +1,5 @@
 """The one mixture that composes the outcomes, with its step baseline if it has one."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property

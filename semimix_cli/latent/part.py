@@ -3,8 +3,6 @@
 Shapes use S for latent states, n for subjects and R for ways of mixing the states.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 

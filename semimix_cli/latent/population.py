@@ -1,7 +1,5 @@
 """The distribution that given parameter values define, for any subjects' covariates."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -5,8 +5,6 @@ gives the next nodes. That is Newton's method with no derivatives, so it serves 
 posterior that needs many nodes is far from normal, and is then matched in mean and covariance.
 """
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np

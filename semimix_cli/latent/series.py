@@ -1,7 +1,5 @@
 """What an outcome measures over the visits: the trait, or a marker. Survival may depend on it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the commands need of an outcome, beyond what its likelihood does."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Self, cast

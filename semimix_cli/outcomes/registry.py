@@ -1,7 +1,5 @@
 """The outcomes that there are, and the models that they make."""
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import chain
 from typing import Any, Literal

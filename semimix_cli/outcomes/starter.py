@@ -1,7 +1,5 @@
 """A commented spec drafted from the user's files. What cannot be known is left as a TODO."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Everything that `check` shows of the data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import groupby
 

@@ -1,7 +1,5 @@
 """Everything that `fit` shows of a result."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 

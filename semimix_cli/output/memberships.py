@@ -1,7 +1,5 @@
 """Each subject's class probabilities, and how well they separate the classes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

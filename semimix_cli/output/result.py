@@ -1,7 +1,5 @@
 """The fit file. `None` is a value that is infinite, not defined or not asked for."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 from semimix_cli import __version__

@@ -1,7 +1,5 @@
 """`--jobs N`: this process and N - 1 of joblib's worker processes."""
 
-from __future__ import annotations
-
 import os
 import queue
 import signal

@@ -1,7 +1,5 @@
 """From estimates and standard errors to intervals, flags and the warnings that explain them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """The visits that a dynamic prediction may use: those made by the time that it starts from."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Flags

@@ -1,7 +1,5 @@
 """What `predict` was asked, checked against the model that is to answer."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path

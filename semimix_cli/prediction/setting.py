@@ -1,7 +1,5 @@
 """A saved fit beside the new subjects that it is to predict for."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What the predictions of all the outcomes at visits share: where, and given what."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

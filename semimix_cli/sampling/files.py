@@ -1,7 +1,5 @@
 """The tables of one draw and a spec that fits them, filled in together so that they agree."""
 
-from __future__ import annotations
-
 from itertools import chain
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Who takes part in a study, and when they are seen: what its model does not describe."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 
 import numpy as np

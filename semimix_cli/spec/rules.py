@@ -1,7 +1,5 @@
 """Which keys go together. A combination that is not supported is refused by name."""
 
-from __future__ import annotations
-
 from semimix_cli.spec.faults import filter_faults, refused, repeated, required, term_faults, within
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec

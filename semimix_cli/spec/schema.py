@@ -1,7 +1,5 @@
 """The keys that every spec has. Which of them go together is settled in `rules`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import chain
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar

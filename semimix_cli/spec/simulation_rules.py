@@ -1,7 +1,5 @@
 """What the `simulate` section must state for the model beside it, and what it may not."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 from semimix_cli.spec.schema import Spec

@@ -1,7 +1,5 @@
 """The class probabilities and random effects of the subjects that were fitted."""
 
-from __future__ import annotations
-
 from typing import Any, cast
 
 import numpy as np

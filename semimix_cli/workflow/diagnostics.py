@@ -1,7 +1,5 @@
 """Diagnose a fit, and list its scores and its least favourable direction."""
 
-from __future__ import annotations
-
 from typing import Any, get_args
 
 import numpy as np

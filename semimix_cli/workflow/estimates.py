@@ -1,7 +1,5 @@
 """A fit's parameters and ratios as the result shows them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """Fit a spec, or take a saved fit up again."""
 
-from __future__ import annotations
-
 import operator
 from contextlib import suppress
 from dataclasses import replace

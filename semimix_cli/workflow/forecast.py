@@ -1,7 +1,5 @@
 """Answer a question from a fit's result alone."""
 
-from __future__ import annotations
-
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.data.clocks import UNIT_IN_DOUBT
 from semimix_cli.data.loading import load_new_data

@@ -1,7 +1,5 @@
 """A fit file with a key removed is refused: its default would quietly mean something else."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Put a fit's report together. A section is there when the model has the part that it shows."""
 
-from __future__ import annotations
-
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """When standard errors and likelihood ratios must be robust."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

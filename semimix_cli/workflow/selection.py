@@ -1,7 +1,5 @@
 """Compare numbers of classes, by information criteria and by the parametric bootstrap."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast

@@ -1,7 +1,5 @@
 """One draw as files: its tables, a spec that fits them, and the true values."""
 
-from __future__ import annotations
-
 import tempfile
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Draw many data sets, fit each as a user would, and judge its intervals against the truth."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from semimix_cli.checks.examined import Examined

@@ -1,7 +1,5 @@
 """From a maximum to its result: checks, standard errors and Wald intervals."""
 
-from __future__ import annotations
-
 import platform
 
 import numpy as np

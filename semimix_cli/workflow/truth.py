@@ -1,7 +1,5 @@
 """The true model that data are drawn from: stated in a spec, or fitted."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import ChainMap
 from collections.abc import Sequence

@@ -98,3 +98,9 @@ def test_init_drafts_a_marker_and_check_describes_it():
     )
     [albumin] = printed_json("check draft.yaml")["measurements"]
     assert (albumin["n"], albumin["maximum"]) == (len(visits), visits.albumin.max())
+
+
+@pytest.mark.parametrize("setting", ["items.by_item={q1: [age]}", "items.covariates=[arm]"])
+def test_a_fit_opens_whose_number_is_only_an_items_own_or_a_slope(setting):
+    semimix(f"fit {SPEC} --set '{setting}' --set survival.covariates=arm -o own.json")
+    assert printed_json("ci own.json --param delta0")["parameters"]["delta0"]["lr_ci"]

@@ -1,7 +1,5 @@
 """Whether each item follows its scale, and whether answers are independent within a class."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The answers as a factor of the mixture: a part for each group of items."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

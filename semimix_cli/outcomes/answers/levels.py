@@ -3,8 +3,6 @@
 Shapes use L for levels, J for items, K for states and G for patterns of covariates.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cached_property
 

@@ -4,8 +4,6 @@ A look-up is one of a visit's tables at the trait of one state, with a sign. Bet
 the grid a table is a parabola through the nearest three, whose error averages zero.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 from typing import Any

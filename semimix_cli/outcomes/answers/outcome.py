@@ -1,7 +1,5 @@
 """Ordinal answers as an outcome."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The model of the answers without its data, and its parameters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -60,10 +58,12 @@ class ItemsPlan(OutcomePlan):
     def measures(self) -> list[Series]:
         return [self.trait]
 
+    @property
+    def columns(self) -> list[Covariate]:
+        return list(chain(super().columns, *self.by_item.values()))
+
     def columns_of(self, items: Visits) -> Design:
-        """Those that the model uses."""
-        covariates = chain(self.covariates, self.slopes or [], *self.by_item.values())
-        names, columns = tuple(dict.fromkeys(c.name for c in covariates)), items.columns
+        names, columns = tuple(dict.fromkeys(c.name for c in self.columns)), items.columns
         if names == columns.names:
             return columns
         return Design(names, columns.values[[columns.names.index(name) for name in names]])

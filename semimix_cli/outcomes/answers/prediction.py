@@ -1,7 +1,5 @@
 """The probability of each answer at the visits of new subjects."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, product

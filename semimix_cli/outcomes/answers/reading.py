@@ -1,7 +1,5 @@
 """Reading a table's cells as the levels of their items."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 import numpy as np

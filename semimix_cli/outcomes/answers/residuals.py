@@ -1,7 +1,5 @@
 """Answers beside their expectations in each class. An answer counts as its level's number."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The `items` section of a spec, and which of its keys go together."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator

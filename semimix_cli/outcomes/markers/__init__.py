@@ -1,3 +1,2 @@
 """Markers: numbers measured at visits, such as laboratory values, scores and counts."""
 
-from __future__ import annotations

@@ -4,8 +4,6 @@ A function of the errors with mean zero keeps that mean when it is averaged over
 posterior, so each test is of such an average.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 

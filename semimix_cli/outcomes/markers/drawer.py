@@ -1,7 +1,5 @@
 """Draw the markers at the visits that a scheme supplies."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

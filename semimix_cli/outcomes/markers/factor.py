@@ -1,7 +1,5 @@
 """The markers as a factor of the mixture."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from semimix_cli.arrays import Floats, Integers

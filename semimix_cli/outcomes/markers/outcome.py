@@ -1,7 +1,5 @@
 """Markers as an outcome."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 

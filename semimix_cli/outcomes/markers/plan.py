@@ -1,7 +1,5 @@
 """The model of the markers without their data, and its parameters."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
 from typing import Any, Self

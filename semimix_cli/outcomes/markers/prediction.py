@@ -1,7 +1,5 @@
 """A marker's expected value at the visits of new subjects."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from itertools import product

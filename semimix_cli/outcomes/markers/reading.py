@@ -1,7 +1,5 @@
 """Reading a table's cells as the values of their markers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The `markers` section of a spec, and which of its keys go together."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
@@ -118,6 +116,8 @@ class MarkersSpec(VisitsSection):
         others = (name for each in spec.visits if each is not self for name in each.all_items)
         if twice := [name for name in (spec.id, self.time, *others) if name in self.columns]:
             yield "columns", f"names {listed(map(str, twice))}, which has another role. Remove it."
+        if self.covariates and all(own.covariates is not None for own in self.columns.values()):
+            yield "covariates", "is not used, as every marker has its own. Remove it."
         if self.transform != "none" and all(marker.family != GAUSSIAN for marker in self.each):
             yield "transform", "is only for Gaussian markers. Remove it."
         for marker, own in zip(self.each, self.columns.values(), strict=True):

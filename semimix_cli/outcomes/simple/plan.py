@@ -1,7 +1,5 @@
 """A simple outcome's model without its data, and its parameters."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 

@@ -1,7 +1,5 @@
 """The parameters that join one cause's hazard to what the visits measure."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from typing import Any

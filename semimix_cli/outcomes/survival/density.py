@@ -5,8 +5,6 @@ is grouped also loses the link's `period` term, which involves the baseline at t
 The log of the baseline's rise at an event is left to the baseline.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 from itertools import combinations
 

@@ -1,7 +1,5 @@
 """Right-censored follow-up as a factor of the mixture, on either kind of baseline."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from copy import copy
 from dataclasses import replace

@@ -4,8 +4,6 @@ Where the answers say next to nothing of a random effect, its association can gr
 effect then becomes a frailty that nothing measures, and every hazard ratio drifts with it.
 """
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 from typing import TypeVar, cast

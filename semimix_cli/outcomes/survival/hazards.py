@@ -1,7 +1,5 @@
 """The hazards that a population's parameters and baseline give any subjects."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The parameters of survival: their names, their constraints, and the blocks they feed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

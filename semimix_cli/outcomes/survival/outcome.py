@@ -1,7 +1,5 @@
 """Survival as an outcome: where each of its jobs is done."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """The survival model without its data."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import numpy as np

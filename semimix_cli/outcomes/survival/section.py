@@ -1,7 +1,5 @@
 """The `survival` section of a spec, and which of its keys go together."""
 
-from __future__ import annotations
-
 from itertools import chain
 from typing import Literal
 

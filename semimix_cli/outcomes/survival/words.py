@@ -1,7 +1,5 @@
 """What is said of a survival model in words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from semimix_cli.outcomes.survival.plan import SurvivalPlan

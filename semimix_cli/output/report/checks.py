@@ -1,7 +1,5 @@
 """What the residual checks found, and how a reader should take it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 

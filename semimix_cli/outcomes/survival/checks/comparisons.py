@@ -1,7 +1,5 @@
 """Figures of observed against fitted survival, within groups of subjects."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -4,8 +4,6 @@ A residual is the score for raising one row's baseline jumps within one period. 
 proportional hazards it is the martingale residual there, weighted by the class probabilities.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 

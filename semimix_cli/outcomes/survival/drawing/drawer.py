@@ -1,7 +1,5 @@
 """Draw event times and causes, given that no event came before entry."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

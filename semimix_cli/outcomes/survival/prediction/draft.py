@@ -1,7 +1,5 @@
 """Predictions of survival, cumulative incidence and class."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -3,8 +3,6 @@
 Shapes use C for causes, K for classes, S for strata, m for the times and n for subjects.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

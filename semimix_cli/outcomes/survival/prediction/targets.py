@@ -1,7 +1,5 @@
 """Survival, cumulative incidence and class probabilities, with their standard errors."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 

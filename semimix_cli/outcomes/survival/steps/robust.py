@@ -4,8 +4,6 @@ A unit's influence on the baseline is regressed on its influence on the paramete
 the baseline's sensitivity; what is left is uncorrelated with the parameters, and is kept at knots.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
