@@ -91,6 +91,10 @@ def with_scaling(fit: Fit, never_below_one: bool, by_student: bool) -> Fit:
     dataset, found = fit.likelihood.dataset, fit.identification
     root = found.axes / np.sqrt(found.curvatures)
     ratios = root.T @ _efficient_products(fit) @ root
+    if never_below_one and fit.likelihood.space.folds:
+        # The fit has shrunk the scores, and with random effects it has many parameters to do it.
+        n_units = dataset.copies.sum() if dataset.unit is None else dataset.unit.max() + 1
+        ratios *= n_units / max(n_units - len(ratios), n_units / 2)
     typical = max(float(np.trace(ratios)) / max(len(ratios), 1), weights_ratio(dataset))
     floor = 1.0 if never_below_one and dataset.sampling_weights is None else 1e-6 * typical
     count = 0 if dataset.cluster is None else len(np.unique(dataset.cluster))

@@ -1,2 +1,1 @@
 """Markers: numbers measured at visits, such as laboratory values, scores and counts."""
-
