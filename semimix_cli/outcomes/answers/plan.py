@@ -51,7 +51,6 @@ class ItemsPlan(OutcomePlan):
 
     @property
     def trait(self) -> Series:
-
         return Series(name=TRAIT, section=self.name, covariates=self.covariates, slopes=self.slopes)
 
     @property

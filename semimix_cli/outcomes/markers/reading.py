@@ -71,7 +71,6 @@ def read(section: MarkersSpec, reading: Reading) -> Markers:
 
 
 def _candidates(draft: SpecDraft) -> list[Column]:
-
     rest = draft.rest(draft.visits or draft.subjects)
     time = rest.find(*VISIT_NAMES)
     numbers = (column for column in rest.columns if column.kind == "numbers" and column is not time)
