@@ -1,5 +1,7 @@
 """Sizes past which a spec or its data are refused at once. All lie well above real use."""
 
+from __future__ import annotations
+
 SPEC_BYTES = 1_000_000
 SPEC_DEPTH = 12
 CLASSES = 20
@@ -12,6 +14,7 @@ ITEM_LEVELS = 101
 STARTS = 10_000
 SIMULATED_SUBJECTS = 20_000_000
 RESAMPLES = 1_000_000
+SPLINE_DF = 20
 CATEGORIES = 200  # of one covariate
 COEFFICIENTS = 1_000  # of one list of covariates, counting each class and cause
 DESIGN_CELLS = 500_000_000  # rows times coded columns

@@ -1,5 +1,7 @@
 """Subjects and their visits before any covariate is coded, as they are read or drawn."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -56,7 +58,7 @@ class Cohort:
         }
         fixed = code_design(columns, section.covariates, self.coding, n, section.by_class)
         # So that visits can be grouped by an arm that is only in an interaction.
-        parts = [Term(c) for c in columns if c not in (*section.terms, section.time_name)]
+        parts = [Term.of_column(c) for c in columns if c not in (*section.terms, section.time_name)]
         return {"covariates": fixed, **others, "parts": code_design(columns, parts, self.coding, n)}
 
     def course(self, section: VisitsSection, origins: Floats) -> Course:

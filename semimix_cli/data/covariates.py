@@ -1,5 +1,7 @@
 """Reading a covariate as numbers or as categories. One stray word never makes it the latter."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from semimix_cli import limits
@@ -11,7 +13,9 @@ from semimix_cli.data.suspects import doubt_codes, warn_of_words
 from semimix_cli.data.table import Table
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.design import Coding
+from semimix_cli.terms.functions import DOMAINS
 from semimix_cli.terms.labels import MISSING, Labels
+from semimix_cli.terms.term import columns_in, functions_in
 from semimix_cli.words import listed, quoted, tidy
 
 Variable = Floats | Labels
@@ -28,7 +32,7 @@ def read_covariate(table: Table, column: str, spec: Spec, coding: Coding | None)
     """With the `coding` of a fit, the column must be what it was then."""
     if coding is not None and column in coding.categories:
         return read_levels(table, column, coding.categories[column], "The fit saw no other.")
-    if coding is not None or column in spec.smooth_terms:
+    if coding is not None or column in columns_in(spec.smooth_terms):
         return _measured(table, column, spec, read_numbers(table, column, infinite=True))
     if options := spec.categorical.get(column):
         if options.levels is None:
@@ -53,6 +57,12 @@ def _measured(table: Table, column: str, spec: Spec, values: Floats) -> Floats:
     # A late visit, as in week 99, is no code.
     if column not in (*spec.numeric, *(section.time_name for section in spec.visits)):
         doubt_codes(table, column, values)
+    for factor in functions_in(spec.terms):
+        if factor.column == column and factor.function in DOMAINS:
+            is_outside, lack = DOMAINS[factor.function]
+            table.refuse(
+                column, is_outside(values), f"{lack}. Correct it, or replace {factor.name}."
+            )
     return finite(table, column, values)
 
 

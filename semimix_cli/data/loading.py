@@ -1,5 +1,7 @@
 """From a spec and its files to the arrays that a model is fitted to."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
@@ -23,7 +25,7 @@ from semimix_cli.data.subjects import find_subjects
 from semimix_cli.data.suspects import check_lone_levels, check_unused_categorical
 from semimix_cli.errors import InputError
 from semimix_cli.spec.schema import Spec
-from semimix_cli.terms.design import Coding
+from semimix_cli.terms.design import Coding, knots_for
 from semimix_cli.terms.labels import in_order
 
 
@@ -123,12 +125,14 @@ def _cohort(reading: Reading, rows: Rows, n_rows: int, coding: Coding | None) ->
             for name, column in reading.visit_columns[visits.name].items()
             if len(visits.subject)
         }
+        only_of_visits = {name: c for name, c in of_visits.items() if name not in columns}
         coding = Coding(
             categories=choose_categories(of_visits | columns, spec.categorical),
             strata=in_order(strata.used()) if strata else [],
+            knots=knots_for(spec.terms, only_of_visits) | knots_for(spec.terms, columns, frequency),
             interactions="margins",
         )
-        only_of_visits = {name: c for name, c in of_visits.items() if name not in columns}
+
         check_lone_levels(spec, only_of_visits, coding, None, log)
         check_lone_levels(spec, columns, coding, frequency, log)
         log.stop_if_problems()

@@ -42,6 +42,7 @@ class Quantity:
     testable: bool = True  # zero is an ordinary value, so that a p-value means something
     labelled: bool = False  # its meaning depends on how the classes are numbered
     ratio: str | None = None  # what its exponential is called
+    term: str = ""  # of the spec, if it is a coefficient of one
     subject: str = ""  # of an effect that is no ratio: what it shifts
     lower: float = -math.inf  # on the working scale
     upper: float = math.inf

@@ -1,5 +1,7 @@
 """The running list of a model's coordinates, reported names and bounds while it is laid out."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -78,7 +80,7 @@ class SpaceBuilder:
     ) -> int:
         """A coordinate that is reported in the covariate's own units."""
         index = self.coordinate(name)
-        self.report(name, {index: unit / covariate.spread}, **traits)
+        self.report(name, {index: unit / covariate.spread}, term=covariate.term, **traits)
         return index
 
     def coefficients(

@@ -1,8 +1,11 @@
 """Reading a saved fit, and choosing the file that a fit is saved in by default."""
 
+from __future__ import annotations
+
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -10,6 +13,7 @@ from semimix_cli.errors import InputError
 from semimix_cli.output.files import same_file
 from semimix_cli.output.result import SCHEMA_VERSION, FitResult, Origin
 from semimix_cli.records import Record
+from semimix_cli.terms.term import Term
 
 SUFFIX = ".fit.json"
 STDIN = "-"
@@ -36,7 +40,17 @@ def parse_fit(content: bytes, name: str) -> FitResult:
             f"{name} is damaged or is not a fit ({cause}). Run `semimix fit` again."
         ) from None
     _check_version(result.schema_version, name)
+    if "knots" not in result.data.coding.model_fields_set:
+        _quote_columns(result.spec)
     return result
+
+
+def _quote_columns(spec: dict[str, Any]) -> None:
+    """Before terms had functions, `log(x)` was the name of a column."""
+    for section in (keys for keys in spec.values() if isinstance(keys, dict)):
+        for key in ("covariates", "by_class", "smooth"):
+            if isinstance(terms := section.get(key), list):
+                section[key] = [str(Term.of_column(str(term))) for term in terms]
 
 
 def _check_version(version: int, name: str) -> None:

@@ -1,5 +1,7 @@
 """The scheme that a spec's `simulate` section states."""
 
+from __future__ import annotations
+
 from itertools import product
 
 import numpy as np
@@ -17,10 +19,12 @@ from semimix_cli.spec.simulation import (
     SimulateSpec,
     VisitsSpec,
 )
-from semimix_cli.terms.design import Coding
+from semimix_cli.terms.design import Coding, knots_for
 from semimix_cli.terms.labels import Labels, in_order
 from semimix_cli.terms.term import columns_in
 from semimix_cli.words import tidy
+
+_FOR_KNOTS = 2000  # values of each covariate, from which a spline's knots are taken
 
 
 def draw_numbers(stated: DistributionSpec, size: int, random: Random) -> Floats:
@@ -62,8 +66,15 @@ class StatedScheme(Scheme):
             elif levels := _names(stated.covariates[name]):
                 possible[name] = Labels(np.arange(len(levels)), levels)
         categories = choose_categories(possible, spec.categorical)
+        random = np.random.default_rng(0)
+        typical = {
+            name: _column(own, _FOR_KNOTS, random) for name, own in stated.covariates.items()
+        }
         self.coding = Coding(
-            categories=categories, strata=in_order(self._combinations), interactions="margins"
+            categories=categories,
+            strata=in_order(self._combinations),
+            knots=knots_for(spec.terms, typical | possible),
+            interactions="margins",
         )
 
     def cohort(self, n: int, random: Random) -> Cohort:

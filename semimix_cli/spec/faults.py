@@ -1,5 +1,7 @@
 """The kinds of rule that the sections of a spec share."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable
 
@@ -7,7 +9,7 @@ from semimix_cli import limits
 from semimix_cli.spec.outcome import RandomTerms, slope_terms
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults, Section
-from semimix_cli.terms.term import Term, columns_in
+from semimix_cli.terms.term import Term, columns_in, functions_in
 from semimix_cli.words import fold, listed, quoted
 
 
@@ -49,12 +51,27 @@ def event_coding(events: list[str] | None, key: str, others: list[str] | None) -
 
 
 def term_faults(spec: Spec, terms: list[Term], by_class: list[Term]) -> Faults:
-    yield from repeated("covariates", (":".join(sorted(term.columns)) for term in terms))
+    yield from repeated("covariates", (":".join(sorted(term.split(":"))) for term in terms))
     yield from repeated("by_class", by_class)
     if len(terms) > limits.COEFFICIENTS:
         yield "covariates", f"has {len(terms)} terms. The limit is {limits.COEFFICIENTS}."
     if unfinished := [term for term in terms if "" in term.columns]:
         yield "covariates", f"has {listed(unfinished)}. Write an interaction as a:b."
+    for term in terms:
+        if term.startswith("spline(") and term.count("(") > term.count(")"):
+            yield (
+                "covariates",
+                f'has {quoted(term)}. Put a spline in quotes, as in "spline(age, 3)".',
+            )
+    for factor in functions_in(terms):
+        if factor.function == "spline" and not 2 <= factor.df <= limits.SPLINE_DF:
+            yield (
+                "covariates",
+                (
+                    f"has {factor.name}. Give it from 2 to {limits.SPLINE_DF} degrees of freedom, as in "
+                    "spline(age, 3)."
+                ),
+            )
     if spec.id in columns_in(terms):
         yield "covariates", f"names the id column {quoted(spec.id)}. Remove it."
     if by_class and spec.classes == 1:

@@ -1,10 +1,13 @@
 """Which keys go together. A combination that is not supported is refused by name."""
 
+from __future__ import annotations
+
 from semimix_cli.spec.faults import filter_faults, refused, repeated, required, term_faults, within
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults
 from semimix_cli.spec.simulation_rules import broken_simulation_rules
+from semimix_cli.terms.term import columns_in, functions_in
 from semimix_cli.words import listed, quoted, tidy
 
 
@@ -50,8 +53,10 @@ def _covariates(spec: Spec) -> Faults:
     yield from within("membership", term_faults(spec, spec.membership_terms, []))
     for column, options in spec.categorical.items():
         key = f"categorical.{column}"
-        if column in spec.smooth_terms:
+        if column in columns_in(spec.smooth_terms):
             yield key, "is a smooth term, which must be numeric. Remove it from one of them."
+        for factor in (f for f in functions_in(spec.terms) if f.column == column):
+            yield key, f"cannot be categorical, since {factor.name} needs numbers. Remove one."
         yield from repeated(f"{key}.levels", map(tidy, options.levels or []))
     if both := [column for column in spec.numeric if column in spec.categorical]:
         yield "numeric", f"names {listed(both)}, which is also categorical. Keep it in one."

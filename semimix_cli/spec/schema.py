@@ -1,5 +1,7 @@
 """The keys that every spec has. Which of them go together is settled in `rules`."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from itertools import chain
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
@@ -153,7 +155,9 @@ class Spec(Section):
         if self.follow_up and self.follow_up.follows_visits:
             for section in self.visits:
                 columns = columns_in(chain(*section.moving_terms))
-                terms += [Term(column) for column in columns if column != section.time_name]
+                terms += [
+                    Term.of_column(column) for column in columns if column != section.time_name
+                ]
 
         return terms
 

@@ -1,5 +1,7 @@
 """The centre, the spread and the origin by which a model sees each coded column."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 
@@ -8,7 +10,6 @@ import numpy as np
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.records import Record
 from semimix_cli.terms.design import Design
-from semimix_cli.terms.term import Term
 from semimix_cli.words import in_prose
 
 _SAMPLED = 1000
@@ -29,6 +30,7 @@ class Covariate(Record):
     by_class: bool = False
     wild_value: float | None = None  # one so far from the rest that it may be a code or a slip
     origin: float = 0.0  # where classes are compared, and the baseline is given
+    term: str = ""  # of the spec, which may give several columns
 
 
 def standardised(
@@ -55,10 +57,10 @@ def choose_origins(designs: Iterable[Design]) -> Origins:
     """Zero, or where that lies far outside the data a round number near the median."""
     origins: Origins = {}
     for design in designs:
-        for name in sorted(map(Term, design.by_class), key=lambda name: len(name.columns)):
-            if name.is_interaction and set(name.columns) <= set(design.names):
+        for name in sorted(design.by_class, key=lambda name: name.count(":")):
+            if ":" in name and set(factors := name.split(":")) <= set(design.names):
                 # Any other value would describe a subject who cannot exist.
-                origins[name] = math.prod(origins.get(factor, 0.0) for factor in name.columns)
+                origins[name] = math.prod(origins.get(factor, 0.0) for factor in factors)
                 continue
             median, typical = _median_and_distance(design.values[design.names.index(name)])
             if abs(median) > _FAR * typical > 0:
@@ -95,13 +97,28 @@ def plan_covariates(
     design: Design, origins: Origins, has_free_offsets: bool = False
 ) -> list[Covariate]:
     own = {name: origins.get(name, 0.0) for name in design.by_class}
-    return [
+    covariates = [
         _covariate(name, column, name in own, own.get(name, 0.0), has_free_offsets)
         for name, column in zip(design.names, design.values, strict=True)
     ]
+    for covariate, term in zip(covariates, design.terms or design.names, strict=True):
+        covariate.term = term
+    return covariates
 
 
 def in_words(covariates: list[Covariate]) -> str:
-    own = [covariate.name for covariate in covariates if covariate.by_class]
+    def names(chosen: Iterable[Covariate]) -> list[str]:
+        """A spline's columns mean nothing apart."""
+        return list(dict.fromkeys(c.term if "spline(" in c.term else c.name for c in chosen))
+
+    own = names(covariate for covariate in covariates if covariate.by_class)
     each = f" (with a coefficient per class for {in_prose(own)})" if own else ""
-    return in_prose([covariate.name for covariate in covariates]) + each
+    return in_prose(names(covariates)) + each
+
+
+def whole_terms(covariates: list[Covariate]) -> dict[str, list[int]]:
+    """The places of the columns of each term that has several."""
+    places: dict[str, list[int]] = {}
+    for place, covariate in enumerate(covariates):
+        places.setdefault(covariate.term, []).append(place)
+    return {term: own for term, own in places.items() if term and len(own) > 1}

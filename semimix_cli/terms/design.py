@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
@@ -15,13 +15,15 @@ from semimix_cli import limits
 from semimix_cli.arrays import Floats, Rows, taken
 from semimix_cli.errors import InputError
 from semimix_cli.records import Record
+from semimix_cli.terms.functions import applied, choose_knots
 from semimix_cli.terms.labels import UNKNOWN, Labels, as_labels
-from semimix_cli.terms.term import Term, columns_in
+from semimix_cli.terms.term import Factor, Term, columns_in, functions_in
 from semimix_cli.words import listed, quoted
 
 Columns = Mapping[str, np.ndarray | Labels]
-# By term, each of its columns with the levels that get an indicator. None stands for a number.
-_Levels = dict[str, list[tuple[str, Sequence[int | None]]]]
+# By term, each factor with the levels that get an indicator, or a spline's columns. None stands
+# for a number.
+_Levels = dict[Term, list[tuple[Factor, Sequence[int | None]]]]
 
 
 class Coding(Record):
@@ -29,6 +31,7 @@ class Coding(Record):
 
     categories: dict[str, list[str]] = {}  # each categorical column's levels, reference first
     strata: list[str] = []
+    knots: dict[str, list[float]] = {}  # of each spline
     # `margins` is R's rule. With `contrasts` a factor always leaves its reference out.
     interactions: Literal["margins", "contrasts"] = "contrasts"
 
@@ -40,6 +43,7 @@ class Design:
     names: tuple[str, ...]
     values: Floats  # (n_columns, n_rows), C order
     by_class: frozenset[str] = frozenset()  # the names with a coefficient per class
+    terms: tuple[str, ...] = ()  # that each column came from, where it was coded from terms
 
     @staticmethod
     def empty(n_rows: int) -> Design:
@@ -79,15 +83,17 @@ def _levels_in_terms(terms: Sequence[Term], coding: Coding, strata: Sequence[str
     earlier, levels = [set(), set(strata)], {}
     factors = {*coding.categories, *strata}
     for term in sorted(terms, key=lambda term: len(term.columns)):
-        names = term.columns
-        own: dict[str, Sequence[int | None]] = {name: [None] for name in names}
+        names = [factor.name for factor in term.factors]
+        own: dict[str, Sequence[int | None]] = {
+            factor.name: range(1, factor.df + 1) or [None] for factor in term.factors
+        }
         for name in set(names) & set(coding.categories):
             rest = set(names) - {name}
             is_covered = any(rest <= other and other - rest <= factors for other in earlier)
             first = int(is_covered or coding.interactions == "contrasts")
             own[name] = range(first, len(coding.categories[name]))
         earlier.append(set(names))
-        levels[term] = [(name, own[name]) for name in names]
+        levels[term] = [(factor, own[factor.name]) for factor in term.factors]
     return {term: levels[term] for term in terms}
 
 
@@ -107,15 +113,26 @@ def code_design(
         for name in set(columns_in(terms)) & set(coding.categories)
     }
 
+    functions = {
+        factor: applied(factor, np.asarray(columns[factor.column]), coding.knots)
+        for factor in functions_in(terms)
+    }
     coded = []
     for term, factors in levels.items():
-        rows = list(product(*([(name, level) for level in own] for name, own in factors)))
+        rows = list(product(*([(factor, level) for level in own] for factor, own in factors)))
         # Every cell of a table would add up to the intercept. R too drops the last.
         is_table = all(own[0] == 0 for _, own in factors)
         coded += [(term, row) for row in (rows[:-1] if is_table else rows)]
 
-    def label(name: str, level: int | None) -> str:
-        return name if level is None else f"{name}.{coding.categories[name][level]}"
+    def label(factor: Factor, level: int | None) -> str:
+        if level is None:
+            return factor.name
+        return f"{factor.name}.{level if factor.df else coding.categories[factor.name][level]}"
+
+    def column(factor: Factor, level: int | None) -> np.ndarray:
+        if factor.function:
+            return functions[factor][(level or 1) - 1]
+        return np.asarray(columns[factor.name]) if level is None else codes[factor.name] == level
 
     names = tuple(":".join(label(*factor) for factor in row) for _, row in coded)
     if clashes := [name for name, count in Counter(names).items() if count > 1]:
@@ -124,15 +141,12 @@ def code_design(
         )
     values = np.empty((len(coded), n_rows))
     for target, (_, row) in zip(values, coded, strict=True):
-        first, *rest = (
-            np.asarray(columns[name]) if level is None else codes[name] == level
-            for name, level in row
-        )
+        first, *rest = (column(*factor) for factor in row)
         target[:] = first
         for factor in rest:
             target *= factor
     varying = (name for name, (term, _) in zip(names, coded, strict=True) if term in by_class)
-    return Design(names, values, frozenset(varying))
+    return Design(names, values, frozenset(varying), tuple(str(term) for term, _ in coded))
 
 
 def _level_codes(name: str, column: np.ndarray | Labels, levels: list[str]) -> np.ndarray:
@@ -156,3 +170,18 @@ def _check_size(levels: _Levels, n_rows: int) -> None:
             f"of them from {quoted(widest)}. The limits are {limits.COEFFICIENTS:,} columns and "
             f"{limits.DESIGN_CELLS:,} cells. Merge levels, or use the column as strata."
         )
+
+
+def knots_for(
+    terms: Iterable[Term], columns: Columns, frequency: Floats | None = None
+) -> dict[str, list[float]]:
+    """Of the splines whose columns are among these."""
+    factors = [factor for factor in functions_in(terms) if factor.column in columns]
+    for factor in factors:
+        if isinstance(columns[factor.column], Labels):
+            raise InputError(
+                f"{factor.name} needs numbers, but {quoted(factor.column)} holds categories."
+            )
+    return {
+        f.name: choose_knots(f, np.asarray(columns[f.column]), frequency) for f in factors if f.df
+    }

@@ -1,5 +1,7 @@
 """Natural cubic splines, given by their values at the knots, with a curvature penalty."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, sums_by
@@ -45,14 +47,18 @@ def _unit(knots: Floats) -> Floats:
     return (knots - knots[0]) / (knots[-1] - knots[0])
 
 
-def smooth_columns(plan: SmoothPlan, x: Floats) -> Floats:
-    """The basis at `x`: (n_knots - 1, n). All but the first have a ridge penalty."""
-    knots, transform = np.array(plan.knots), np.array(plan.transform)
-    stacked = np.concatenate([transform, _second_derivatives(_unit(knots))[0] @ transform])
+def natural_spline(knots: Floats, at_knots: Floats, x: Floats) -> Floats:
+    """At `x`, the curves that have these values (n_knots, n_curves)."""
+    stacked = np.concatenate([at_knots, _second_derivatives(_unit(knots))[0] @ at_knots])
     weights, places = _pieces(knots, x)
     sparse = np.zeros((len(stacked), len(x)))
     sparse.ravel()[places * len(x) + np.arange(len(x))] = weights
     return stacked.T @ sparse
+
+
+def smooth_columns(plan: SmoothPlan, x: Floats) -> Floats:
+    """The basis at `x`: (n_knots - 1, n). All but the first have a ridge penalty."""
+    return natural_spline(np.array(plan.knots), np.array(plan.transform), x)
 
 
 def plan_smooth(name: str, x: Floats) -> SmoothPlan:

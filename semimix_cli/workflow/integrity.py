@@ -1,5 +1,7 @@
 """A fit file with a key removed is refused: its default would quietly mean something else."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +12,7 @@ from semimix_cli.outcomes.outcome import outcomes_of
 from semimix_cli.output.result import FitResult
 from semimix_cli.records import absent_keys
 from semimix_cli.spec.schema import Spec
-from semimix_cli.terms.term import Term, columns_in
+from semimix_cli.terms.term import columns_in, functions_in
 
 # Earlier releases did not write these. Each one's default is what those fits meant.
 _LATER_KEYS = {
@@ -27,6 +29,9 @@ _LATER_KEYS = {
     "parameters.lr_scale",
     "baseline.at",
     "data.coding.interactions",
+    "data.coding.knots",
+    "blueprint.membership.term",
+    "blueprint.outcomes.covariates.term",
     "spec.numeric",
     "spec.simulate.round_to",
     "blueprint.membership.origin",
@@ -51,8 +56,12 @@ def _absent(result: FitResult, spec: Spec, saved: SavedModel) -> Iterator[str]:
     if "semimix" not in result.versions:
         yield "versions.semimix"
     # A column of numbers keeps its own name among the coded ones; categories do not.
-    coded = {part for c in saved.blueprint.covariates for part in Term(c.name).columns}
-    coded |= {*result.data.coding.categories, *spec.smooth_terms}
+    coded = {part for c in saved.blueprint.covariates for part in c.name.split(":")}
+    coded |= {*result.data.coding.categories, *columns_in(spec.smooth_terms)}
+    for factor in functions_in(spec.terms):
+        coded.add(factor.column)
+        if factor.df and factor.name not in result.data.coding.knots:
+            yield f"data.coding.knots.{factor.name}"
 
     yield from (f"data.coding.categories.{c}" for c in columns_in(spec.terms) if c not in coded)
 

@@ -1,5 +1,7 @@
 """From the parameter names that users type to a model's own."""
 
+from __future__ import annotations
+
 import difflib
 import math
 from collections.abc import Iterable, Mapping
@@ -7,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from semimix_cli.engine.space import Space
 from semimix_cli.engine.step import InfeasibleError, project
 from semimix_cli.errors import InputError
+from semimix_cli.terms.term import Term
 
 _MOST_LISTED = 30
 
@@ -23,11 +26,28 @@ def effects(space: Space) -> list[str]:
     return [name for name, quantity in space.quantities.items() if quantity.is_effect]
 
 
+def _of_term(text: str, space: Space) -> list[str]:
+    """The coefficients of a term, in every part or after a prefix, as in `beta.arm:sex`."""
+    ways = [
+        ("", text),
+        *((text[: dot + 1], text[dot + 1 :]) for dot, c in enumerate(text) if c == "."),
+    ]
+    return [
+        name
+        for name, quantity in space.quantities.items()
+        if any(
+            quantity.term == Term(term) != "" and name.startswith(prefix) for prefix, term in ways
+        )
+    ]
+
+
 def expand(names: Iterable[str], space: Space, where: str) -> list[str]:
-    """Full names, from full names, groups such as `delta1`, `effects` and `all`."""
+    """Full names, from full names, groups such as `delta1`, `effects` and `all`, and terms."""
     chosen, problems = [], []
     for name in names:
-        group = [known for known in space.quantities if known.startswith(name + ".")]
+        group = [known for known in space.quantities if known.startswith(name + ".")] or _of_term(
+            name, space
+        )
         if name in space.quantities:
             chosen.append(name)
         elif name in ("all", "effects"):

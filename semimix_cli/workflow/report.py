@@ -1,5 +1,7 @@
 """Put a fit's report together. A section is there when the model has the part that it shows."""
 
+from __future__ import annotations
+
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -32,6 +34,7 @@ from semimix_cli.workflow.fitted import Fitted
 from semimix_cli.workflow.intervals import at_the_maximum
 from semimix_cli.workflow.names import effects
 from semimix_cli.workflow.profiles import profile_curve
+from semimix_cli.workflow.spline_curves import spline_curves
 
 _LARGE = 20_000  # rows, beyond which profiles are both costly and close to their parabolas
 
@@ -115,6 +118,8 @@ def _estimates(fitted: Fitted) -> Iterator[Block]:
 
 
 def _smooths(fitted: Fitted) -> Iterator[Block]:
+    if curves := spline_curves(fitted):
+        yield estimates.spline_figure(curves, fitted.result.level)
     if fitted.result.smooths:
         yield estimates.smooth_figure(fitted.result.smooths, fitted.result.level)
         yield from fit_tables.smooth_tables(fitted.result)

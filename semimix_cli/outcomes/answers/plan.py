@@ -1,5 +1,7 @@
 """The model of the answers without its data, and its parameters."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -209,8 +211,8 @@ def _levels(
 def _uncentred(design: Design) -> list[Covariate]:
     """So that an item's b stays its location where these covariates are zero."""
     return [
-        Covariate(name=name, centre=0.0, spread=float(np.abs(column).max()) or 1.0)
-        for name, column in zip(design.names, design.values, strict=True)
+        Covariate(name=name, centre=0.0, spread=float(np.abs(column).max()) or 1.0, term=term)
+        for name, column, term in zip(design.names, design.values, design.terms, strict=True)
     ]
 
 

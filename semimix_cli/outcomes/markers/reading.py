@@ -1,6 +1,6 @@
 """Reading a table's cells as the values of their markers."""
 
-from collections.abc import Callable
+from __future__ import annotations
 
 import numpy as np
 
@@ -17,16 +17,13 @@ from semimix_cli.data.visits import read_visits
 from semimix_cli.families import family_named
 from semimix_cli.outcomes.markers.data import Markers
 from semimix_cli.outcomes.markers.section import GAUSSIAN, Marker, MarkersSpec
+from semimix_cli.terms.functions import DOMAINS
 from semimix_cli.words import listed
 
 _A_LIMIT = (
     "is a limit of detection, which the model cannot take. Put a number in its place, such as half "
     "a lower limit: leaving such values out would bias the marker."
 )
-_DOMAINS: dict[str, tuple[Callable[[Floats], Flags], str]] = {
-    "log": (lambda values: values <= 0, "has no logarithm. Correct it, or use sqrt or spline."),
-    "sqrt": (lambda values: values < 0, "has no square root. Correct it, or use spline."),
-}
 
 
 def _checked(
@@ -46,9 +43,9 @@ def _checked(
     if family:
         advice = f"is not {family.values}, as a {marker.family} marker's values are. Correct it."
         table.refuse(column, ~(np.isnan(values) | family.allows(values)), advice)
-    if marker.transform in _DOMAINS:
-        is_outside, advice = _DOMAINS[marker.transform]
-        table.refuse(column, is_outside(values), advice)
+    if marker.transform in DOMAINS:
+        is_outside, lack = DOMAINS[marker.transform]
+        table.refuse(column, is_outside(values), f"{lack}. Correct it, or use another transform.")
     return values
 
 

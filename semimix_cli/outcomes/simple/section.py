@@ -1,12 +1,14 @@
 """The `response` section of a spec: a yes-or-no outcome."""
 
+from __future__ import annotations
+
 from typing import ClassVar
 
 from semimix_cli.spec.faults import event_coding, repeated, required, term_faults, within
 from semimix_cli.spec.outcome import OutcomeSection
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults, Name, Terms, Values, key
-from semimix_cli.terms.term import Term, columns_in
+from semimix_cli.terms.term import Term, columns_in, functions_in
 from semimix_cli.words import listed, quoted
 
 
@@ -49,7 +51,9 @@ class ResponseSpec(OutcomeSection):
         yield from required(self, ("smooth",), "for this model")
         yield from repeated("smooth", self.smooth)
         yield from event_coding(self.event_values, "other_values", self.other_values)
-        if products := [name for name in self.smooth if name.is_interaction]:
+        if products := [
+            name for name in self.smooth if name.is_interaction or functions_in([name])
+        ]:
             yield "smooth", f"has {listed(products)}, but a smooth term takes one column."
         if both := [name for name in self.smooth if name in self.covariates]:
             yield "covariates", f"names {listed(both)}, whose smooth term holds a line. Remove it."

@@ -1,5 +1,7 @@
 """The `survival` section of a spec, and which of its keys go together."""
 
+from __future__ import annotations
+
 from itertools import chain
 from typing import Literal
 
@@ -175,7 +177,7 @@ def _association(spec: Spec, survival: SurvivalSpec) -> Faults:
         yield "class_effect", f"must be {usual} with `association: current`. Remove it."
     for section in spec.visits:
         terms = chain(*section.moving_terms)
-        is_curved = any(term.columns.count(section.time_name) > 1 for term in terms)
+        is_curved = not all(term.is_straight_in(section.time_name) for term in terms)
         if is_curved or section.time_name in spec.categorical:
             yield (
                 "association",

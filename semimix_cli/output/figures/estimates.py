@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,38 @@ if TYPE_CHECKING:
 _MOST_SMOOTHS = 16
 
 
-def smooth_figure(smooths: dict[str, Smooth], level: float) -> Figure:
+class Curve(NamedTuple):
+    x: Floats
+    estimate: Floats
+    lower: Floats
+    upper: Floats
+
+
+def smooth_figure(smooths: Mapping[str, Smooth], level: float) -> Figure:
+    return _curves(
+        "smooths",
+        "Smooth terms",
+        smooths,
+        level,
+        "Change in the log odds",
+        "is centred over the data",
+    )
+
+
+def spline_figure(curves: Mapping[str, Curve], level: float) -> Figure:
+    return _curves(
+        "splines",
+        "Splines",
+        curves,
+        level,
+        "Change in the predictor",
+        "is zero at the middle of its knots",
+    )
+
+
+def _curves(
+    key: str, title: str, smooths: Mapping[str, Smooth | Curve], level: float, up: str, origin: str
+) -> Figure:
     names = list(smooths)[:_MOST_SMOOTHS]
 
     def draw(canvas: Canvas) -> None:
@@ -29,20 +61,20 @@ def smooth_figure(smooths: dict[str, Smooth], level: float) -> Figure:
             axes.axhline(0, color=GREY, linewidth=0.9)
             axes.fill_between(curve.x, lower, upper, color=COLOURS[0], alpha=0.18, linewidth=0)
             axes.plot(curve.x, curve.estimate, color=COLOURS[0])
-            axes.set_xlabel(label(name, 24))
-        canvas.supylabel("Change in the log odds", fontsize=9.5)
+            axes.set_xlabel(label(name, 40))
+        canvas.supylabel(up, fontsize=9.5)
 
     rows = [
         (name, *point)
         for name, curve in smooths.items()
         for point in zip(curve.x, curve.estimate, curve.lower, curve.upper, strict=True)
     ]
-    caption = f"Each curve is centred over the data, and has a pointwise {100 * level:g}% band."
+    caption = f"Each curve {origin}, and has a pointwise {100 * level:g}% band."
     if len(names) < len(smooths):
         caption += f" The first {len(names)} of {len(smooths)} are drawn."
     return Figure(
-        "smooths",
-        "Smooth terms",
+        key,
+        title,
         caption,
         draw,
         long_form(("term", "x", "estimate", "lower", "upper"), rows),

@@ -1,5 +1,7 @@
 """Whether each effect on survival, and each class's, is constant over follow-up."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -22,7 +24,7 @@ from semimix_cli.outcomes.survival.hazards import Hazards
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
 from semimix_cli.output.figures.base import Figure
 from semimix_cli.output.report.checks import Check, findings_of
-from semimix_cli.terms.covariates import standardised
+from semimix_cli.terms.covariates import standardised, whole_terms
 from semimix_cli.words import dotted
 
 _MOST_DRAWN = 9
@@ -38,6 +40,7 @@ class _Term:
     periods: PeriodResiduals
     values: Floats
     spread: float = 1.0  # from the model's units to the user's
+    whole: str = ""  # the name of the term, if this is one of its several columns
 
     def drift(self) -> Floats:
         return self.periods.clock @ self.periods.schoenfeld(self.values)
@@ -61,14 +64,15 @@ def _terms(
     plan = hazards.plan
     # With two classes, the test of one is the test of the other.
     classes = range(n_classes == 2, n_classes if plan.class_effect in ("linear", "free") else 0)
-    columns = standardised(plan.covariates, survival.design)
+    columns, several = standardised(plan.covariates, survival.design), whole_terms(plan.covariates)
     for index, cause in enumerate(plan.causes or [""]):
         if not ((classes or plan.covariates) and (survival.event == index + 1).any()):
             continue
         periods = PeriodResiduals(hazards, dataset, states, posteriors, index)
         for covariate, column in zip(plan.covariates, columns, strict=True):
             name = dotted(plan.prefix, cause, covariate.name)
-            yield _Term(name, periods, column, covariate.spread)
+            whole = dotted(plan.prefix, cause, covariate.term) if covariate.term in several else ""
+            yield _Term(name, periods, column, covariate.spread, whole)
         for k in classes:
             name = f"class {k + 1}" + (f", {cause}" if cause else "")
             yield _Term(name, periods, states.repeat(np.eye(n_classes)[:, [k]]))
@@ -88,7 +92,9 @@ def _score_tests(terms: list[_Term], scores: Floats, units: Dataset) -> dict[str
     tests = MomentTests(np.concatenate([scores, *baselines]), units)
     moments = np.array([term.drift() for term in terms])
     each = zip((term.name for term in terms), tests.each(moments), strict=True)
-    return {**dict(each), "global": tests.together(moments)}
+    wholes = np.array([term.whole for term in terms])
+    together = {whole: tests.together(moments[wholes == whole]) for whole in set(wholes) - {""}}
+    return {**dict(each), **together, "global": tests.together(moments)}
 
 
 class _Sample:
@@ -116,6 +122,7 @@ def checks(plan: SurvivalPlan, examined: Examined) -> Iterator[Check]:
         outcomes = {name: ScoreTest(test["statistic"], test["df"]) for name, test in made}
     else:
         names, notes = [term.name for term in sample().terms], examined.sample_notes(sample().rows)
+        names += dict.fromkeys(term.whole for term in sample().terms if term.whole)
         if informed := sample().informed:
             outcomes = _score_tests(informed, examined.scores(sample().rows), sample().units)
     if not names:
@@ -134,7 +141,7 @@ def checks(plan: SurvivalPlan, examined: Examined) -> Iterator[Check]:
         terms = (term for term in sample().informed if term.name in strongest[:_MOST_DRAWN])
         drawn = [term.departure(sample().units) for term in terms]
         return (
-            departure_figure(drawn, len(names), time_name(examined.spec), examined.level)
+            departure_figure(drawn, len(sample().terms), time_name(examined.spec), examined.level)
             if drawn
             else None
         )

@@ -20,7 +20,8 @@ from semimix_cli.outcomes.survival.cox.proportionality import proportionality_te
 from semimix_cli.outcomes.survival.cox.risk_sets import RiskSets
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
-from semimix_cli.terms.covariates import standardised
+from semimix_cli.terms.covariates import standardised, whole_terms
+from semimix_cli.words import dotted
 
 _NOTHING = np.empty(0)
 
@@ -72,14 +73,24 @@ class PartialLikelihood(Model):
         if not self.space.size:
             return {}
         scaled = [(terms, time_scale(terms.cause.sets)) for terms in evaluation.causes]
+        plan, groups = self.structure.blueprint.of(SurvivalPlan), {}
+        for index, cause in enumerate(plan.causes or [""]):
+            first = index * len(plan.covariates)
+            own = {c.name: [place] for place, c in enumerate(plan.covariates)} | whole_terms(
+                plan.covariates
+            )
+            groups |= {
+                dotted(plan.prefix, cause, name): [first + p for p in places]
+                for name, places in own.items()
+            }
         tests = proportionality_tests(
             np.concatenate([terms.scaled_gradient(scale) for terms, scale in scaled]),
             quadratic.information,
             _block_diagonal([terms.information(scale) for terms, scale in scaled]),
             _block_diagonal([terms.information(scale**2) for terms, scale in scaled]),
+            groups | {"global": list(range(self.space.size))},
         )
-        names = [*self.space.quantities, "global"]
-        found: dict[str, Any] = {"proportional_hazards": dict(zip(names, tests, strict=True))}
+        found: dict[str, Any] = {"proportional_hazards": tests}
         if len(self.causes) == 1:
             # Column by column, so that equal rows get exactly equal scores.
             pairs = zip(evaluation.point.values, self.causes[0].columns, strict=True)

@@ -1,5 +1,7 @@
 """Score tests that each coefficient is constant in time."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -26,16 +28,20 @@ def time_scale(sets: RiskSets) -> Floats:
 
 
 def proportionality_tests(
-    score: Floats, plain: Floats, cross: Floats, scaled: Floats
-) -> list[dict[str, Any]]:
-    """For adding each covariate times the time scale, and then all of them."""
+    score: Floats, plain: Floats, cross: Floats, scaled: Floats, groups: dict[str, list[int]]
+) -> dict[str, dict[str, Any]]:
+    """For adding each group of covariates times the time scale."""
     variance = scaled - cross @ np.linalg.pinv(plain, hermitian=True) @ cross
-    usable = np.diag(variance) > 1e-7 * max(np.diag(scaled).max(), 1.0)
-    single = np.where(usable, score**2 / np.where(usable, np.diag(variance), 1), np.nan)
-    joint = score @ np.linalg.pinv(variance, hermitian=True) @ score if usable.all() else np.nan
-    return [
-        {"statistic": statistic, "df": df, "p_value": upper_tail(statistic, df)}
-        if np.isfinite(statistic)
-        else {"statistic": None, "df": df, "p_value": None}
-        for statistic, df in [*((float(value), 1) for value in single), (float(joint), len(score))]
-    ]
+    usable, tests = (
+        np.diag(variance) > 1e-7 * max(np.diag(scaled).max(), 1.0),
+        dict[str, dict[str, Any]](),
+    )
+    for name, own in groups.items():
+        statistic = np.nan
+        if usable[own].all():
+            inverse = np.linalg.pinv(variance[np.ix_(own, own)], hermitian=True)
+            statistic = float(score[own] @ inverse @ score[own])
+        tests[name] = {"statistic": None, "df": len(own), "p_value": None}
+        if np.isfinite(statistic):
+            tests[name] |= {"statistic": statistic, "p_value": upper_tail(statistic, len(own))}
+    return tests
