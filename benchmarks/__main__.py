@@ -23,6 +23,7 @@ SUITES = {
         fit_suites.joint,
         fit_suites.effects,
         fit_suites.markers,
+        fit_suites.estimands,
         fit_suites.regressions,
         fit_suites.intervals,
         fit_suites.extensions,

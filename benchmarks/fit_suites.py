@@ -1,6 +1,7 @@
 """Suites that time the work alone, inside a process that has started and read its data."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from benchmarks import figures
 from benchmarks.bench import ONE_START, Bench
@@ -103,6 +104,21 @@ def markers(bench: Bench) -> Iterator[Figure]:
     ]:
         largest = bench.in_process("fit", problem, tenfold)
         yield figures.tenfold_time(f"`{name}`, n = {tenfold:,} against {large:,}", run, largest)
+
+
+def estimands(bench: Bench) -> Iterator[Figure]:
+    """The default fit with an estimand by arm and its difference's LR interval, against without."""
+    n, tenfold = bench.size_and_tenfold(100_000)
+    profiled = "inference.profile=[beta, gain.1.difference]"
+    for problem, kind in product(("cox", "cure"), ("survival", "restricted_mean")):
+        asked = f"estimands.gain={{{kind}: 1, by: arm}}"
+        run = bench.in_process("fit", problem, n, asked, profiled)
+        plain = bench.in_process("fit", problem, n, "inference.profile=beta")
+        yield time_ratio(f"{problem}, n = {n:,}: `{kind}`", run, plain, at_most=2)
+        if problem == "cox":
+            largest = bench.in_process("fit", problem, tenfold, asked, profiled)
+            work = f"{problem}, `{kind}`, n = {tenfold:,} against {n:,}"
+            yield figures.tenfold_memory(work, run, largest)
 
 
 def regressions(bench: Bench) -> Iterator[Figure]:

@@ -45,3 +45,26 @@ def softmax(logits: Floats) -> tuple[Floats, Floats]:
     total = probabilities.sum(axis=0)
     probabilities /= total
     return probabilities, top + np.log(total)
+
+
+def find_patterns(columns: Floats) -> tuple[Integers, Integers]:
+    """The first row with each distinct set of values, and each row's set."""
+    pattern = np.zeros(columns.shape[1], dtype=np.intp)
+    first = np.zeros(1, dtype=np.intp)
+    for column in columns:
+        if len(first) == len(pattern):
+            break
+        values, codes = np.unique(column, return_inverse=True)
+        _, first, pattern = np.unique(pattern * len(values) + codes, True, True)
+    return first, pattern
+
+
+def representatives(order: Integers, weights: Floats, most: int) -> tuple[Integers, Floats]:
+    """At most so many rows, spread evenly by weight along `order`, and what each stands for."""
+    order = order[weights[order] > 0]
+    if len(order) <= most:
+        return order, weights[order]
+    reached = np.cumsum(weights[order])
+    marks = (np.arange(most) + 0.5) / most * reached[-1]
+    rows, counts = np.unique(order[np.searchsorted(reached, marks)], return_counts=True)
+    return rows, counts * reached[-1] / most

@@ -1,7 +1,5 @@
 """Sizes past which a spec or its data are refused at once. All lie well above real use."""
 
-from __future__ import annotations
-
 SPEC_BYTES = 1_000_000
 SPEC_DEPTH = 12
 CLASSES = 20

@@ -15,6 +15,7 @@ TABLES = (
     "extensions",
     "random",
     "markers",
+    "estimands",
     "ties",
     "clusters",
     "calibrated",

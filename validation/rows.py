@@ -73,6 +73,22 @@ _MARKERS = {
     "marker_classes": ("log_hr.2",),
     "growth": ("mean.y.2.visit",),
 }
+_TIMES = ("estimands.alive={survival: 2, by: arm}", "estimands.rmst={restricted_mean: 2, by: arm}")
+_GAINS = ("alive.treated.difference", "rmst.treated.difference")
+_MEDIAN, _SCORE = (
+    "estimands.median={quantile: 0.5, by: arm}",
+    "estimands.score={mean: items, at: 2, by: arm}",
+)
+_ESTIMANDS = [
+    (
+        "cox",
+        (*_GAINS, "alive.treated", "median.treated", "median.treated.difference"),
+        2000,
+        (*_TIMES, _MEDIAN),
+    ),
+    ("cure", _GAINS, 2000, _TIMES),
+    ("joint_shared", (*_GAINS, "score.treated.difference"), 600, (*_TIMES, _SCORE)),
+]
 _LONGEST_FOLLOW_UP = {"joint_separated": 6, "odds": 6, "mixture_cox": 6, "cure": 10}
 _TIED_PARAMETERS = {"mixture_cox": (_ARM, "beta.1.x")}
 _RESAMPLED = Row("calibrated", "", (_X,), SMALL, draws=500, resamples=100)
@@ -95,6 +111,10 @@ ROWS = [
         Row("markers", spec, parameters, n, draws=600)
         for spec, parameters in _MARKERS.items()
         for n in (300, MODERATE)
+    ),
+    *(
+        Row("estimands", spec, parameters, 300, draws=draws, variant="estimands", settings=asked)
+        for spec, parameters, draws, asked in _ESTIMANDS
     ),
     *(
         Row(

@@ -24,10 +24,14 @@ class Elimination:
     information: Floats  # of the profile likelihood
     definite: bool
 
+    def by_value(self, jump_gradient: Floats) -> Floats:
+        """A gradient in the log jumps, as one in the cumulative values."""
+        by_jump = jump_gradient / self.jumps
+        return by_jump - self.segments.following(by_jump)
+
     def quadratic(self, gradient: Floats, log_jumps: Floats, jump_gradient: Floats) -> Quadratic:
         """At a point nearby, with these gradients in the parameters and in the log jumps."""
-        by_jump = jump_gradient / self.jumps
-        by_value = by_jump - self.segments.following(by_jump)
+        by_value = self.by_value(jump_gradient)
         correction = self.solve(by_value)
 
         def follow(step: Floats, fraction: float) -> Floats:

@@ -40,6 +40,12 @@ class Knots:
     def n_slots(self) -> int:
         return int(self.slots.max()) + 1
 
+    def indicators(self, n_jumps: int) -> Floats:
+        """Of each slot's positions: (n_slots, n_jumps)."""
+        indicators = np.zeros((self.n_slots, n_jumps))
+        indicators[self.slots, self.positions] = 1
+        return indicators
+
     def weights(self, position: Integers) -> Floats:
         """Of the slots, to interpolate at these positions: (*position.shape, n_slots)."""
         place = np.interp(position, self.positions, np.arange(len(self.positions)))

@@ -49,17 +49,6 @@ def sample(n_rows: int, most: int) -> Integers:
     return np.sort(np.random.default_rng(0).choice(n_rows, most, replace=False))
 
 
-def representatives(order: Integers, weights: Floats, most: int) -> tuple[Integers, Floats]:
-    """At most so many rows, spread evenly by weight along `order`, and what each stands for."""
-    order = order[weights[order] > 0]
-    if len(order) <= most:
-        return order, weights[order]
-    reached = np.cumsum(weights[order])
-    marks = (np.arange(most) + 0.5) / most * reached[-1]
-    rows, counts = np.unique(order[np.searchsorted(reached, marks)], return_counts=True)
-    return rows, counts * reached[-1] / most
-
-
 def ratio(totals: Floats, weights: Floats) -> Floats:
     """NaN where there is no weight."""
     return totals / np.where(weights > 0, weights, np.nan)

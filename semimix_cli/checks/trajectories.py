@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers, row_sums_by, sums_by
+from semimix_cli.arrays import Floats, Integers, representatives, row_sums_by, sums_by
 from semimix_cli.checks.examined import Examined
-from semimix_cli.checks.groups import Groups, by_factor, ratio, representatives
+from semimix_cli.checks.groups import Groups, by_factor, ratio
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.data.completion import VisitGroups, group_visits
 from semimix_cli.data.dataset import Dataset, Visits

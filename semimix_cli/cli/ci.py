@@ -7,7 +7,7 @@ import typer
 
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Delivery, Job
-from semimix_cli.cli.options import FitArgument, Level
+from semimix_cli.cli.options import AsRatios, FitArgument, Level
 from semimix_cli.errors import InputError
 from semimix_cli.output.status import FAILED_STATUSES
 
@@ -40,9 +40,15 @@ def ci(
             min=1, metavar="N", help="For bootstrap and calibrated; overrides inference.resamples."
         ),
     ] = None,
+    ratios: AsRatios = False,
 ) -> Delivery:
     """Confidence intervals from a fit."""
-    from semimix_cli.output.estimate_tables import estimate_columns, estimates_table, ratio_tables
+    from semimix_cli.output.estimate_tables import (
+        estimate_columns,
+        estimates_table,
+        ratio_columns,
+        ratio_tables,
+    )
     from semimix_cli.output.fit_tables import brief_header
 
     if resamples is not None and method in (Method.profile, Method.wald):
@@ -63,7 +69,7 @@ def ci(
             estimates_table(result, names, "Intervals", keep_wald=method is Method.wald),
             *ratio_tables(result, names),
         ],
-        csv=lambda: estimate_columns(result, names),
+        csv=lambda: (ratio_columns if ratios else estimate_columns)(result, names),
         warnings=result.warnings,
         status=result.status,
     )

@@ -55,3 +55,7 @@ Scheduler = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
 ]
+
+AsRatios = Annotated[
+    bool, typer.Option("--ratios", help="Give the hazard or odds ratios in the CSV.")
+]

@@ -43,25 +43,27 @@ def profile(
     from semimix_cli.output.fit_tables import brief_header
     from semimix_cli.output.profile_text import curve_tables, region_tables
     from semimix_cli.output.profiles import ProfileCurve, ProfileRegion
+    from semimix_cli.parallel.runner import Runner
     from semimix_cli.workflow.fitted import Fitted
     from semimix_cli.workflow.intervals import at_the_maximum
-    from semimix_cli.workflow.names import expand
     from semimix_cli.workflow.profiles import profile_curve, profile_region
 
     if plot is not None:
         format_of(plot)
         job.writes(plot)
     fitted = job.fitted(fit)
-    names = expand(param, fitted.model.space, "--param")
+    names = fitted.expand(param, "--param")
     if len(names) not in (1, 2):
         raise InputError(
             f"--param: a profile takes one parameter or two, not {len(names)}: {', '.join(names)}."
         )
 
     def work(current: Fitted) -> ProfileCurve | ProfileRegion:
-        if len(names) == 1:
-            return profile_curve(current, names[0], job.runner, level, points)
-        return profile_region(current, (names[0], names[1]), job.runner, level, points)
+        with current.about(names) as own:
+            runner = job.runner if own is current else Runner()
+            if len(names) == 1:
+                return profile_curve(own, names[0], runner, level, points)
+            return profile_region(own, (names[0], names[1]), runner, level, points)
 
     fitted, found = at_the_maximum(fitted, job.runner, work)
     result, header = fitted.result, brief_header(fitted.result, job.name)

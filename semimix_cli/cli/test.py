@@ -16,6 +16,7 @@ from semimix_cli.errors import InputError
 class Method(StrEnum):
     lr = "lr"
     wald = "wald"
+    score = "score"
 
 
 def _stated(text: str) -> tuple[str, float]:
@@ -39,7 +40,7 @@ def test(
         ),
     ],
     method: Annotated[
-        Method, typer.Option(help="The likelihood-ratio test, or Wald's.")
+        Method, typer.Option(help="Likelihood ratio, Wald, or score: the log-rank test for cox.")
     ] = Method.lr,
 ) -> Delivery:
     """Likelihood-ratio test of one or several parameter values."""
@@ -49,7 +50,7 @@ def test(
 
     stated = [_stated(text) for text in null]
     fitted = job.fitted(fit)
-    found = run_test(fitted, stated, method is Method.wald, job.runner)
+    found = run_test(fitted, stated, method.value, job.runner)
     result = fitted.result.model_copy(update={"status": found.status})
     return Delivery(
         record=lambda: found,

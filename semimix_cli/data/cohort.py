@@ -1,7 +1,5 @@
 """Subjects and their visits before any covariate is coded, as they are read or drawn."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """Reading a covariate as numbers or as categories. One stray word never makes it the latter."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli import limits

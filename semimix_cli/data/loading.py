@@ -1,7 +1,5 @@
 """From a spec and its files to the arrays that a model is fitted to."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain

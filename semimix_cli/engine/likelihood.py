@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from semimix_cli.arrays import Floats, Integers
@@ -51,8 +51,8 @@ class Evaluation(ABC):
     def scores(self, quadratic: Quadratic) -> Floats:
         """Each row's efficient score, before its weight: (n_parameters, n_rows)."""
 
-    def baseline_influence(self, quadratic: Quadratic, sets: list[Integers]) -> Floats:
-        """Each row's influence, before its weight, on the sum of each set of a step's values.
+    def baseline_influence(self, quadratic: Quadratic, sums: Floats) -> Floats:
+        """Each row's influence, before its weight, on these weighted sums of a step's values.
 
         The finite parameters are held.
         """
@@ -81,13 +81,13 @@ class Likelihood(ABC):
     def evaluate(self, point: Point) -> Evaluation:
         """The log-likelihood is minus infinity where it cannot be computed."""
 
-    @abstractmethod
     def on(self, dataset: Dataset) -> Self:
         """The same model, in the same coordinates, for other data."""
+        raise UndefinedError  # one that was derived from a fit holds for that fit's data alone
 
-    @abstractmethod
     def adopt(self, values: Floats, estimate: Any) -> Point:
         """A point near these values and a nuisance that was estimated from other data."""
+        return replace(self.initial(), values=values)
 
     @property
     def is_identifiable(self) -> bool:
@@ -102,6 +102,10 @@ class Likelihood(ABC):
     def finer(self) -> Self | None:
         """The same on the same data with more accurate integrals, if that is affordable."""
         return None
+
+    def with_baseline(self, point: Point) -> tuple[Likelihood, Point]:
+        """The same model and point, where the nuisance is the log jumps of any step baseline."""
+        return self, point
 
     def degrees_of_freedom(self, quadratic: Quadratic) -> float:
         return self.space.size

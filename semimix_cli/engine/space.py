@@ -144,6 +144,22 @@ class Share(Quantity):
 
 
 @dataclass(frozen=True, eq=False)
+class Contrast(Quantity):
+    """A weighted sum of other quantities, as they are shown."""
+
+    parts: tuple[tuple[float, Quantity], ...] = ()
+
+    def pivot(self, values: Floats) -> Floats:
+        return self.gradient(values)
+
+    def value(self, values: Floats) -> float:
+        return sum(weight * part.shown(part.value(values)) for weight, part in self.parts)
+
+    def gradient(self, values: Floats) -> Floats:
+        return np.sum([weight * part.shown_gradient(values) for weight, part in self.parts], axis=0)
+
+
+@dataclass(frozen=True, eq=False)
 class Hold:
     quantity: Quantity
     value: float  # on the working scale
@@ -247,6 +263,24 @@ class Space:
     @property
     def shares(self) -> list[str]:
         return [name for name, quantity in self.quantities.items() if isinstance(quantity, Share)]
+
+    def with_contrasts(self, weights: Mapping[str, Mapping[str, float]], part: str) -> Space:
+        """With those whose parameters it has. Another number of classes may lack some."""
+        added = {}
+        for name, own in weights.items():
+            if own.keys() <= self.quantities.keys():
+                parts = tuple((w, self.quantities[n]) for n, w in own.items() if w)
+                ratios = {quantity.ratio for _, quantity in parts}
+                added[name] = Contrast(
+                    name,
+                    np.sum([weight * quantity.row for weight, quantity in parts], axis=0),
+                    part,
+                    is_effect=True,
+                    labelled=any(quantity.labelled for _, quantity in parts),
+                    ratio=ratios.pop() if len(ratios) == 1 else None,
+                    parts=parts,
+                )
+        return replace(self, quantities={**self.quantities, **added})
 
     def region(self, fixed: Mapping[str, float], *, ordered: bool = True) -> Region:
         """The region with these reported values held, and the classes kept in order or not."""

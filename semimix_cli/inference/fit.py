@@ -29,7 +29,7 @@ from semimix_cli.inference.scaling import Scaling
 from semimix_cli.parallel.runner import Runner
 
 # A local maximum further below the best than this cannot enter a 99.9% interval.
-_RIVAL_RANGE = 5.5
+RIVAL_RANGE = 5.5
 # What not knowing the classes adds to a variance, in internal coordinates, where they are weak.
 _WEAK_VARIANCE = 0.4
 
@@ -119,7 +119,7 @@ class Fit:
 
     @property
     def rival_points(self) -> list[Point]:
-        reach = _RIVAL_RANGE * (self.scaling.largest if self.scaling else 1.0)
+        reach = RIVAL_RANGE * (self.scaling.largest if self.scaling else 1.0)
         return [r.point for r in self.search.rivals if self.loglik - r.loglik < reach]
 
     def rivals(self, within: float) -> list[Ascent]:

@@ -9,6 +9,7 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import has_classes
 from semimix_cli.engine.likelihood import UndefinedError
+from semimix_cli.engine.newton import survey
 from semimix_cli.engine.search import SAME_MAXIMUM
 from semimix_cli.engine.space import Bound, Region
 from semimix_cli.engine.step import InfeasibleError, free_directions, project
@@ -71,6 +72,8 @@ def vanishing(fit: Fit, null: Mapping[str, float]) -> list[str]:
     likelihood, region = fit.likelihood, _null_region(fit, null)
     values, axes = _ordinary_point(fit, region), fit.identification.axes
     axes = axes @ free_directions(region.hold_rows(values)[len(fit.best.region.holds) :] @ axes)
+    if not axes.size:
+        return []
     evaluation = likelihood.evaluate(likelihood.adopt(values, fit.best.evaluation.estimate()))
     if not np.isfinite(evaluation.loglik):
         return []
@@ -105,6 +108,12 @@ def null_fit(fit: Fit, null: Mapping[str, float], runner: Runner) -> tuple[Fit, 
     if not highest.best.has_arrived:
         raise UndefinedError
     return highest, highest.loglik > found[0].loglik + SAME_MAXIMUM
+
+
+def score_statistic(fit: Fit, held: Fit) -> float:
+    """At the fit under the null. NaN where the likelihood does not curve downwards there."""
+    freed = survey(held.best.evaluation, fit.best.region, radius=np.inf)
+    return freed.decrement if freed.step.is_newton else np.nan
 
 
 def wald_statistic(fit: Fit, variance: Variance, null: Mapping[str, float]) -> float:

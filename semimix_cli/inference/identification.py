@@ -52,9 +52,9 @@ class Identification:
     def covariance(self) -> Floats:
         return (self.axes / self.curvatures) @ self.axes.T
 
-    def is_lost(self, gradient: Floats) -> bool:
+    def is_lost(self, gradient: Floats, more_variance: float = 0.0) -> bool:
         """Whether a function with this gradient owes most of its variance to flat directions."""
-        regular = float((gradient @ self.axes) ** 2 @ (1 / self.curvatures))
+        regular = float((gradient @ self.axes) ** 2 @ (1 / self.curvatures)) + more_variance
         return float(((gradient @ self.flat_axes) ** 2).sum()) > max(
             regular, 1e-9 * float(gradient @ gradient)
         )

@@ -19,6 +19,7 @@ class Scaling:
     # The weight for a parameter with no variance of its own, such as an infinite one.
     typical: float
     few_clusters: int | None  # their number, if it is small enough to matter
+    allowance: float = 1.0  # for the number of parameters, which the ratios include
 
     @property
     def largest(self) -> float:

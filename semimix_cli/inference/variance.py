@@ -60,7 +60,7 @@ def score_products(scores: Floats, dataset: Dataset) -> Floats:
     return scores @ scores.T
 
 
-def _inverse_on(axes: Floats, matrix: Floats) -> Floats:
+def inverse_on(axes: Floats, matrix: Floats) -> Floats:
     curvatures, rotation = np.linalg.eigh(axes.T @ matrix @ axes)
     if curvatures.min(initial=1) <= 1e-13 * curvatures.max(initial=0):
         return np.full(matrix.shape, np.nan)
@@ -76,7 +76,7 @@ def _observed(fit: Fit) -> Floats:
 
 
 def _score(fit: Fit) -> Floats:
-    return _inverse_on(fit.identification.axes, _efficient_products(fit))
+    return inverse_on(fit.identification.axes, _efficient_products(fit))
 
 
 def _sandwich(fit: Fit) -> Floats:
@@ -90,16 +90,17 @@ def with_scaling(fit: Fit, never_below_one: bool, by_student: bool) -> Fit:
     """The fit with its likelihood ratios scaled by the sandwich variance."""
     dataset, found = fit.likelihood.dataset, fit.identification
     root = found.axes / np.sqrt(found.curvatures)
-    ratios = root.T @ _efficient_products(fit) @ root
+    allowance = 1.0
     if never_below_one and fit.likelihood.space.folds:
         # The fit has shrunk the scores, and with random effects it has many parameters to do it.
         n_units = dataset.copies.sum() if dataset.unit is None else dataset.unit.max() + 1
-        ratios *= n_units / max(n_units - len(ratios), n_units / 2)
+        allowance = n_units / max(n_units - root.shape[1], n_units / 2)
+    ratios = allowance * (root.T @ _efficient_products(fit) @ root)
     typical = max(float(np.trace(ratios)) / max(len(ratios), 1), weights_ratio(dataset))
     floor = 1.0 if never_below_one and dataset.sampling_weights is None else 1e-6 * typical
     count = 0 if dataset.cluster is None else len(np.unique(dataset.cluster))
     few_clusters = count if by_student and 1 < count < _FEW_CLUSTERS else None
-    return replace(fit, scaling=Scaling(root, ratios, floor, typical, few_clusters))
+    return replace(fit, scaling=Scaling(root, ratios, floor, typical, few_clusters, allowance))
 
 
 def _plugin(fit: Fit) -> Floats:
@@ -114,7 +115,7 @@ def _plugin(fit: Fit) -> Floats:
     axes = axes @ free_directions(
         np.where(np.abs(left_out := np.delete(axes, covered, axis=0)) > 1e-12, left_out, 0)
     )
-    return _inverse_on(axes, score_products(scores, fit.likelihood.dataset))
+    return inverse_on(axes, score_products(scores, fit.likelihood.dataset))
 
 
 _CLOSED_FORMS: dict[str, Callable[[Fit], Floats]] = {
@@ -188,3 +189,7 @@ def estimate_variance(
 def sandwich_or_observed(fit: Fit) -> Floats:
     """Whichever the fit's likelihood ratios go with, in internal coordinates."""
     return _sandwich(fit) if fit.scaling else _observed(fit)
+
+
+def sandwich_variance(fit: Fit) -> Variance:
+    return estimate_variance(fit, "sandwich", Runner(), 0)

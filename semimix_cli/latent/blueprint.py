@@ -21,6 +21,7 @@ from semimix_cli.latent.space_builder import SpaceBuilder
 from semimix_cli.latent.states import States
 from semimix_cli.latent.structure import Structure
 from semimix_cli.records import Notice, Record
+from semimix_cli.spec.estimands import ESTIMANDS
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.covariates import Covariate, Origins, choose_origins, plan_covariates
 from semimix_cli.words import listed
@@ -95,6 +96,7 @@ class Blueprint(Record):
     membership: list[Covariate] = []
     outcomes: list[OutcomePlan]
     nodes: int = 0  # of the quadrature, in each dimension
+    contrasts: dict[str, dict[str, float]] = {}  # the weights of parameters in each
 
     @staticmethod
     def kinds(spec: Spec) -> list[type[OutcomePlan]]:
@@ -113,6 +115,7 @@ class Blueprint(Record):
             n_classes=len(spec.class_names) or spec.classes,
             membership=plan_covariates(dataset.membership, {}),
             outcomes=[],
+            contrasts={name: e.contrast for name, e in spec.estimands.items() if e.contrast},
         )
         for kind in Blueprint.kinds(spec):
             blueprint.outcomes.append(kind.draft(spec, dataset, origins, blueprint.series))
@@ -194,7 +197,7 @@ class Blueprint(Record):
         blocks, smooths = tuple(builder.blocks), tuple(builder.smooth_spans)
         return Structure(
             self,
-            builder.space(),
+            builder.space().with_contrasts(self.contrasts, ESTIMANDS),
             blocks,
             target,
             left,

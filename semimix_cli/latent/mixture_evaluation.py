@@ -210,12 +210,8 @@ class MixtureEvaluation(LatentEvaluation):
 
         return scores
 
-    def baseline_influence(self, quadratic: Quadratic, sets: list[Integers]) -> Floats:
-        chosen = np.zeros((len(sets), len(self.jumps)))
-        for row, positions in zip(chosen, sets, strict=True):
-            row[positions] = 1
-
-        scores = self._baseline_scores(quadratic.factors.solve(chosen))
+    def baseline_influence(self, quadratic: Quadratic, sums: Floats) -> Floats:
+        scores = self._baseline_scores(quadratic.factors.solve(sums))
         return self.likelihood.by_row(list(map(scores, self.chunk_states())))
 
     def plugin_scores(self) -> tuple[Floats, Integers] | None:

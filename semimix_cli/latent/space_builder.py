@@ -1,7 +1,5 @@
 """The running list of a model's coordinates, reported names and bounds while it is laid out."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any

@@ -11,9 +11,12 @@ from semimix_cli.checks.examined import Examined
 from semimix_cli.data.dataset import Observed
 from semimix_cli.engine.space import Space
 from semimix_cli.inference.fit import Fit
+from semimix_cli.inference.functionals import Functional
+from semimix_cli.inference.quantiles import Quantile
 from semimix_cli.latent.blueprint import Blueprint, OutcomePlan
 from semimix_cli.output.report.checks import Check
 from semimix_cli.output.report.page import Block
+from semimix_cli.prediction.averages import Scenario
 from semimix_cli.prediction.draft import Draft
 from semimix_cli.prediction.setting import Landmark, Setting
 from semimix_cli.records import Notice
@@ -68,6 +71,10 @@ class Outcome(OutcomePlan):
 
     @abstractmethod
     def predict(self, setting: Setting, landmark: Landmark | None) -> Draft: ...
+
+    def average(self, scenario: Scenario) -> Functional | Quantile:
+        """For an estimand that describes it. Raises NotEstimableError past its follow-up."""
+        raise NotImplementedError
 
     def landmark(self, setting: Setting) -> Landmark | None:
         """What --given tells the prediction of another outcome."""

@@ -18,6 +18,7 @@ from semimix_cli.output.table import (
     shown,
 )
 from semimix_cli.records import LimitKind
+from semimix_cli.spec.estimands import ESTIMANDS
 
 INTERVAL_NAMES = {
     "wald_ci": "Wald",
@@ -36,7 +37,7 @@ def parts_in_order(result: FitResult) -> list[str]:
     """What a study is about comes first, and how it was measured last."""
     first = {found.part for name, found in result.parameters.items() if name in result.ratios}
     parts = dict.fromkeys(found.part for found in result.parameters.values())
-    return sorted(parts, key=lambda part: part not in (*first, "membership"))
+    return sorted(parts, key=lambda part: (part != ESTIMANDS, part not in (*first, "membership")))
 
 
 def tables_by_part(result: FitResult) -> Iterator[Table]:
@@ -101,6 +102,20 @@ def estimate_columns(result: FitResult, names: Sequence[str]) -> dict[str, list[
         columns[f"{header}_lower"] = [lower for lower, _ in pairs]
         columns[f"{header}_upper"] = [upper for _, upper in pairs]
     columns["note"] = [_note(found, signed=True) for found in chosen]
+    return columns
+
+
+def ratio_columns(result: FitResult, names: Sequence[str] | None = None) -> dict[str, list[Cell]]:
+    """For CSV: all the ratios, or those of the named parameters."""
+    ratios = {name: r for name, r in result.ratios.items() if names is None or name in names}
+    columns: dict[str, list[Cell]] = {"parameter": list(ratios)}
+    for field in ("kind", "estimate"):
+        columns[field] = [getattr(ratio, field) for ratio in ratios.values()]
+    columns["level"] = [result.level] * len(ratios)
+    for method in ("wald", "lr"):
+        pairs = [getattr(ratio, f"{method}_ci") or (None, None) for ratio in ratios.values()]
+        columns[f"{method}_lower"] = [lower for lower, _ in pairs]
+        columns[f"{method}_upper"] = [upper for _, upper in pairs]
     return columns
 
 
@@ -178,5 +193,5 @@ def _note(found: Parameter, signed: bool = False) -> str | None:
     if found.infinite:
         return f"infinite ({found.infinite})" if signed else "infinite"
     if found.estimate is None:
-        return "undetermined"
+        return found.absent or "undetermined"
     return "on constraint" if found.on_constraint else None

@@ -1,7 +1,5 @@
 """Reading a saved fit, and choosing the file that a fit is saved in by default."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path

@@ -6,10 +6,11 @@ from semimix_cli.output.result import SCHEMA_VERSION
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table, decimals_for
 from semimix_cli.records import Notice, Record, Status
 
-Kind = Literal["likelihood_ratio", "wald", "robust_wald"]
+Kind = Literal["likelihood_ratio", "wald", "robust_wald", "score"]
 
 _TITLES: dict[Kind, str] = {
     "likelihood_ratio": "Likelihood-ratio test",
+    "score": "Score test",
     "wald": "Wald test",
     "robust_wald": "Robust Wald test",
 }
@@ -51,7 +52,7 @@ def hypothesis_tables(found: Hypothesis) -> list[Table]:
     if found.null_loglik is not None:
         note = f"Log-likelihood {found.loglik:.3f}, and {found.null_loglik:.3f} under the null."
     if found.scale is not None:
-        note += f" The statistic is robust: twice that fall, divided by {found.scale:.4g}."
+        note += f" The statistic is scaled for its whole variance: divided by {found.scale:.4g}."
     return [
         Table("Hypothesis", [Column("Parameter"), Column("Estimate"), Column("Null")], values),
         Table(

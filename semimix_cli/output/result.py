@@ -20,6 +20,9 @@ Reason = Literal[
 DEPENDENCE: tuple[Reason, ...] = ("dependent_answers", "dependent_measurements")
 
 
+Absence = Literal["outside follow-up", "not reached"]
+
+
 class Parameter(Record):
     estimate: float | None
     se: float | None = None
@@ -34,7 +37,9 @@ class Parameter(Record):
     fixed: bool = False
     infinite: Literal["+", "-"] | None = None
     on_constraint: bool = False
-    part: str = ""  # an outcome's section, or membership
+    part: str = ""  # an outcome's section, membership or estimands
+    meaning: str | None = None  # of an estimand, in words
+    absent: Absence | None = None  # why an estimand has no estimate
 
 
 class Ratio(Record):

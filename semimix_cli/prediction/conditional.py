@@ -112,11 +112,14 @@ class Condition(ABC):
     impossible: Flags  # where that chance is zero
 
     @abstractmethod
-    def moves(
+    def slopes(
         self, by_class: ByClass, weights: Floats, weight_slopes: Floats | None, gradient: Floats
-    ) -> tuple[Floats, Floats | float]:
-        """A prediction's moves along the uncertainty's axes, and its further variance, through
-        the baseline. What goes through local coefficients is added to `gradient`."""
+    ) -> Floats:
+        """A prediction's, in the baseline. Those in local coefficients are added to `gradient`."""
+
+    @abstractmethod
+    def moves(self, slopes: Floats) -> tuple[Floats, Floats | float]:
+        """From those, its moves along the uncertainty's axes, and its further variance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,10 +139,10 @@ class Prediction:
             return np.ones(self.group.evidence.shape)
         return softmax(self._log_weights)[0]
 
-    def estimate(
-        self, by_class: ByClass, latent_class: int | None, uncertainty: Uncertainty | None
-    ) -> Estimate:
-        """In one class, or over all of them."""
+    def _mixed(
+        self, by_class: ByClass, latent_class: int | None
+    ) -> tuple[Floats, Floats, Floats | None]:
+        """The value, the states' weights, and the value's derivatives in their logarithms."""
         weights, weight_slopes, states = self.weights, None, self.group.states
         if latent_class is not None:
             own = states.repeat(np.eye(states.n_classes)[:, [latent_class]])
@@ -154,32 +157,36 @@ class Prediction:
             value[(by_class.values == 1).all(axis=0)] = 1
         if self.condition is not None:
             value[(self.condition.impossible & (weights > 0)).any(axis=0)] = np.nan
-        if uncertainty is None:
-            return value, np.nan, False
-        return value, *self._errors(by_class, weights, weight_slopes, uncertainty)
+        return value, weights, weight_slopes
 
     @cached_property
     def _likeliest(self) -> tuple[Integers, Integers]:
         return self.weights.argmax(axis=0), np.arange(self.weights.shape[1])
 
-    def _errors(
-        self,
-        by_class: ByClass,
-        weights: Floats,
-        weight_slopes: Floats | None,
-        uncertainty: Uncertainty,
-    ) -> tuple[Floats, Flags]:
-        """`weight_slopes` is the derivative in the log weight of each state."""
-        group, gradient = self.group, np.zeros((len(uncertainty.local), weights.shape[1]))
+    def linearised(
+        self, by_class: ByClass, latent_class: int | None = None
+    ) -> tuple[Floats, Floats, Floats]:
+        """The value, and its slopes in the local coefficients and in the condition's baseline."""
+        (value, weights, weight_slopes), group = self._mixed(by_class, latent_class), self.group
+        gradient = np.zeros((group.population.structure.n_local, weights.shape[1]))
         if weight_slopes is not None:
             for span, scores in group.evidence_scores:
                 np.einsum("pkn,kn->pn", scores, weight_slopes, out=gradient[span])
         if by_class.add_slopes is not None:
             by_class.add_slopes(weights, gradient)
         if self.condition is None:
-            return uncertainty.errors(uncertainty.local.T @ gradient)
-        moves, variance = self.condition.moves(by_class, weights, weight_slopes, gradient)
-        return uncertainty.errors(moves + uncertainty.local.T @ gradient, variance)
+            return value, gradient, np.empty(0)
+        return value, gradient, self.condition.slopes(by_class, weights, weight_slopes, gradient)
+
+    def estimate(
+        self, by_class: ByClass, latent_class: int | None, uncertainty: Uncertainty | None
+    ) -> Estimate:
+        """In one class, or over all of them."""
+        if uncertainty is None:
+            return self._mixed(by_class, latent_class)[0], np.nan, False
+        value, gradient, slopes = self.linearised(by_class, latent_class)
+        moves, variance = self.condition.moves(slopes) if self.condition else (0.0, 0.0)
+        return value, *uncertainty.errors(moves + uncertainty.local.T @ gradient, variance)
 
 
 def before_follow_up(population: Population, dataset: Dataset) -> Floats:

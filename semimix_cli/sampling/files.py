@@ -70,7 +70,9 @@ class Files:
             effects = sampler.population.reported_effects(draw.states.effects[:, 0])
             for name, column in zip(names, effects, strict=True):
                 self.add(f"true_{name}", column)
-        self.spec |= {key: stated[key] for key in ("fit", "inference") if key in stated}
+        self.spec |= {
+            key: stated[key] for key in ("estimands", "fit", "inference") if key in stated
+        }
 
     def add(self, name: str, column: np.ndarray) -> str:
         """Add a column of subjects, under a name that no covariate has."""

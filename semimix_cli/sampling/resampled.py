@@ -1,17 +1,16 @@
 """The scheme of a study that has been run: its subjects and visits, drawn again."""
 
-from typing import Any
-
 import numpy as np
 
 from semimix_cli.arrays import Integers, Random, taken
 from semimix_cli.data.clocks import visit_origins
 from semimix_cli.data.cohort import Attendance, Cohort
 from semimix_cli.data.dataset import Dataset, FollowUp
+from semimix_cli.data.scenarios import steady_columns
 from semimix_cli.sampling.scheme import Scheme
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
-from semimix_cli.terms.labels import Labels
+from semimix_cli.terms.design import Columns
 
 
 class ResampledScheme(Scheme):
@@ -23,17 +22,10 @@ class ResampledScheme(Scheme):
             dataset.copies,
         )
         self.strata, self.columns = cohort.strata, dict(cohort.columns)
-        self.changing: dict[str, dict[str, Any]] = {visits.name: {} for visits in dataset.visits}
+        self.changing: dict[str, Columns] = {}
         for visits in dataset.visits:
-            subject, time_name = visits.subject, visits.section(spec).time_name
-            # A subject who has no visit borrows from the next one.
-            first = np.searchsorted(subject, np.arange(dataset.n_rows)).clip(max=len(subject) - 1)
-            for name, column in cohort.visit_columns[visits.name].items():
-                values = column.codes if isinstance(column, Labels) else column
-                if name == time_name or (values != values[first[subject]]).any():
-                    self.changing[visits.name][name] = column
-                else:
-                    self.columns.setdefault(name, column[first])
+            steady, self.changing[visits.name] = steady_columns(spec, cohort, visits)
+            self.columns = {**steady, **self.columns}
 
     def _rows(self, n: int, random: Random) -> tuple[Integers, Integers | None]:
         """Subjects, or whole clusters until there are n subjects, with their new clusters."""

@@ -53,6 +53,10 @@ class Drawer(ABC):
         """Each state's log chance of having come under observation: (S, n)."""
         return 0.0
 
+    def with_true_baseline(self, population: Population, end: float) -> Population:
+        """With the baseline that it draws from, as far as `end`, if it has one."""
+        return population
+
     @abstractmethod
     def drawn(self, draw: Draw, random: Random) -> Observed: ...
 

@@ -1,7 +1,5 @@
 """The scheme that a spec's `simulate` section states."""
 
-from __future__ import annotations
-
 from itertools import product
 
 import numpy as np

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from semimix_cli import limits
-from semimix_cli.spec.outcome import RandomTerms, slope_terms
-from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.section import Faults, Section
+from semimix_cli.spec.section import Faults, RandomTerms, Section, slope_terms
 from semimix_cli.terms.term import Term, columns_in, functions_in
 from semimix_cli.words import fold, listed, quoted
+
+if TYPE_CHECKING:
+    from semimix_cli.spec.schema import Spec
 
 
 def within(section: str, faults: Faults) -> Faults:
@@ -65,13 +67,8 @@ def term_faults(spec: Spec, terms: list[Term], by_class: list[Term]) -> Faults:
             )
     for factor in functions_in(terms):
         if factor.function == "spline" and not 2 <= factor.df <= limits.SPLINE_DF:
-            yield (
-                "covariates",
-                (
-                    f"has {factor.name}. Give it from 2 to {limits.SPLINE_DF} degrees of freedom, as in "
-                    "spline(age, 3)."
-                ),
-            )
+            sizes = f"from 2 to {limits.SPLINE_DF} degrees of freedom"
+            yield "covariates", f"has {factor.name}. Give it {sizes}, as in spline(age, 3)."
     if spec.id in columns_in(terms):
         yield "covariates", f"names the id column {quoted(spec.id)}. Remove it."
     if by_class and spec.classes == 1:

@@ -5,24 +5,22 @@ from __future__ import annotations
 from abc import abstractmethod
 from importlib import import_module
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator
-
+from semimix_cli.spec.faults import refused, required
 from semimix_cli.spec.section import (
-    ONE_OR_MORE,
     Faults,
     Name,
     Names,
     Section,
     Terms,
     Values,
-    as_list,
     key,
 )
 from semimix_cli.terms.term import Term, columns_in
 
 if TYPE_CHECKING:
+    from semimix_cli.spec.estimands import EstimandSpec
     from semimix_cli.spec.schema import Spec
 
 
@@ -41,6 +39,10 @@ class OutcomeSection(Section):
 
     @abstractmethod
     def faults(self, spec: Spec) -> Faults: ...
+
+    def estimand_faults(self, spec: Spec, estimand: EstimandSpec) -> Faults:
+        """Of one that describes this outcome."""
+        return iter(())
 
     @property
     @abstractmethod
@@ -98,19 +100,6 @@ class FollowUpSection(OutcomeSection):
         """Of classes that the model itself brings, each with a fixed meaning."""
 
 
-def as_names_or_none(value: Any) -> Any:
-    return value if value in ("none", None) else as_list(value)
-
-
-RandomTerms = Annotated[
-    Literal["none"] | Terms | None, BeforeValidator(as_names_or_none), ONE_OR_MORE
-]
-
-
-def slope_terms(random: RandomTerms) -> list[Term]:
-    return [term for term in random if term != "intercept"] if isinstance(random, list) else []
-
-
 class VisitsSection(OutcomeSection):
     """An outcome that is measured at visits, in any layout and on any clock."""
 
@@ -151,6 +140,17 @@ class VisitsSection(OutcomeSection):
     @abstractmethod
     def all_items(self) -> list[str]:
         """What is measured at a visit."""
+
+    @property
+    def averaged(self) -> list[str]:
+        """The names that an estimand's `mean` can have."""
+        return self.all_items
+
+    def estimand_faults(self, spec: Spec, estimand: EstimandSpec) -> Faults:
+        if self.time_name is None:
+            yield from refused(estimand, ("at",), f"needs {self.name}.time")
+        elif self.time_name in columns_in(self.terms):
+            yield from required(estimand, ("at",), f"since the mean depends on {self.time_name}")
 
     @property
     def other_terms(self) -> dict[str, list[Term]]:

@@ -1,7 +1,6 @@
 """Which keys go together. A combination that is not supported is refused by name."""
 
-from __future__ import annotations
-
+from semimix_cli.spec.estimands import estimand_faults
 from semimix_cli.spec.faults import filter_faults, refused, repeated, required, term_faults, within
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
@@ -39,6 +38,7 @@ def broken_rules(spec: Spec) -> Faults:
         yield from section.faults(spec)
     for section in spec.visits:
         yield from within(section.name, _layout(spec, section))
+    yield from within("estimands", estimand_faults(spec))
     if spec.simulate:
         yield from within("simulate", broken_simulation_rules(spec, spec.simulate))
     for name in spec.fit.fixed:

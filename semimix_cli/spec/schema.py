@@ -1,7 +1,5 @@
 """The keys that every spec has. Which of them go together is settled in `rules`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import chain
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
@@ -14,6 +12,7 @@ from pydantic import (
 )
 
 from semimix_cli import limits
+from semimix_cli.spec.estimands import EstimandSpec
 from semimix_cli.spec.outcome import FollowUpSection, OutcomeSection, SamplingKeys, VisitsSection
 from semimix_cli.spec.section import (
     NAMES_OR_OPTIONS,
@@ -95,6 +94,7 @@ class Spec(Section):
         None, "The order of day, month and year, for dates in which it is ambiguous."
     )
     membership: MembershipSpec | None = key(None, "What predicts a subject's class.")
+    estimands: dict[Name, EstimandSpec] = key({}, "What to report besides the parameters, by name.")
     fit: FitSpec = Field(default_factory=FitSpec, description="How the maximum is found.")
     inference: InferenceSpec = Field(
         default_factory=InferenceSpec, description="Standard errors and intervals."

@@ -1,7 +1,7 @@
 """What every section of a spec is made of."""
 
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -85,3 +85,16 @@ def _forms_with_options(full: Any) -> list[Any]:
 
 
 NAMES_OR_OPTIONS = BeforeValidator(_with_options), with_forms(_forms_with_options)
+
+
+def as_names_or_none(value: Any) -> Any:
+    return value if value in ("none", None) else as_list(value)
+
+
+RandomTerms = Annotated[
+    Literal["none"] | Terms | None, BeforeValidator(as_names_or_none), ONE_OR_MORE
+]
+
+
+def slope_terms(random: RandomTerms) -> list[Term]:
+    return [term for term in random if term != "intercept"] if isinstance(random, list) else []

@@ -1,7 +1,5 @@
 """The centre, the spread and the origin by which a model sees each coded column."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """The functions of a column that a term may take: log, sqrt and natural splines."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 
 import numpy as np

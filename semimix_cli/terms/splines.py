@@ -1,7 +1,5 @@
 """Natural cubic splines, given by their values at the knots, with a curvature penalty."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, sums_by

@@ -81,7 +81,7 @@ def diagnosis(fitted: Fitted, resamples: int | None, runner: Runner) -> Diagnosi
     for method in (method for method in _METHODS if method not in left_out):
         variance = estimate_variance(fit, method, runner, resamples or 0)
         errors[method] = dict(
-            zip(result.parameters, map(estimates.finite, variance.errors), strict=True)
+            zip(fitted.model.space.quantities, map(estimates.finite, variance.errors), strict=True)
         )
         warnings += (n for n in notices.variance_notices(variance) if n.code != "plugin_variance")
     with runner.stage("Checking regularity"):
@@ -89,7 +89,9 @@ def diagnosis(fitted: Fitted, resamples: int | None, runner: Runner) -> Diagnosi
     return Diagnosis(
         status=result.status,
         se_method=result.se_method,
-        estimates={name: found.estimate for name, found in result.parameters.items()},
+        estimates={
+            name: result.parameters[name].estimate for name in fitted.model.space.quantities
+        },
         standard_errors=errors,
         left_out=left_out,
         information=information,

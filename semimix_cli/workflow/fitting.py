@@ -1,6 +1,7 @@
 """Fit a spec, or take a saved fit up again."""
 
 import operator
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import cast
@@ -26,11 +27,13 @@ from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.output.status import FAILED_STATUSES
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.spec.schema import Spec
+from semimix_cli.workflow.estimands import Estimands
 from semimix_cli.workflow.fitted import Fitted
 from semimix_cli.workflow.intervals import with_intervals
 from semimix_cli.workflow.names import check_values, expand
 from semimix_cli.workflow.robustness import design_reasons, robust_record, settle
 from semimix_cli.workflow.summary import summarise
+from semimix_cli.workflow.targets import Targets, check_names
 
 
 def plan_of(spec: Spec, space: Space) -> Plan:
@@ -81,17 +84,17 @@ def _simplified(model: Model, found: Fit) -> Model:
     return bind(blueprint.model_copy(update={"outcomes": outcomes}), model.dataset)
 
 
-def _profiled(spec: Spec, space: Space) -> list[str]:
+def _profiled(spec: Spec, space: Space, estimands: Sequence[str]) -> list[str]:
     asked = spec.inference.profile
     names = [] if asked == "none" else [asked] if isinstance(asked, str) else asked
-    return expand(names, space, "inference.profile")
+    return expand(names, space, "inference.profile", estimands)
 
 
 def _complete(
     spec: Spec, origin: Origin, loaded: Loaded, found: Fit, runner: Runner, checked: bool = True
 ) -> Fitted:
     fitted = summarise(spec, origin, loaded, found, runner, checked)
-    names = _profiled(spec, found.likelihood.space)
+    names = _profiled(spec, found.likelihood.space, fitted.estimands.names)
     if spec.inference.profile != "none":
         # An infinite estimate has nothing else to show.
         names += [name for name in found.identification.infinite if name not in names]
@@ -100,7 +103,9 @@ def _complete(
 
 def fit(spec: Spec, origin: Origin, loaded: Loaded, runner: Runner) -> Fitted:
     model = build(spec, loaded.dataset)
-    _profiled(spec, model.space)  # refuse a wrong name before the work, not after it
+    # Refuse a wrong name before the work, not after it.
+    check_names(spec, model.space)
+    _profiled(spec, model.space, list(Targets(spec, loaded.cohort, model.dataset).by_name))
     try:
         found = supported_fit(spec, model, runner)
     except UndefinedError:
@@ -145,7 +150,7 @@ def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None 
     found = _found_again(result, saved, model, plan)
     if result.status in FAILED_STATUSES:
         found = replace(found, identification=replace(found.identification, status=result.status))
-        return Fitted(spec, loaded, found, None, result)
+        return Fitted(spec, loaded, found, None, result, Estimands(spec, loaded.cohort, found))
     # Where a rival's baseline is not known, its height is found when it is climbed again.
     rivals = (model.adopt(values, saved.baseline) for values in saved.rivals)
     search = replace(
@@ -170,6 +175,5 @@ def resume(result: FitResult, spec: Spec, loaded: Loaded, runner: Runner | None 
     assert result.covariance is not None and saved.covariance is not None
     size = len(result.covariance.names)
     reported = np.array(result.covariance.matrix, dtype=float).reshape(size, size)
-    return Fitted(
-        spec, loaded, found, Variance(result.se_method, saved.covariance, reported), result
-    )
+    variance = Variance(result.se_method, saved.covariance, reported)
+    return Fitted(spec, loaded, found, variance, result, Estimands(spec, loaded.cohort, found))

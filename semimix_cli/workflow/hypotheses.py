@@ -8,7 +8,6 @@ import numpy as np
 
 from semimix_cli.chi_square import upper_tail
 from semimix_cli.engine.likelihood import UndefinedError
-from semimix_cli.engine.space import Space
 from semimix_cli.errors import InputError
 from semimix_cli.inference import hypotheses
 from semimix_cli.inference.fit import Fit
@@ -17,7 +16,7 @@ from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.workflow.fitted import Fitted
 from semimix_cli.workflow.intervals import at_the_maximum
-from semimix_cli.workflow.names import check_values, expand
+from semimix_cli.workflow.names import check_values
 
 _DECISIVE = 0.001  # a p-value below which the test and any usual interval agree
 _NO_LAW = "so the statistic has no chi-square law."
@@ -25,10 +24,10 @@ _SELECT = " To compare numbers of classes, use the bootstrap test of `semimix se
 _INTERVAL = " `semimix ci` shows how near to it the data allow."
 
 
-def _named(stated: Sequence[tuple[str, float]], space: Space) -> dict[str, float]:
+def _named(stated: Sequence[tuple[str, float]], fitted: Fitted) -> dict[str, float]:
     null: dict[str, float] = {}
     for group, value in stated:
-        for name in expand([group], space, "--null"):
+        for name in fitted.expand([group], "--null"):
             if null.setdefault(name, value) != value:
                 raise InputError(
                     f"--null gives {name} both {null[name]:g} and {value:g}. Keep one."
@@ -69,7 +68,9 @@ def _check_identified(fit: Fit, null: Mapping[str, float]) -> None:
         )
 
 
-def _likelihood_ratio(fitted: Fitted, null: Mapping[str, float], runner: Runner) -> dict[str, Any]:
+def _from_the_null(
+    fitted: Fitted, null: Mapping[str, float], by_score: bool, runner: Runner
+) -> dict[str, Any]:
     fit = fitted.fit
     try:
         held, is_elsewhere = hypotheses.null_fit(fit, null, runner)
@@ -90,6 +91,11 @@ def _likelihood_ratio(fitted: Fitted, null: Mapping[str, float], runner: Runner)
         warnings.append(Notice(code="irregular_null", message=message))
     scale, df = fit.scale_and_df(null)
     statistic = max(2 * (fit.best.peak - held.best.peak), 0.0) / scale
+    if by_score and math.isnan(statistic := hypotheses.score_statistic(fit, held) / scale):
+        raise InputError(
+            "There is no score test: the likelihood does not curve downwards at this null. Use "
+            "--method lr."
+        )
     if is_elsewhere and upper_tail(statistic, df) > _DECISIVE:
         message = (
             "The best fit under the null arranges the classes otherwise than the estimate does. "
@@ -118,26 +124,33 @@ def _wald(fitted: Fitted, null: Mapping[str, float]) -> dict[str, Any]:
         raise InputError(
             "There are too few clusters or resamples for a Wald test of so many values. Test fewer."
         )
-    return {"statistic": statistic, "df": len(null), "se_method": fitted.variance.method}
+    return {"statistic": statistic, "df": len(null), "se_method": fitted.result.se_method}
 
 
 def run_test(
-    fitted: Fitted, stated: Sequence[tuple[str, float]], wald: bool, runner: Runner
+    fitted: Fitted, stated: Sequence[tuple[str, float]], method: str, runner: Runner
 ) -> Hypothesis:
-    null = _named(stated, fitted.model.space)
+    null = _named(stated, fitted)
 
     def work(current: Fitted) -> dict[str, Any]:
-        with np.errstate(all="ignore"):  # a null in the wrong units overflows, and is refused
-            held = _restrictions(current.fit, null)
-            found = _wald(current, held) if wald else _likelihood_ratio(current, held, runner)
+        # A null in the wrong units overflows, and is refused.
+        with np.errstate(all="ignore"), current.about(null) as own:
+            if method == "score" and own is not current:
+                raise InputError("An average over the subjects has no score test. Use --method lr.")
+            held = _restrictions(own.fit, null)
+            found = (
+                _wald(own, held)
+                if method == "wald"
+                else _from_the_null(own, held, method == "score", runner)
+            )
         return found | {
             "p_value": upper_tail(found["statistic"], found["df"], current.fit.few_clusters)
         }
 
     fitted, found = at_the_maximum(fitted, runner, work)
     result = fitted.result
-    kind: Kind = "likelihood_ratio"
-    if wald:
+    kind: Kind = "score" if method == "score" else "likelihood_ratio"
+    if method == "wald":
         kind = "robust_wald" if result.robust and result.robust.reasons else "wald"
     fields = {
         "status": result.status,

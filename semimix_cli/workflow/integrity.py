@@ -1,7 +1,5 @@
 """A fit file with a key removed is refused: its default would quietly mean something else."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,6 +22,10 @@ _LATER_KEYS = {
     "marker_effects",
     "data.n_measurements",
     "spec.markers",
+    "spec.estimands",
+    "blueprint.contrasts",
+    "parameters.absent",
+    "parameters.meaning",
     "convergence.nodes",
     "blueprint.nodes",
     "parameters.lr_scale",

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 from semimix_cli.errors import InputError
 from semimix_cli.inference.calibration import calibrate
 from semimix_cli.inference.fit import improved
+from semimix_cli.inference.limits import Limits
 from semimix_cli.inference.lr_intervals import lr_limits
 from semimix_cli.inference.points import MOST_REFITS, HigherPointError
 from semimix_cli.inference.resampling import (
@@ -20,7 +21,7 @@ from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.workflow import estimates, notices
 from semimix_cli.workflow.fitted import Fitted, smooths
-from semimix_cli.workflow.names import expand
+from semimix_cli.workflow.names import resampled_only
 from semimix_cli.workflow.summary import summarise
 
 Method = Literal["profile", "wald", "bootstrap", "calibrated"]
@@ -62,18 +63,27 @@ def _at_level(fitted: Fitted, level: float) -> FitResult:
     return fitted.result.model_copy(
         update={
             "level": level,
-            "parameters": estimates.parameters(fitted.fit, fitted.variance, level),
+            "parameters": estimates.parameters(fitted.fit, fitted.variance, level)
+            | fitted.estimands.parameters(level),
             "smooths": {name: Smooth(**curve) for name, curve in curves.items()},
         }
     )
 
 
-def _limits(
-    fitted: Fitted, widths: dict[str, float], kind: str, runner: Runner
-) -> tuple[dict[str, dict[str, Any]], list[Notice]]:
+def _profile_limits(fitted: Fitted, names: list[str], level: float, runner: Runner) -> Limits:
+    fit, averages = fitted.fit, [name for name in names if name in fitted.estimands.names]
+    found = lr_limits(fit, {n: fit.lr_width(n, level) for n in names if n not in averages}, runner)
+    for name in averages:
+        with runner.stage(f"Likelihood-ratio limits of {name}"):
+            if limits := fitted.estimands.limits(name, level):
+                found[name] = limits
+    return found
+
+
+def _shown(limits: Limits, kind: str) -> tuple[dict[str, dict[str, Any]], list[Notice]]:
     updates: dict[str, dict[str, Any]] = {}
     warnings = []
-    for name, (lower, upper) in lr_limits(fitted.fit, widths, runner).items():
+    for name, (lower, upper) in limits.items():
         updates[name] = {
             f"{kind}_ci": (lower.value, upper.value),
             f"{kind}_limits": (lower.kind, upper.kind),
@@ -107,8 +117,7 @@ def _filled(
     warnings: list[Notice] = []
     if method == "profile":
         missing = [name for name in names if not result.reusable_limits(name)]
-        widths = {name: fitted.fit.lr_width(name, level) for name in missing}
-        updates, warnings = _limits(fitted, widths, "lr", runner)
+        updates, warnings = _shown(_profile_limits(fitted, missing, level, runner), "lr")
         outdated = [notices.limit_failed(name) for name in missing]
         kept = [n for n in result.warnings if n not in outdated and n.code != "no_lr_intervals"]
         result = result.model_copy(update={"warnings": kept})
@@ -124,7 +133,7 @@ def _filled(
         _check_enough(count, FEWEST_FOR_A_MEAN)
         calibration = calibrate(fitted.fit, names, level, count, runner)
         _check_failures(calibration.n_failed, count)
-        updates, warnings = _limits(fitted, calibration.widths, "calibrated", runner)
+        updates, warnings = _shown(lr_limits(fitted.fit, calibration.widths, runner), "calibrated")
         warnings += notices.calibration_notices(calibration, count)
     listed = {n: p.model_copy(update=updates.get(n)) for n, p in result.parameters.items()}
     ratios = estimates.ratios(fitted.fit, fitted.variance, listed, level)
@@ -149,8 +158,10 @@ def add_intervals(
     runner: Runner,
 ) -> tuple[FitResult, list[str]]:
     """The result with intervals for these names, or else the effects; and the full names."""
-    chosen = expand(names or ["effects"], fitted.model.space, "--param")
-    chosen = chosen or list(fitted.result.parameters)
+    chosen = fitted.expand(names or ["effects"], "--param")
+    if method in ("bootstrap", "calibrated"):
+        chosen = resampled_only(chosen, fitted.estimands.names, are_named=bool(names))
+    chosen = chosen or list(fitted.model.space.quantities)
     count = resamples or fitted.spec.inference.resamples
     done = with_intervals(fitted, chosen, level or fitted.result.level, method, count, runner)
     return done.result, chosen

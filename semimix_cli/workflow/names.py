@@ -1,10 +1,8 @@
 """From the parameter names that users type to a model's own."""
 
-from __future__ import annotations
-
 import difflib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from semimix_cli.engine.space import Space
 from semimix_cli.engine.step import InfeasibleError, project
@@ -14,8 +12,7 @@ from semimix_cli.terms.term import Term
 _MOST_LISTED = 30
 
 
-def _unknown_name(name: str, space: Space, where: str) -> str:
-    known = list(space.quantities)
+def unknown_name(name: str, known: list[str], where: str) -> str:
     near = difflib.get_close_matches(name, known, n=1)
     listed = ", ".join(known[:_MOST_LISTED]) + (", ..." if len(known) > _MOST_LISTED else "")
     hint = f" Did you mean {near[0]}?" if near else ""
@@ -41,21 +38,21 @@ def _of_term(text: str, space: Space) -> list[str]:
     ]
 
 
-def expand(names: Iterable[str], space: Space, where: str) -> list[str]:
+def expand(
+    names: Iterable[str], space: Space, where: str, estimands: Sequence[str] = ()
+) -> list[str]:
     """Full names, from full names, groups such as `delta1`, `effects` and `all`, and terms."""
-    chosen, problems = [], []
+    known, chosen, problems = [*space.quantities, *estimands], [], []
     for name in names:
-        group = [known for known in space.quantities if known.startswith(name + ".")] or _of_term(
-            name, space
-        )
-        if name in space.quantities:
+        group = [full for full in known if full.startswith(name + ".")] or _of_term(name, space)
+        if name in known:
             chosen.append(name)
         elif name in ("all", "effects"):
-            chosen += space.quantities if name == "all" else effects(space)
+            chosen += known if name == "all" else [*effects(space), *estimands]
         elif group:
             chosen += group
         else:
-            problems.append(_unknown_name(name, space, where))
+            problems.append(unknown_name(name, known, where))
     if problems:
         raise InputError(*problems)
     return list(dict.fromkeys(chosen))
@@ -66,7 +63,7 @@ def check_values(values: Mapping[str, float], space: Space, where: str) -> None:
     problems = []
     for name, value in values.items():
         if (quantity := space.quantities.get(name)) is None:
-            problems.append(_unknown_name(name, space, where))
+            problems.append(unknown_name(name, list(space.quantities), where))
         elif not quantity.lower <= quantity.working(value) <= quantity.upper:
             low, high = quantity.shown_range
             allowed = f"at least {low:g}" if math.isinf(high) else f"between {low:g} and {high:g}"
@@ -81,3 +78,13 @@ def check_values(values: Mapping[str, float], space: Space, where: str) -> None:
             f"{where}: the model cannot have {stated}. Scores (phi) and traits (theta) must "
             "rise, shares must add up to 1, and without items the shares must fall."
         ) from None
+
+
+def resampled_only(names: list[str], estimands: Sequence[str], are_named: bool) -> list[str]:
+    """The names that a bootstrap can serve. If the user chose others, that is refused."""
+    if are_named and (averages := [name for name in names if name in estimands]):
+        raise InputError(
+            f"{averages[0]} is an average over the subjects, and has no bootstrap or calibrated "
+            "interval. Use --method profile."
+        )
+    return [name for name in names if name not in estimands]

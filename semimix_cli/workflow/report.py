@@ -1,7 +1,5 @@
 """Put a fit's report together. A section is there when the model has the part that it shows."""
 
-from __future__ import annotations
-
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -22,6 +20,7 @@ from semimix_cli.output.estimate_tables import parts_in_order, ratio_tables, tab
 from semimix_cli.output.figures import estimates
 from semimix_cli.output.figures.forest import forest_figures
 from semimix_cli.output.report.checks import INTRODUCTION, Check
+from semimix_cli.output.report.estimands import estimand_blocks
 from semimix_cli.output.report.methods import methods_blocks
 from semimix_cli.output.report.page import Block, Report, Section, Text
 from semimix_cli.output.report.selection import selection_blocks
@@ -48,6 +47,7 @@ def build_report(fitted: Fitted, name: str, selection: Selection | None, runner:
         data, checks = describe(fitted.spec, fitted.loaded), residual_checks(examined)
         own = (outcome.report(examined, result.data.coding) for outcome in outcomes_of(blueprint))
         contents: dict[str, Iterable[Block]] = {
+            "Estimands": estimand_blocks(result),
             "Summary": summary_blocks(result, result.warnings, checks),
             "Subjects": _subjects(data, fitted.model.dataset),
             "Estimates": _estimates(fitted),

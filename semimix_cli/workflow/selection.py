@@ -61,7 +61,8 @@ def _statistic(fewer: Fit, more: Fit) -> float:
 def _null_statistic(shared: tuple[Truth, Plan, int], number: int) -> float | None:
     """By the same search as on the real data. A collapsed class is to be expected here."""
     truth, plan, n_classes = shared
-    dataset, seed = draw_for(truth.sampler, truth.n, (plan.seed, n_classes, number))
+    draw, seed = draw_for(truth.sampler, truth.n, (plan.seed, n_classes, number))
+    dataset = draw.dataset
     if dataset.n_events == 0:
         return None
     try:

@@ -1,7 +1,5 @@
 """Each spline term's curve and its band, for the report."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.chi_square import normal_limit

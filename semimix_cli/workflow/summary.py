@@ -17,6 +17,7 @@ from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.spec.schema import Spec
 from semimix_cli.workflow import estimates, notices
+from semimix_cli.workflow.estimands import Estimands
 from semimix_cli.workflow.fitted import Fitted, class_summary, smooths, with_nulls
 from semimix_cli.workflow.robustness import design_reasons, reasons_for, robust_record, settle
 
@@ -59,6 +60,7 @@ def summarise(
     )
     listed = estimates.parameters(fit, variance, inference.level)
 
+    estimands = Estimands(spec, loaded.cohort, fit)
     fields = {
         "model": spec.model,
         "status": fit.identification.status,
@@ -72,9 +74,9 @@ def summarise(
         "robust": robust_record(fit, reasons),
         **settled_keys(blueprint),
         "checks": None if checks is None else {check.key: check.result() for check in checks},
-        "parameters": listed,
+        "parameters": listed | estimands.parameters(inference.level),
         "ratios": estimates.ratios(fit, variance, listed, inference.level),
-        "warnings": warnings,
+        "warnings": [*warnings, *estimands.notices()],
         "criteria": criteria(fit, classes),
         "classes": classes and class_summary(classes, blueprint.classes.names),
         "convergence": {
@@ -104,4 +106,4 @@ def summarise(
     }
     for outcome in outcomes_of(blueprint):
         fields |= outcome.results(examined)
-    return Fitted(spec, loaded, fit, variance, FitResult.model_validate(fields))
+    return Fitted(spec, loaded, fit, variance, FitResult.model_validate(fields), estimands)

@@ -24,16 +24,19 @@ from semimix_cli.output.result import DEPENDENCE
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.sampling.resampled import ResampledScheme
-from semimix_cli.sampling.sampler import Drawer, Sampler
+from semimix_cli.sampling.sampler import Draw, Drawer, Sampler
 from semimix_cli.sampling.scheme import Scheme
 from semimix_cli.sampling.stated import StatedScheme
+from semimix_cli.spec.estimands import ESTIMANDS
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.simulation import SimulateSpec
 from semimix_cli.workflow.inputs import SavedInput, SpecInput
 from semimix_cli.workflow.names import check_values
 from semimix_cli.workflow.notices import origin_notices
+from semimix_cli.workflow.targets import Measures, Targets
 
 _PILOT_SIZE = 2000
+_MANY_SUBJECTS = 100_000
 _INDEPENDENT = Notice(
     code="clusters_independent",
     message="The fit does not say how subjects in a cluster resemble each other, so their outcomes "
@@ -64,10 +67,23 @@ class Truth:
         return hashlib.sha256(repr(identity).encode()).hexdigest()
 
 
-def draw_for(sampler: Sampler, n: int, seeds: Sequence[int]) -> tuple[Dataset, int]:
-    """A draw's data, and the seed for its own random work."""
+def draw_for(sampler: Sampler, n: int, seeds: Sequence[int]) -> tuple[Draw, int]:
+    """A draw, and the seed for its own random work."""
     random = np.random.default_rng(seeds)
-    return sampler.draw(n, random).dataset, int(random.integers(2**31))
+    return sampler.draw(n, random), int(random.integers(2**31))
+
+
+def true_estimands(truth: Truth) -> dict[str, float | None]:
+    """Of those that are averages, over a large draw of subjects."""
+    if all(asked.contrast for asked in truth.spec.estimands.values()):
+        return {}
+    draw, population = draw_for(truth.sampler, _MANY_SUBJECTS, [0])[0], truth.sampler.population
+    if follow_up := draw.dataset.follow_up:
+        for drawer in truth.sampler.drawers:
+            population = drawer.with_true_baseline(population, float(follow_up.time.max()))
+    targets = Targets(truth.spec, draw.cohort, draw.dataset)
+    measures = Measures(targets, population)
+    return {name: measures.value(name) for name in targets.by_name}
 
 
 def _true_coordinates(stated: dict[str, float], optional: dict[str, float], space: Space) -> Floats:
@@ -82,7 +98,7 @@ def _true_coordinates(stated: dict[str, float], optional: dict[str, float], spac
     # The last share follows from the others.
     values = {name: value for name, value in stated.items() if unstated or name not in shares[-1:]}
     check_values(values, space, "simulate.values")
-    absent = [name for name in space.quantities if name not in stated]
+    absent = [n for n, q in space.quantities.items() if n not in stated and q.part != ESTIMANDS]
     required = [n for n in absent if n not in optional and [n] != unstated]
     if required:
         raise InputError(f"simulate.values lacks {', '.join(required)}. Give each its true value.")

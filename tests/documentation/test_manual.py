@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "sample_data/README.md"]
 PAGES = {str(page.relative_to(ROOT)): page for page in sorted(PAGES)}
 # The others show long simulations, a cluster or the reader's own files; their options are parsed.
-RUNNABLE = ["README.md", "docs/inference.md", "docs/prediction.md"]
+RUNNABLE = ["README.md", "docs/estimands.md", "docs/inference.md", "docs/prediction.md"]
 RUNNABLE += [name for name in PAGES if name.startswith("docs/models/")]
 
 

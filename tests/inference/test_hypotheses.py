@@ -20,7 +20,7 @@ def three_classes():
 
 
 def outcome(fitted, null, wald=False):
-    return run_test(fitted, list(null.items()), wald, Runner())
+    return run_test(fitted, list(null.items()), "wald" if wald else "lr", Runner())
 
 
 def test_a_group_at_zero_is_the_model_without_it():

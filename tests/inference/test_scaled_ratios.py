@@ -70,7 +70,7 @@ def test_the_test_the_profile_and_a_saved_fit_agree_with_the_interval():
     study = with_own_levels()
     saved = FitResult.model_validate_json(study.result.model_dump_json())
     fitted, lower = resume(saved, study.spec, study.loaded), saved.parameters["effect.arm"].lr_ci[0]
-    assert run_test(fitted, [("effect.arm", lower)], False, Runner()).p_value == pytest.approx(
+    assert run_test(fitted, [("effect.arm", lower)], "lr", Runner()).p_value == pytest.approx(
         0.05, abs=2e-4
     )
     curve = profile_curve(fitted, "effect.arm", Runner(), points=7)
@@ -109,7 +109,7 @@ def test_few_clusters_take_students_law():
     error = found.se * np.sqrt(8 / 6)
     assert found.wald_ci == pytest.approx(stats.t.interval(0.95, 6, found.estimate, error))
     assert found.p_value == pytest.approx(2 * stats.t.sf(abs(found.estimate) / error, 6))
-    tested = run_test(study.fitted, [("beta.arm", found.lr_ci[1])], False, Runner())
+    tested = run_test(study.fitted, [("beta.arm", found.lr_ci[1])], "lr", Runner())
     assert tested.p_value == pytest.approx(0.05, abs=2e-4)
 
 

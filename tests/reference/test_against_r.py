@@ -59,7 +59,7 @@ def test_baseline_at_zero_covariates(name):
 @pytest.mark.parametrize("name", cases_with("proportional_hazards"))
 def test_proportional_hazards_score_test(name):
     tests, expected = fit_of(name)["proportional_hazards"], CASES[name]["proportional_hazards"]
-    assert tests.keys() == expected.keys()
+    assert {term for term, test in tests.items() if test["df"] == 1} | {"global"} == expected.keys()
     for term, test in expected.items():
         assert tests[term] == pytest.approx(test, rel=1e-4, abs=1e-5)
 

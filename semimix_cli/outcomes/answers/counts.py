@@ -12,16 +12,6 @@ from semimix_cli.latent.mixes import Mixes
 _PRODUCT_ADVANTAGE = 16
 
 
-def find_patterns(columns: Floats) -> tuple[Integers, Integers]:
-    """The first visit with each distinct set of covariates, and each visit's set."""
-    pattern = np.zeros(columns.shape[1], dtype=np.intp)
-    first = np.zeros(1, dtype=np.intp)
-    for column in columns:
-        values, codes = np.unique(column, return_inverse=True)
-        _, first, pattern = np.unique(pattern * len(values) + codes, True, True)
-    return first, pattern
-
-
 def are_few(n_patterns: int, n_visits: int, n_subjects: int) -> bool:
     return n_patterns == 1 or 0 < n_patterns * n_subjects <= _PRODUCT_ADVANTAGE * n_visits
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, find_patterns
 from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.part import Parts
-from semimix_cli.outcomes.answers.counts import are_few, find_patterns
+from semimix_cli.outcomes.answers.counts import are_few
 from semimix_cli.outcomes.answers.data import Items
 from semimix_cli.outcomes.answers.plan import ItemsPlan
 from semimix_cli.outcomes.answers.stereotype import Stereotype, VisitPatterns

@@ -24,8 +24,10 @@ from semimix_cli.outcomes.answers.levels import scale_probabilities
 from semimix_cli.outcomes.answers.plan import ItemsPlan
 from semimix_cli.outcomes.answers.residuals import scale_profile, visits_by_trait
 from semimix_cli.outcomes.answers.section import ItemsSpec
+from semimix_cli.outcomes.answers.sum_score import SumScore
 from semimix_cli.outcomes.outcome import Outcome
 from semimix_cli.output.report.page import Block, Text
+from semimix_cli.prediction.averages import Scenario
 from semimix_cli.records import Notice
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.covariates import in_words
@@ -61,6 +63,9 @@ class AnswersOutcome(ItemsPlan, Outcome):
         return AnswersFactor(
             self, dataset.of(Items), dataset.weights, not blueprint.has_classes_alone
         )
+
+    def average(self, scenario: Scenario) -> SumScore:
+        return SumScore(self, scenario)
 
     @property
     def settled(self) -> dict[str, Any]:

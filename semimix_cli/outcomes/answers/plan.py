@@ -1,7 +1,5 @@
 """The model of the answers without its data, and its parameters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -19,8 +17,8 @@ from semimix_cli.latent.structure import ONE, ZERO
 from semimix_cli.outcomes.answers.data import Items, Scale
 from semimix_cli.outcomes.answers.section import ItemsSpec
 from semimix_cli.records import Record
-from semimix_cli.spec.outcome import slope_terms
 from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.section import slope_terms
 from semimix_cli.terms.covariates import Covariate, Origins, plan_covariates
 from semimix_cli.terms.design import Design
 from semimix_cli.words import TRAIT, dotted

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from semimix_cli.arrays import Integers
+from semimix_cli.arrays import Integers, find_patterns
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.inference.probability_limits import logit_limits
-from semimix_cli.outcomes.answers.counts import find_patterns
 from semimix_cli.outcomes.answers.data import Items
 from semimix_cli.outcomes.answers.levels import group_levels
 from semimix_cli.outcomes.answers.plan import ItemsPlan
@@ -75,7 +74,7 @@ def _estimates(
         estimates = (
             prediction.estimate(by_class, latent_class, setting.uncertainty)
             for scale in range(len(plan.scales))
-            for by_class in _answers(plan, group, scale, design.take(visits))
+            for by_class in answer_chances(plan, group, scale, design.take(visits))
             for latent_class in setting.classes
         )
         for index, estimate in enumerate(estimates):
@@ -83,7 +82,7 @@ def _estimates(
     return found
 
 
-def _answers(plan: ItemsPlan, group: Group, scale: int, design: Design) -> Iterator[ByClass]:
+def answer_chances(plan: ItemsPlan, group: Group, scale: int, design: Design) -> Iterator[ByClass]:
     """By item, and then by level."""
     by_item: dict[int, list[ByClass]] = {}
     for index, predictor, levels in group_levels(group.population, design, group.states, scale):

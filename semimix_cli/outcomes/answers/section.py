@@ -6,9 +6,20 @@ from pydantic import BeforeValidator
 
 from semimix_cli import limits
 from semimix_cli.spec.faults import random_faults, refused, repeated, term_faults, within
-from semimix_cli.spec.outcome import RandomTerms, VisitsSection, as_names_or_none, slope_terms
+from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.section import ONE_OR_MORE, Faults, Name, Names, Section, Terms, key
+from semimix_cli.spec.section import (
+    ONE_OR_MORE,
+    Faults,
+    Name,
+    Names,
+    RandomTerms,
+    Section,
+    Terms,
+    as_names_or_none,
+    key,
+    slope_terms,
+)
 from semimix_cli.terms.term import Term, columns_in
 from semimix_cli.words import ALWAYS_MISSING, fold, listed
 
@@ -59,6 +70,10 @@ class ItemsSpec(VisitsSection):
     @property
     def all_items(self) -> list[str]:
         return [item for scale in self.all_scales.values() for item in scale.columns]
+
+    @property
+    def averaged(self) -> list[str]:
+        return [name or self.name for name in self.all_scales]
 
     @property
     def other_terms(self) -> dict[str, list[Term]]:

@@ -10,11 +10,11 @@ from functools import partial
 
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats, Integers, sums_by
+from semimix_cli.arrays import Flags, Floats, Integers, find_patterns, sums_by
 from semimix_cli.latent.mixes import Mixes
 from semimix_cli.latent.part import Density, Part
 from semimix_cli.latent.states import States
-from semimix_cli.outcomes.answers.counts import PatternCounts, VisitCounts, are_few, find_patterns
+from semimix_cli.outcomes.answers.counts import PatternCounts, VisitCounts, are_few
 from semimix_cli.outcomes.answers.levels import Levels
 from semimix_cli.terms.predictor import Predictor
 

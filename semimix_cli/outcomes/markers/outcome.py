@@ -16,6 +16,7 @@ from semimix_cli.outcomes.markers.plan import MarkerPlan, MarkersPlan
 from semimix_cli.outcomes.markers.section import MarkersSpec
 from semimix_cli.outcomes.outcome import Outcome
 from semimix_cli.output.report.page import Block
+from semimix_cli.prediction.averages import Scenario
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.covariates import in_words
 from semimix_cli.terms.design import Coding
@@ -35,6 +36,9 @@ class MarkersOutcome(MarkersPlan, Outcome):
 
     def factor(self, blueprint: Blueprint, dataset: Dataset) -> Factor:
         return MarkersFactor(self, dataset.of(Markers), dataset.weights)
+
+    def average(self, scenario: Scenario) -> prediction.MarkerMean:
+        return prediction.MarkerMean(self, scenario)
 
     @property
     def settled(self) -> dict[str, Any]:

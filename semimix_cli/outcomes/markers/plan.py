@@ -19,8 +19,8 @@ from semimix_cli.outcomes.markers.data import Markers
 from semimix_cli.outcomes.markers.section import GAUSSIAN, Marker, MarkersSpec
 from semimix_cli.outcomes.markers.transforms import Transform
 from semimix_cli.records import Record
-from semimix_cli.spec.outcome import slope_terms
 from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.section import slope_terms
 from semimix_cli.terms.covariates import Origins, plan_covariates
 from semimix_cli.words import dotted
 

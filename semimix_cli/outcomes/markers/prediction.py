@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from semimix_cli.arrays import Floats
+from semimix_cli.latent.states import States
 from semimix_cli.outcomes.markers.data import Markers
 from semimix_cli.outcomes.markers.fitted import FittedMarker
 from semimix_cli.outcomes.markers.plan import MarkersPlan
+from semimix_cli.prediction.averages import Scenario, VisitMean
 from semimix_cli.prediction.conditional import ByClass, Group, Prediction
 from semimix_cli.prediction.draft import Draft
 from semimix_cli.prediction.setting import Landmark, Setting
@@ -31,15 +33,8 @@ def _limits(marker: FittedMarker, value: Floats, half: Floats) -> tuple[Floats, 
     return marker.transform.within_range(lower), marker.transform.within_range(upper)
 
 
-def _estimate(
-    marker: FittedMarker,
-    design: Design,
-    prediction: Prediction,
-    latent_class: int | None,
-    setting: Setting,
-) -> Estimate:
-    """A transformed marker's mean is taken on the modelled scale, and then transformed back."""
-    predictor = marker.series.predictor(design, prediction.group.states)
+def _means(marker: FittedMarker, design: Design, states: States) -> ByClass:
+    predictor = marker.series.predictor(design, states)
     eta, transform = marker.eta(predictor), marker.transform
     means, slopes = marker.family.mean(eta) if marker.family else (eta, np.ones(eta.shape))
 
@@ -50,11 +45,31 @@ def _estimate(
             transform.inverse((weights * means).sum(axis=0), marker.shape)
         )
 
-    by_class = ByClass(means, None, add_slopes, is_probability=False)
+    return ByClass(means, None, add_slopes, is_probability=False)
+
+
+class MarkerMean(VisitMean):
+    def __init__(self, plan: MarkersPlan, scenario: Scenario) -> None:
+        super().__init__(scenario, scenario.dataset.of(Markers))
+        self.index = [marker.name for marker in plan.markers].index(scenario.asked.mean or "")
+
+    def by_state(self, group: Group, design: Design) -> ByClass:
+        return _means(FittedMarker(group.population, self.index), design, group.states)
+
+
+def _estimate(
+    marker: FittedMarker,
+    design: Design,
+    prediction: Prediction,
+    latent_class: int | None,
+    setting: Setting,
+) -> Estimate:
+    """A transformed marker's mean is taken on the modelled scale, and then transformed back."""
+    by_class, transform = _means(marker, design, prediction.group.states), marker.transform
     mean, se, unbounded = prediction.estimate(by_class, latent_class, setting.uncertainty)
     if setting.question.given is not None:  # the subject's own value, which their visits blur
         variance = prediction.estimate(
-            ByClass((means - mean) ** 2, is_probability=False), latent_class, None
+            ByClass((by_class.values - mean) ** 2, is_probability=False), latent_class, None
         )[0]
         se = np.sqrt(se**2 + variance)
     value = transform.within_range(transform.inverse(mean, marker.shape))

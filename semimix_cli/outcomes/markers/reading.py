@@ -1,7 +1,5 @@
 """Reading a table's cells as the values of their markers."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers

@@ -5,10 +5,20 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from semimix_cli import limits
 from semimix_cli.families import FAMILY_NAMES
+from semimix_cli.spec.estimands import EstimandSpec
 from semimix_cli.spec.faults import random_faults, term_faults, within
-from semimix_cli.spec.outcome import RandomTerms, VisitsSection, slope_terms
+from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.section import NAMES_OR_OPTIONS, Faults, Name, Section, Terms, key
+from semimix_cli.spec.section import (
+    NAMES_OR_OPTIONS,
+    Faults,
+    Name,
+    RandomTerms,
+    Section,
+    Terms,
+    key,
+    slope_terms,
+)
 from semimix_cli.terms.term import Term, columns_in
 from semimix_cli.words import TRAIT, listed, quoted
 
@@ -101,6 +111,14 @@ class MarkersSpec(VisitsSection):
     @property
     def may_have_effects(self) -> bool:
         return any(marker.random != "none" for marker in self.each)
+
+    def estimand_faults(self, spec: Spec, estimand: EstimandSpec) -> Faults:
+        yield from super().estimand_faults(spec, estimand)
+        if any(
+            marker.name == estimand.mean and marker.transform not in (None, "none")
+            for marker in self.each
+        ):
+            yield "mean", "names a transformed marker. Use a contrast of its coefficients."
 
     def faults(self, spec: Spec) -> Faults:
         yield from within(self.name, self._own_faults(spec))

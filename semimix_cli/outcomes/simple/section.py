@@ -1,7 +1,5 @@
 """The `response` section of a spec: a yes-or-no outcome."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from semimix_cli.spec.faults import event_coding, repeated, required, term_faults, within

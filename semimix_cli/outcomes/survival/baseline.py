@@ -45,6 +45,15 @@ class FittedBaseline(Baseline):
         """By stratum, the times between which the causes' shares are taken as constant."""
 
     @abstractmethod
+    def route(self, stratum: int, end: float, count: int) -> tuple[Floats, Floats]:
+        """About `count` times from 0 to `end`, and their weights in the integral of a curve."""
+
+    @abstractmethod
+    def carried_back(self, slopes: Floats, times: Floats) -> tuple[Floats, Floats]:
+        """From slopes (C, K, S, m) in the log values at `times` (S, m), those in the local
+        coefficients and in any log jumps."""
+
+    @abstractmethod
     def loadings(self, uncertainty: Uncertainty, times: Floats) -> Floats:
         """For each stratum, a column per log value at the `times` (S, m), by cause and any class.
 

@@ -1,6 +1,7 @@
 """Survival as an outcome: where each of its jobs is done."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, Self
 
 from semimix_cli.arrays import Floats
@@ -19,6 +20,7 @@ from semimix_cli.outcomes.survival import faint, layout, results, words
 from semimix_cli.outcomes.survival.at_risk import unobserved_spans
 from semimix_cli.outcomes.survival.checks import proportionality
 from semimix_cli.outcomes.survival.checks.comparisons import comparisons
+from semimix_cli.outcomes.survival.checks.kaplan_meier import kaplan_meier
 from semimix_cli.outcomes.survival.cox.partial import PartialLikelihood
 from semimix_cli.outcomes.survival.cure import find_plateau, without_later_events
 from semimix_cli.outcomes.survival.data import Survival
@@ -29,6 +31,7 @@ from semimix_cli.outcomes.survival.interval.likelihood import IntervalLikelihood
 from semimix_cli.outcomes.survival.pieces.knots import choose_pieces
 from semimix_cli.outcomes.survival.plan import ClassEffect, SurvivalPlan
 from semimix_cli.outcomes.survival.prediction import draft as prediction
+from semimix_cli.outcomes.survival.prediction import standardised
 from semimix_cli.outcomes.survival.section import SurvivalSpec
 from semimix_cli.outcomes.survival.steps import robust
 from semimix_cli.output.report.page import Block
@@ -55,6 +58,7 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
     directions = results.directions
     checks = proportionality.checks
     predict, landmark = prediction.predict, prediction.landmark
+    average = standardised.average
     simplified = faint.simplified
     notices = words.notices
     words = words.words
@@ -127,7 +131,9 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
         return {"baseline": list(results.curves(Hazards(examined.population), end))}
 
     def report(self, examined: Examined, coding: Coding) -> dict[str, Iterable[Block]]:
-        return {"Survival": comparisons(self, examined, coding)}
+        return {
+            "Survival": chain(kaplan_meier(examined, coding), comparisons(self, examined, coding))
+        }
 
 
 def _ties(spec: Spec, survival: Survival, frequency: Floats | None) -> Ties:

@@ -1,12 +1,11 @@
 """The `survival` section of a spec, and which of its keys go together."""
 
-from __future__ import annotations
-
 from itertools import chain
 from typing import Literal
 
 from semimix_cli import limits
 from semimix_cli.records import Ties
+from semimix_cli.spec.estimands import EstimandSpec
 from semimix_cli.spec.faults import event_coding, refused, repeated, required, term_faults, within
 from semimix_cli.spec.outcome import FollowUpSection, SamplingKeys
 from semimix_cli.spec.schema import Spec
@@ -96,6 +95,17 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
 
     def class_names(self, spec: Spec) -> tuple[str, ...]:
         return CURE_CLASSES if spec.model == "cure" else ()
+
+    def estimand_faults(self, spec: Spec, estimand: EstimandSpec) -> Faults:
+        if self.censoring != "right":
+            yield (
+                estimand.kind,
+                f"has no standard error with censoring {self.censoring}. Use `predict`.",
+            )
+        if not self.causes:
+            yield from refused(estimand, ("cause",), "needs survival.causes")
+        elif estimand.incidence and estimand.cause not in self.causes:
+            yield "cause", f"must be one of {listed(self.causes)}."
 
     def faults(self, spec: Spec) -> Faults:
         if spec.classes > 1 and (spec.model == "cure" or self.censoring != "right"):

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Floats, representatives
 from semimix_cli.checks.examined import Examined
-from semimix_cli.checks.groups import BY_PROBABILITY, Groups, by_factor, by_rank, representatives
+from semimix_cli.checks.groups import BY_PROBABILITY, Groups, by_factor, by_rank
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.climb import Plan
 from semimix_cli.errors import InputError

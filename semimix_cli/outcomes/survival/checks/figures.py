@@ -40,15 +40,15 @@ def time_ticks(times: Floats) -> Floats:
     return ticks[(ticks >= times[0] - 0.05 * np.ptp(times)) & (ticks <= times[-1])]
 
 
-def _colour(found: SurvivalComparison, index: int) -> str:
-    return "#333333" if found.groups[index] == EVERYONE else colour(index)
+def _colour(groups: list[str], index: int) -> str:
+    return "#333333" if groups[index] == EVERYONE else colour(index)
 
 
 def _draw_curves(axes: Axes, found: SurvivalComparison, outcome: int) -> None:
     for index, (seen, fitted) in enumerate(
         zip(found.observed[outcome], found.fitted[outcome], strict=True)
     ):
-        own = _colour(found, index)
+        own = _colour(found.groups, index)
         axes.step(found.time, seen, where="post", color=own, linewidth=1.0)
         axes.plot(
             found.time, fitted, color=own, linewidth=2.8, alpha=0.35, drawstyle=found.drawstyle
@@ -56,14 +56,13 @@ def _draw_curves(axes: Axes, found: SurvivalComparison, outcome: int) -> None:
 
 
 def _add_keys(canvas: Canvas, found: SurvivalComparison, estimator: str) -> None:
-    groups = {name: {"color": _colour(found, k)} for k, name in enumerate(found.groups)}
+    groups = {name: {"color": _colour(found.groups, k)} for k, name in enumerate(found.groups)}
     add_legend(canvas, groups, {estimator: {"lw": 1.0}, "Fitted": {"lw": 2.8, "alpha": 0.35}})
 
 
-def _draw_at_risk(axes: Axes, found: SurvivalComparison) -> None:
-    assert found.at_risk is not None
-    for index, counts in enumerate(found.at_risk):
-        for time, count in zip(found.ticks, counts, strict=True):
+def draw_at_risk(axes: Axes, groups: list[str], ticks: Floats, at_risk: Floats) -> None:
+    for index, counts in enumerate(at_risk):
+        for time, count in zip(ticks, counts, strict=True):
             axes.text(
                 time,
                 index,
@@ -71,12 +70,10 @@ def _draw_at_risk(axes: Axes, found: SurvivalComparison) -> None:
                 ha="center",
                 va="center",
                 fontsize=8.5,
-                color=_colour(found, index),
+                color=_colour(groups, index),
             )
-    axes.set_yticks(
-        range(len(found.groups)), [label(name, 22) for name in found.groups], fontsize=8.5
-    )
-    axes.set_ylim(len(found.groups) - 0.5, -0.5)
+    axes.set_yticks(range(len(groups)), [label(name, 22) for name in groups], fontsize=8.5)
+    axes.set_ylim(len(groups) - 0.5, -0.5)
     axes.set_title("Number at risk", fontsize=9)
     axes.tick_params(length=0, labelbottom=False, pad=16)
     axes.spines[:].set_visible(False)
@@ -103,9 +100,9 @@ def survival_figures(
     up = "Free of every event" if found.causes else "Survival"
 
     def draw_survival(canvas: Canvas) -> None:
-        if table_height:
+        if found.at_risk is not None:
             axes, table = canvas.subplots(2, sharex=True, height_ratios=[3.0, table_height])
-            _draw_at_risk(table, found)
+            draw_at_risk(table, found.groups, found.ticks, found.at_risk)
             axes.tick_params(labelbottom=True)
         else:
             axes = canvas.subplots()

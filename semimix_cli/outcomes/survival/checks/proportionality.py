@@ -1,7 +1,5 @@
 """Whether each effect on survival, and each class's, is constant over follow-up."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache

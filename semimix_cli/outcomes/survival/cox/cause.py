@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats
 from semimix_cli.baseline.chains import ChainSystem
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.outcomes.survival.cox.risk_sets import RiskSets, Ties
@@ -136,11 +136,11 @@ class CauseTerms:
         scores[:, sets.event_rows] -= event_means[:, sets.event_position]
         return sets.unsorted(scores)
 
-    def baseline_influence(self, positions: Integers) -> Floats:
-        """Of each row on the sum of the cumulative hazard at these positions."""
+    def baseline_influence(self, chosen: Floats) -> Floats:
+        """Of each row on the sum of the cumulative hazard's values with these weights."""
         sets, at_risk = self.cause.sets, self._at_risk.astype(float)
         whole, mixed, _ = self._second
-        chosen = np.bincount(positions, minlength=len(sets.grid)).astype(float)
+
         reached = sets.grid.segments.running(chosen, backward=True) / at_risk
         influence = self._spread(reached * whole, reached[self.cause.ties.times] * mixed)
         influence /= -sets.weights

@@ -11,11 +11,12 @@ from semimix_cli.baseline.chains import ChainSystem
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.baseline.grid import Grid, time_order
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.engine.likelihood import Evaluation, Point, Quadratic, UndefinedError
+from semimix_cli.engine.likelihood import Evaluation, Likelihood, Point, Quadratic, UndefinedError
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.structure import Structure
 from semimix_cli.outcomes.survival.cox.cause import Cause, CauseTerms
 from semimix_cli.outcomes.survival.cox.concordance import concordance
+from semimix_cli.outcomes.survival.cox.full import FullLikelihood
 from semimix_cli.outcomes.survival.cox.proportionality import proportionality_tests, time_scale
 from semimix_cli.outcomes.survival.cox.risk_sets import RiskSets
 from semimix_cli.outcomes.survival.data import Survival
@@ -61,19 +62,21 @@ class PartialLikelihood(Model):
     def initial(self) -> Point:
         return Point(self.space.initial, _NOTHING)
 
-    def adopt(self, values: Floats, estimate: Any) -> Point:
-        return Point(values, _NOTHING)
-
     def evaluate(self, point: Point) -> PartialEvaluation:
         with np.errstate(all="ignore"):
             return PartialEvaluation(self, point)
+
+    def with_baseline(self, point: Point) -> tuple[Likelihood, Point]:
+        full = FullLikelihood(self, point)
+        return full, full.initial()
 
     def checks(self, evaluation: Evaluation, quadratic: Quadratic) -> dict[str, Any]:
         assert isinstance(evaluation, PartialEvaluation)
         if not self.space.size:
             return {}
         scaled = [(terms, time_scale(terms.cause.sets)) for terms in evaluation.causes]
-        plan, groups = self.structure.blueprint.of(SurvivalPlan), {}
+        plan = self.structure.blueprint.of(SurvivalPlan)
+        groups: dict[str, list[int]] = {}
         for index, cause in enumerate(plan.causes or [""]):
             first = index * len(plan.covariates)
             own = {c.name: [place] for place, c in enumerate(plan.covariates)} | whole_terms(
@@ -120,13 +123,13 @@ class PartialEvaluation(Evaluation):
     def plugin_scores(self) -> tuple[Floats, Integers]:
         return self.scores(self.quadratic()), np.arange(len(self.point.values))
 
-    def baseline_influence(self, quadratic: Quadratic, sets: list[Integers]) -> Floats:
-        influence, start = np.zeros((len(sets), self.model.dataset.n_rows)), 0
+    def baseline_influence(self, quadratic: Quadratic, sums: Floats) -> Floats:
+        influence, start = np.zeros((len(sums), self.model.dataset.n_rows)), 0
         for terms in self.causes:
             stop = start + len(terms.cause.sets.grid)
-            for row, positions in zip(influence, sets, strict=True):
-                if len(own := positions[(start <= positions) & (positions < stop)]):
-                    row += terms.baseline_influence(own - start)
+            for row, weights in zip(influence, sums[:, start:stop], strict=True):
+                if weights.any():
+                    row += terms.baseline_influence(weights)
             start = stop
         return influence
 

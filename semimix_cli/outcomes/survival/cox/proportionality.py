@@ -1,7 +1,5 @@
 """Score tests that each coefficient is constant in time."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, Random
+from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.data.cohort import Cohort
 from semimix_cli.data.dataset import Dataset, Observed
 from semimix_cli.errors import InputError
 from semimix_cli.latent.population import Population
 from semimix_cli.latent.states import States
+from semimix_cli.outcomes.survival.baseline import merged
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.drawing.curves import fitted_curves, stated_curves
 from semimix_cli.outcomes.survival.drawing.observation import (
@@ -30,6 +33,7 @@ from semimix_cli.words import fold
 
 _WIDEST_LOG_RISK = 100
 _STEPS = 200  # into which follow-up is cut where the hazard follows the trait
+_TRUE_STEPS = 10_000  # of a baseline from which the true values of estimands are computed
 _BATCH = 2000  # subjects
 
 
@@ -113,6 +117,28 @@ class SurvivalDrawer(Drawer):
 
     def log_entered(self, dataset: Dataset, states: States) -> Floats:
         return -self._at_entry(dataset.of(Survival), states).sum(axis=0)
+
+    def with_true_baseline(self, population: Population, end: float) -> Population:
+        """As many small steps, each at the time that would be recorded."""
+        plan = self.hazards.plan
+        if plan.pieces and isinstance(self.scheme, StatedScheme):
+            raise InputError(
+                "Estimands cannot be studied with stated separate baselines. Study a fit."
+            )
+        if plan.pieces:
+            return population
+        # The steps run past the end, since nobody at risk outlives a cure model's last.
+        edges, chains = (
+            np.linspace(0, 1.01 * end, _TRUE_STEPS + 1),
+            np.arange(plan.n_causes * plan.n_strata),
+        )
+        jumps = [
+            np.diff(self.curves.cumulative(cause, np.full(len(edges), stratum), edges)[-1])
+            for cause, stratum in product(range(plan.n_causes), range(plan.n_strata))
+        ]
+        times = np.tile(self.observation.recorded((edges[1:] + edges[:-1]) / 2), len(chains))
+        steps = merged(np.repeat(chains, _TRUE_STEPS), times, np.concatenate(jumps) + 1e-300)
+        return replace(population, baseline=StepEstimate(*steps))
 
     def drawn(self, draw: Draw, random: Random) -> Observed:
         blank, hazards, own = draw.dataset.of(Survival), self.hazards, draw.classes[None, None]

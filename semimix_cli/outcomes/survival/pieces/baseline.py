@@ -1,5 +1,7 @@
 """Fitted piecewise baselines, whose log rates are ordinary parameters."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
@@ -38,12 +40,32 @@ class PieceBaseline(FittedBaseline):
         starts = np.concatenate([pieces.starts for pieces in self.plan.pieces])
         return merged(strata, starts, np.ones(len(starts)))[0]
 
-    def loadings(self, uncertainty: Uncertainty, times: Floats) -> Floats:
-        strata, moves = np.repeat(np.arange(len(times)), times.shape[1]), []
+    def route(self, stratum: int, end: float, count: int) -> tuple[Floats, Floats]:
+        corners = self.block_edges()
+        own = corners.time[(corners.chain == stratum) & (corners.time < end)]
+        times = np.union1d(np.linspace(0, end, count), own)
+        return times, (np.diff(times, prepend=0) + np.diff(times, append=end)) / 2
+
+    def _shares(self, times: Floats) -> Iterator[tuple[Integers, Floats]]:
+        """By cause and class, the log rates' places, and each one's share of the values there."""
+        strata = np.repeat(np.arange(len(times)), times.shape[1])
         for cause, pieces in enumerate(self.plan.pieces):
             spent = time_in_pieces(pieces, times.ravel(), strata)[0]
             for places in self._places(cause):
                 shares = np.exp(self.population.coefficients[places])[:, None] * spent
-                shares /= np.maximum(shares.sum(axis=0), 1e-300)
-                moves.append((shares.T @ uncertainty.local[places]).reshape(*times.shape, -1))
+                yield places, shares / np.maximum(shares.sum(axis=0), 1e-300)
+
+    def carried_back(self, slopes: Floats, times: Floats) -> tuple[Floats, Floats]:
+        local = np.zeros(self.population.structure.n_local)
+        for (places, shares), own in zip(
+            self._shares(times), slopes.reshape(-1, times.size), strict=True
+        ):
+            local[places] += shares @ own
+        return local, np.empty(0)
+
+    def loadings(self, uncertainty: Uncertainty, times: Floats) -> Floats:
+        moves = [
+            (shares.T @ uncertainty.local[places]).reshape(*times.shape, -1)
+            for places, shares in self._shares(times)
+        ]
         return np.concatenate(moves, axis=1).swapaxes(1, 2)

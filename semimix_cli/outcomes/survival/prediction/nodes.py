@@ -110,9 +110,9 @@ class Survived(Condition):
         """The derivative of `hazards` in the log baseline, which is that in the predictor."""
         return self._link.slopes(np.minimum(self._z, CERTAIN))[0]
 
-    def moves(
+    def slopes(
         self, by_class: ByClass, weights: Floats, weight_slopes: Floats | None, gradient: Floats
-    ) -> tuple[Floats, Floats | float]:
+    ) -> Floats:
         if by_class.condition_slopes is None:
             slopes = np.zeros(self.hazards.shape)
         else:
@@ -122,7 +122,10 @@ class Survived(Condition):
         by_predictor, by_baseline = self._carried_back(slopes)
         for cause, scores in enumerate(by_predictor):
             gradient[self._nodes.hazards.population.structure.block("hazard", cause).span] = scores
-        return self._nodes.moves(by_baseline, self._risks.strata)
+        return by_baseline
+
+    def moves(self, slopes: Floats) -> tuple[Floats, Floats | float]:
+        return self._nodes.moves(slopes, self._risks.strata)
 
     def _carried_back(self, slopes: Floats) -> tuple[list[Floats], Floats]:
         """From slopes in `hazards` to those in each cause's coefficients and the log baselines."""

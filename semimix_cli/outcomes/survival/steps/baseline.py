@@ -69,6 +69,37 @@ class StepBaseline(FittedBaseline):
         kept |= grid.segments.following(final * 1.0) > 0  # an infinite jump has a block of its own
         return Grid(grid.chain[kept], grid.time[kept])
 
+    def route(self, stratum: int, end: float, count: int) -> tuple[Floats, Floats]:
+        """Between two of the times, the curve is taken as straight in the baseline."""
+        grid = self.estimate.grid
+        own = (grid.chain % self.plan.n_strata == stratum) & (grid.time <= end)
+        steps, jumps = merged(np.zeros(own.sum(), int), grid.time[own], self.estimate.jumps[own])
+        times, levels = (
+            np.append(0.0, steps.time),
+            np.append(0.0, np.where(is_infinite(jumps), 0, jumps).cumsum()),
+        )
+        kept = np.ones(len(times), bool)
+        if len(times) > count:
+            # Half by events and half by hazard. The last may be infinite, or end all risk.
+            blocks = np.floor(count * (np.linspace(0, 1, len(times)) + levels / levels[-1]) / 2)
+            kept[1:-2] = np.diff(blocks)[:-2] > 0
+        block, nodes = kept.cumsum() - 1, levels[kept]
+        shares = (levels - nodes[block]) / np.append(np.diff(nodes) + 1e-300, 1.0)[block]
+        widths = np.diff(times, append=end)
+        weights = sums_by(block, widths * (1 - shares), len(nodes) + 1)
+        weights[1:] += sums_by(block, widths * shares)
+        # Just after a jump, since in a cure model nobody at risk outlives the last.
+        return np.append(np.nextafter(times[kept], np.inf).clip(max=end), end), weights
+
+    def carried_back(self, slopes: Floats, times: Floats) -> tuple[Floats, Floats]:
+        baseline, strata = self.estimate, np.repeat(np.arange(len(times)), times.shape[1])
+        by_value = np.zeros(len(baseline.grid))
+        for cause, own in enumerate(slopes.sum(axis=1)):
+            position, started = baseline.grid.locate(self.plan.chain(cause, strata), times.ravel())
+            by_value += sums_by(position, own.ravel() * started, len(by_value))
+        by_jump = baseline.grid.segments.running(by_value / baseline.cumulative, backward=True)
+        return np.zeros(self.population.structure.n_local), baseline.jumps * by_jump
+
     def loadings(self, uncertainty: Uncertainty, times: Floats) -> Floats:
         plan, baseline, grid = self.plan, self.estimate, self.estimate.grid
         assert baseline.sensitivity is not None

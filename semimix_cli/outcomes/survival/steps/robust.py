@@ -45,8 +45,7 @@ def to_keep(plan: SurvivalPlan, baseline: StepEstimate, fit: Fit) -> StepEstimat
 
 def _at_knots(knots: Knots, information: ChainSystem, plan: SurvivalPlan) -> Floats:
     """The covariance that an information gives: (n_strata, n_slots, n_slots)."""
-    sides = np.zeros((knots.n_slots, len(information.diagonal)))
-    sides[knots.slots, knots.positions] = 1
+    sides = knots.indicators(len(information.diagonal))
     covariance = np.zeros((plan.n_strata, knots.n_slots, knots.n_slots))
     covariance[knots.strata, knots.slots] = information.solver()(sides)[:, knots.positions].T
     return covariance
@@ -57,7 +56,7 @@ def _with_robust_variance(plan: SurvivalPlan, baseline: StepEstimate, fit: Fit) 
     assert scaling and baseline.information and baseline.sensitivity is not None
     knots = _choose_knots(baseline, plan, dataset.n_rows)
     # Strata share no information, so one influence serves a knot of each.
-    by_slot = [knots.positions[knots.slots == slot] for slot in range(knots.n_slots)]
+    by_slot = knots.indicators(len(baseline.grid))
     unit = np.arange(dataset.n_rows) if dataset.unit is None else dataset.unit
     cells, cell = np.unique(
         unit * plan.n_strata + dataset.of(Survival).stratum_numbers, return_inverse=True
