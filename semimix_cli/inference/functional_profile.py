@@ -114,14 +114,15 @@ class _Evaluation(Evaluation):
         self.gap = float(point.values[0] - reached[0])
         self.found = replace(found, by_row=0.0) * (1 / profile.quantity.shown_gradient(reached)[0])
         if math.isfinite(self.gap):
-            self._usual = self._in(free.metric, self.inner.quadratic(free.metric.quadratic))
+            own = free.metric.quadratic
+            self._usual = self._in(free.metric, own if is_fit else self.inner.quadratic(own))
             slope, curvature = self._usual.gradient[0], self._usual.information[0, 0]
             loglik = float(self.inner.loglik + self.gap * (slope + curvature * self.gap / 2))
             self.loglik = loglik if math.isfinite(loglik) else -np.inf
 
     def _in(self, metric: _Metric, own: Quadratic) -> Quadratic:
         point, pushed, covariance = self.inner.point, metric.of(self.found), metric.covariance
-        still = np.zeros(len(point.values))
+        still, gap, region = np.zeros(len(point.values)), self.gap, self.profile.fit.best.region
         variance = np.float64(metric.square(pushed))
         # How far a free Newton step would move the functional.
         drift = own.gradient @ covariance @ pushed.gradient
@@ -129,16 +130,16 @@ class _Evaluation(Evaluation):
             drift += self.found.by_jumps @ (own.follow(still, 1.0) - point.nuisance)
 
         def follow(step: Floats, fraction: float) -> Floats:
-            multiplier = (fraction * (self.gap - drift) + step[0]) / variance
+            multiplier = (fraction * (gap - drift) + step[0]) / variance
             change = covariance @ (fraction * own.gradient + multiplier * pushed.gradient)
-            values = self.profile.fit.best.region.restore(point.values + change)
+            values = region.restore(point.values + change)
             return np.append(
                 values, own.follow(change, fraction) + multiplier * pushed.follow(still, 1.0)
             )
 
         left = max(float(metric.square(own) - drift**2 / variance), 0.0)
         gradient, information = (
-            np.array([(drift - self.gap) / variance]),
+            np.array([(drift - gap) / variance]),
             np.array([[1 / variance]]),
         )
         return Quadratic(gradient, information, left, follow, factors=metric)

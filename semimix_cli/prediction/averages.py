@@ -25,6 +25,7 @@ from semimix_cli.terms.design import Columns, Design
 from semimix_cli.terms.labels import Labels, as_number, positions_in
 from semimix_cli.words import listed, quoted
 
+_PROBED = 2000  # rows. If all of them differ, too few of the rest are alike to repay a search
 # Distinct subjects, who show how an average bends away from its tangent.
 _SAMPLE = 256
 _SAMPLE_WITH_EFFECTS = 32  # each of whom has many states
@@ -52,7 +53,11 @@ class Patterns:
     def __init__(self, weights: Floats, columns: Sequence[NDArray[Any]]) -> None:
         self._n_rows, self._total = len(weights), float(weights.sum())
         self._members = np.flatnonzero(weights)
-        first, self._pattern = find_patterns(taken(np.vstack(columns), self._members))
+        table = taken(np.vstack(columns), self._members)
+        first: Integers = np.arange(len(self._members))
+        self._pattern = first
+        if len(find_patterns(table[:, :_PROBED])[0]) < _PROBED:
+            first, self._pattern = find_patterns(table)
         self.rows = self._members[first]
         self.shares = sums_by(self._pattern, weights[self._members]) / self._total
 

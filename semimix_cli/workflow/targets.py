@@ -95,7 +95,7 @@ class Targets:
                     Scenario(self.spec, asked, population, self.dataset, cohort, weights)
                 )
         except NotEstimableError as absence:
-            return absence
+            return absence.with_traceback(None)  # which would keep the whole fit alive
         return found
 
 

@@ -54,16 +54,17 @@ class TabulatedAnswers(Part):
         pointers = (self.starts[:-1] + len(visit) * np.arange(len(features))[:, None]).ravel()
         entries = (
             (features[:, visit] * self.signs).ravel(),
-            np.tile(np.arange(len(visit)), len(features)),
+            np.tile(np.arange(len(visit), dtype=np.int32), len(features)),
         )
         self.featured = csr_array(
-            (*entries, np.append(pointers, entries[0].size)), (len(pointers), len(visit))
+            (*entries, np.append(pointers, entries[0].size).astype(np.int32)),
+            (len(pointers), len(visit)),
         )
         chosen = answers == np.arange(n_levels)[:, None, None]
-        self.subject_counts = row_sums_by(
-            subject, chosen.reshape(n_levels * len(answers), -1), n
-        ).reshape(n_levels, -1, n)
-        self.totals = self.subject_counts @ weights
+        counts = row_sums_by(subject, chosen.reshape(n_levels * len(answers), -1), n)
+        self.totals = counts.reshape(n_levels, -1, n) @ weights
+        # Narrow types here and above save a tenth of a large fit's memory.
+        self.subject_counts = counts.reshape(n_levels, -1, n).astype(np.int32)
         # Each subject's sum of each feature over their answers at each level: (L, F, n).
         self.by_level = np.array(
             [row_sums_by(subject, features * row, n) for row in chosen.sum(axis=1)]
