@@ -9,7 +9,9 @@ demo: .venv/installed
 	$(BIN)/semimix fit configs/$(SAMPLE).yaml
 	$(BIN)/semimix ci $(SAMPLE).fit.json --param delta0
 
+# Hundreds of tests start the command, which must not be compiled anew for each.
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q semimix_cli
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 $(ARGS)
 
 lint: .venv/installed-dev
@@ -22,7 +24,7 @@ benchmark: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("semimix needs Python 3.11 or later. Name one, as in: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("semimix needs Python 3.15 or later. Name one, as in: make PYTHON=python3.15")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip

@@ -29,7 +29,7 @@ class Problem:
     design: Design
     spec: Keys
 
-    def with_keys(self, **sections: Keys) -> "Problem":
+    def with_keys(self, **sections: Keys) -> Problem:
         """Merge keys into sections of the spec. A value of None removes the key."""
         spec = dict(self.spec)
         for section, keys in sections.items():

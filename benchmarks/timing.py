@@ -2,15 +2,12 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 REPEATS = 5
 REPEAT_BUDGET_SECONDS = 3.0  # no further run starts once this much has been spent
 
 
-def best_time(work: Callable[[], T], repeats: int = REPEATS) -> tuple[float, T]:
+def best_time[T](work: Callable[[], T], repeats: int = REPEATS) -> tuple[float, T]:
     times = []
     while True:
         began = time.perf_counter()

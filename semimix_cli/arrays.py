@@ -1,7 +1,7 @@
 """Array types. Subjects or visits run along the last axis of every array."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 Rows = Integers | slice
-Random: TypeAlias = "np.random.Generator"  # quoted, since only some commands need its import
+type Random = np.random.Generator  # lazy, since only some commands need its import
 
 
 def sums_by(labels: Integers, values: NDArray[Any], size: int = 0) -> Floats:

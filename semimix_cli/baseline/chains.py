@@ -1,7 +1,5 @@
 """Solve with the baseline's information: tridiagonal, plus any couplings between distant times."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """The times at which step baselines jump: one chain for each cause and stratum, end to end."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal

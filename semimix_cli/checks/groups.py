@@ -1,7 +1,5 @@
 """Groups of rows, within which what was observed is compared with what was fitted."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -3,8 +3,6 @@
 The model's mean is over the random effects, at the covariates of the visits that took place.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle, groupby

@@ -1,7 +1,5 @@
 """One run of a command: its inputs, its workers, and the delivery of its result."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field

@@ -85,7 +85,7 @@ def predict(
     )
 
 
-def _own_files(fitted: "Fitted") -> tuple[Path, dict[str, Path]]:
+def _own_files(fitted: Fitted) -> tuple[Path, dict[str, Path]]:
     sources = fitted.loaded.provenance.sources
     paths = {source.key: Path(source.absolute_path) for source in sources if source.absolute_path}
     if len(paths) < len(sources):
@@ -93,7 +93,7 @@ def _own_files(fitted: "Fitted") -> tuple[Path, dict[str, Path]]:
     return paths.pop("data"), paths
 
 
-def _check_visits_are_dated(fitted: "Fitted") -> None:
+def _check_visits_are_dated(fitted: Fitted) -> None:
     dataset = fitted.loaded.dataset
     if dataset.follow_up and any(v.numeric_time is None and v.repeat for v in dataset.visits):
         raise InputError(
@@ -102,7 +102,7 @@ def _check_visits_are_dated(fitted: "Fitted") -> None:
         )
 
 
-def _quartiles(fitted: "Fitted", start: float) -> list[float]:
+def _quartiles(fitted: Fitted, start: float) -> list[float]:
     """Of the follow-up times after `start`, rounded."""
     import numpy as np
 

@@ -78,7 +78,7 @@ class TerminalProgress:
                 )
                 self._live.start(refresh=True)
 
-    def _render(self) -> "RenderableType":
+    def _render(self) -> RenderableType:
         from rich.progress_bar import ProgressBar
         from rich.table import Table
         from rich.text import Text

@@ -97,7 +97,7 @@ def report(
         raise typer.Exit(EXIT_FAILED_FIT)
 
 
-def _save_figures(job: Job, built: "Report", folder: Path, stem: str, form: Format) -> None:
+def _save_figures(job: Job, built: Report, folder: Path, stem: str, form: Format) -> None:
     from semimix_cli.output.csv_text import write_csv
     from semimix_cli.output.figures.base import figure_bytes
 

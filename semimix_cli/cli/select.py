@@ -25,7 +25,7 @@ def _numbers(text: str) -> range:
     return range(fewest, most + 1)
 
 
-def _as_mixture(job: Job, argument: str, n_classes: int) -> "SpecInput":
+def _as_mixture(job: Job, argument: str, n_classes: int) -> SpecInput:
     """The spec with this many classes, whatever number it states."""
     override = f"classes={n_classes}"
     job.overrides = [*(job.overrides or ()), override]

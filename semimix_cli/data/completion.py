@@ -41,7 +41,7 @@ def group_visits(visits: Visits) -> VisitGroups:
     times, codes = np.unique(visits.time, return_inverse=True)
     if visits.time_labels:
         return VisitGroups([visits.time_labels[int(time)] for time in times], None, codes)
-    is_planned = len(times) <= min(_MOST_PLANNED_VISITS, 2 * np.bincount(visits.subject).max())
+    is_planned = len(times) <= min(_MOST_PLANNED_VISITS, 2 * int(np.bincount(visits.subject).max()))
     if is_planned or len(times) <= _MOST_WINDOWS:
         return VisitGroups([f"{time:g}" for time in times], times, codes)
     first, narrowest = times[0], (times[-1] - times[0]) / (_MOST_WINDOWS - 1)

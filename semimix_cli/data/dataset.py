@@ -3,13 +3,11 @@
 A row is a subject, except that (start, stop] data have several rows a subject.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -158,9 +156,6 @@ class Visits(Observed):
         return visits, subject
 
 
-Kind = TypeVar("Kind", bound=Observed)
-
-
 @dataclass(frozen=True)
 class Dataset:
     n_rows: int
@@ -178,7 +173,7 @@ class Dataset:
         sampling = (cohort.frequency, cohort.sampling_weights, cohort.cluster)
         return Dataset(cohort.n, cohort.design(spec.membership_terms), coded, *sampling)
 
-    def of(self, kind: type[Kind]) -> Kind:
+    def of[Kind: Observed](self, kind: type[Kind]) -> Kind:
         return next(outcome for outcome in self.outcomes if isinstance(outcome, kind))
 
     def having(self, outcome: Observed) -> Dataset:

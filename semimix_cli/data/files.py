@@ -70,6 +70,6 @@ def _unpacked(content: bytes, name: str) -> bytes:
                         f"{name} unpacks to more than the limit of {limits.UNPACKED_BYTES:,} "
                         "bytes. Export only the columns that the spec uses."
                     )
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         raise InputError(f"{name} is a damaged or incomplete gzip file. Copy it again.") from None
     return unpacked.getvalue()

@@ -84,7 +84,7 @@ def _fingerprints(text: arrow.Text) -> Integers:
         words = np.ndarray(len(content) - 7, "<u8", content, strides=1)
         ends, sizes = (offsets[1:] - offsets[0]).astype(np.intp), np.diff(offsets)
         total = np.zeros(len(chunk), np.uint64)
-        for back in range(0, min(sizes.max(), _BYTES_PRINTED), 8):
+        for back in range(0, min(int(sizes.max()), _BYTES_PRINTED), 8):
             word = words[np.maximum(ends - back, 0)]
             if sizes.min() < back + 8:  # drop the bytes of the cell before
                 word >>= (8 * np.clip(back + 8 - sizes, 0, 8)).astype(np.uint64)

@@ -109,7 +109,8 @@ def _pivoted(table: Table, subject: Integers, items: VisitsSection, read: CellRe
         item_column,
         first_answer != np.arange(table.n_rows),
         lambda row: (
-            f"is given twice by one subject at one visit; see {table.line(first_answer[row])}. "
+            "is given twice by one subject at one visit; see "
+            f"{table.line(int(first_answer[row]))}. "
             f"Keep one row, for instance with {items.name}.where, or name the visit with "
             f"{items.name}.time."
         ),

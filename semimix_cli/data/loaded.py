@@ -1,7 +1,5 @@
 """The data of a fit or of a prediction, with what is known of where they came from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING

@@ -49,7 +49,7 @@ class Reading:
         visits = self._read(spec.visits)
         if not self.outcomes and not request.is_new:
             n_visits = sum(np.bincount(each.subject, minlength=table.n_rows) for each in visits)
-            self.selection.drop(np.equal(n_visits, 0), f"no usable {spec.visits[0].noun}")
+            self.selection.drop(np.asarray(n_visits) == 0, f"no usable {spec.visits[0].noun}")
         self.outcomes += visits
 
     def _read(self, sections: Iterable[OutcomeSection]) -> list[Any]:

@@ -1,7 +1,5 @@
 """A table as every format is read: columns of text, and where each row came from."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 

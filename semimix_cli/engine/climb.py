@@ -1,7 +1,5 @@
 """One climb: from class probabilities or a point to a local maximum with its classes in order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace

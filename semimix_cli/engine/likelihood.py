@@ -1,7 +1,5 @@
 """What the engine and the inference need of a model."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Newton's method on the profile likelihood, with held values and bounds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -91,7 +89,7 @@ class Ascent:
     @property
     def has_run_off(self) -> bool:
         """Whether it is far out with next to nothing left to gain, as on a ridge to infinity."""
-        return self.decrement < NEGLIGIBLE and np.abs(self.point.values).max(initial=0) > _FAR_OUT
+        return self.decrement < NEGLIGIBLE and bool((np.abs(self.point.values) > _FAR_OUT).any())
 
     def stopped(self, iterations: int, stop: Stop | None) -> Ascent:
         return replace(self, iterations=iterations, stop=stop)
@@ -213,7 +211,7 @@ def maximise(
             n_barred = n_barred + 1 if fraction < 0.5 and ascent.decrement < 1 else 0
             if n_barred > 3 and not likelihood.is_exact:
                 return ascent.stopped(iteration, Stop.STALLED if exact else Stop.LEVELLED_OFF)
-            length = fraction * np.abs(ascent.step.change).max(initial=0)
+            length = fraction * float(np.abs(ascent.step.change).max(initial=0))
             radius = max(radius, 2 * length) if fraction == 1 else max(length, radius / 8, 0.01)
         elif not borrowed:
             rescued = rescue(evaluation, region) if rescue else evaluation

@@ -4,8 +4,6 @@ Internal coordinates are centred and scaled so that a change of 1 moves no linea
 much more than 1. A `Quantity` is a function of them in the user's units.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace

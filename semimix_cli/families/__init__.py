@@ -1,7 +1,5 @@
 """Distributions with one parameter, found by the names of their files. This imports no numerics."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import TYPE_CHECKING, cast

@@ -37,7 +37,7 @@ def classification(posteriors: Floats, weights: Floats) -> Classification:
         sizes,
         assigned @ posteriors.T / np.where(sizes > 0, sizes, np.nan)[:, None],
         total,
-        1 - total / (weights.sum() * math.log(n_classes)),
+        1 - total / (float(weights.sum()) * math.log(n_classes)),
     )
 
 

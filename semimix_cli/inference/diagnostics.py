@@ -53,7 +53,8 @@ def contraction_rate(evaluation: LatentEvaluation) -> float:
         return likelihood.evaluate(moved).refreshed().nuisance
 
     # Positive like the usual leading eigenvector, and uneven in case that is not the leading one.
-    direction, rate = np.random.default_rng(0).uniform(0.5, 1, len(point.nuisance)), 0.0
+    direction: Floats = np.random.default_rng(0).uniform(0.5, 1, len(point.nuisance))
+    rate = 0.0
     for _ in range(_MOST_PASSES):
         image = (mapped(direction) - mapped(-direction)) / (2 * _NUDGE)
         previous, rate = rate, float(np.linalg.norm(image) / np.linalg.norm(direction))

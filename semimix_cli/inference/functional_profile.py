@@ -4,8 +4,6 @@ The model's parameters and baseline are together its nuisance, and move by Lagra
 limit, test and curve of a parameter then serves a functional too.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager

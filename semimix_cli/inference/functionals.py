@@ -1,7 +1,5 @@
 """Smooth functions of the parameters and the baseline, such as a standardised survival."""
 
-from __future__ import annotations
-
 import math
 import operator
 from abc import ABC, abstractmethod
@@ -22,7 +20,9 @@ class Linearised:
     by_row: Floats | float = 0.0  # how each row's covariates move it, before the row's weight
 
     def __add__(self, other: Linearised) -> Linearised:
-        return Linearised(*map(operator.add, vars(self).values(), vars(other).values()))
+        return Linearised(
+            *map(operator.add, vars(self).values(), vars(other).values(), strict=False)
+        )
 
     def __mul__(self, factor: float) -> Linearised:
         return Linearised(*(factor * part for part in vars(self).values()))

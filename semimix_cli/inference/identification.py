@@ -74,7 +74,7 @@ def _has_collapsed(likelihood: Likelihood, best: Ascent) -> bool:
 def _held(likelihood: Likelihood, best: Ascent, quantity: Quantity, value: float) -> Ascent | None:
     try:
         return follow(likelihood, best, best.region, [Hold(quantity, value)], 1e-7)
-    except (InfeasibleError, UndefinedError):
+    except InfeasibleError, UndefinedError:
         return None
 
 

@@ -75,7 +75,8 @@ def follow(
         values, quadratic = here.point.values, here.quadratic
         goal = region.holding(holds)
         step = best_step(quadratic.information, quadratic.gradient, values, goal, 2 * stride)
-        fraction = min(stride / max(np.abs(step.change).max(), 1e-300), 1.0)
+        length = float(np.abs(step.change).max())
+        fraction = min(stride / max(length, 1e-300), 1.0)
         if has_classes(likelihood):
             # A leap far down can land where a class has emptied, and no climb comes back.
             allowed = _FIRST_FALL + 3 * max(origin.peak - here.peak, 0)
@@ -93,7 +94,7 @@ def follow(
         )
         trusted = start.loglik > here.evaluation.loglik - 3 * expected_fall - _FIRST_FALL
         if not trusted:
-            stride = min(stride, fraction * np.abs(step.change).max()) / 2
+            stride = min(stride, fraction * length) / 2
             continue
         wanted = tolerance if fraction == 1 else max(tolerance, 1e-2)
         here = _climb(likelihood, start, goal, wanted, quadratic, step)

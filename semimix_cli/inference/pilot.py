@@ -4,17 +4,17 @@ The error of a quadrature and the skewness of a profile are both means over subj
 """
 
 from contextlib import suppress
-from typing import TypeVar
 
 import numpy as np
 
 from semimix_cli.engine.likelihood import Likelihood, UndefinedError
 
-Kind = TypeVar("Kind", bound=Likelihood)
 _ROWS = 4000
 
 
-def pilot_of(likelihood: Kind, seed: int, least_saving: float = 2.0) -> Kind | None:
+def pilot_of[Kind: Likelihood](
+    likelihood: Kind, seed: int, least_saving: float = 2.0
+) -> Kind | None:
     """None where it would not have this many times fewer rows."""
     dataset = likelihood.dataset
     if dataset.n_rows > least_saving * _ROWS:

@@ -45,7 +45,7 @@ def searched_point(fit: Fit, held: Mapping[str, float], floor: float = -math.inf
     plan = replace(fit.plan.holding(held), starts=min(fit.plan.starts, _MOST_STARTS))
     try:
         found = search_maximum(fit.likelihood, plan, Runner()).best
-    except (InfeasibleError, UndefinedError):
+    except InfeasibleError, UndefinedError:
         return None
     check_not_higher(fit, found)
     return found if found.has_arrived and found.peak > floor else None

@@ -87,7 +87,7 @@ class Quantile:
                     high = middle
                 else:
                     low = middle + 1
-        except (InfeasibleError, UndefinedError):
+        except InfeasibleError, UndefinedError:
             return Limit(None, "failed")
         if high < len(self._times):
             return Limit(float(self._times[high]), "crossing")

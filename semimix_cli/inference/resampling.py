@@ -77,7 +77,7 @@ def _measured(shared: tuple[Fit, Any, Measure, Sequence[str]], number: int) -> l
     try:
         likelihood = fit.likelihood.on(dataset)
         numbers = measure(fit, likelihood, likelihood.adopt(fit.values, estimate), names)
-    except (InfeasibleError, InputError, UndefinedError):
+    except InfeasibleError, InputError, UndefinedError:
         return None
     return [repr(float(number)) for number in numbers]
 

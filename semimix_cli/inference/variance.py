@@ -93,7 +93,7 @@ def with_scaling(fit: Fit, never_below_one: bool, by_student: bool) -> Fit:
     allowance = 1.0
     if never_below_one and fit.likelihood.space.folds:
         # The fit has shrunk the scores, and with random effects it has many parameters to do it.
-        n_units = dataset.copies.sum() if dataset.unit is None else dataset.unit.max() + 1
+        n_units = int(dataset.copies.sum() if dataset.unit is None else dataset.unit.max() + 1)
         allowance = n_units / max(n_units - root.shape[1], n_units / 2)
     ratios = allowance * (root.T @ _efficient_products(fit) @ root)
     typical = max(float(np.trace(ratios)) / max(len(ratios), 1), weights_ratio(dataset))
@@ -133,7 +133,7 @@ def _fall(fit: Fit, quantity: Quantity, step: float) -> float | None:
         return None
     try:
         point = follow(fit.likelihood, fit.best, fit.best.region, [Hold(quantity, value)], 1e-2)
-    except (InfeasibleError, UndefinedError):
+    except InfeasibleError, UndefinedError:
         return None
     return fit.best.peak - point.peak
 

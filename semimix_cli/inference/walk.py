@@ -88,7 +88,7 @@ class Walk:
         if is_loose and sizes.max(initial=0) > _FAR and 0 < gap < 0.05 * self.unit:
             return True
         growth = sizes - self._multiplied(self.maximum)
-        return growth.max(initial=0) > _FAR and 0 < gap < 0.2 * self.zero
+        return float(growth.max(initial=0)) > _FAR and 0 < gap < 0.2 * self.zero
 
     def _cross_the_ridge(self) -> Limit | float:
         """Go to zero in one step. Along the ridge, zero would never be reached."""
@@ -108,7 +108,7 @@ class Walk:
         if far > _FAR + 4 * self.se / self.unit and not guess < 20 * self.inside:
             return True
         if is_on_a_plateau:
-            return far * self._multiplied(self.safe).max(initial=1) > _FAR
+            return far * float(self._multiplied(self.safe).max(initial=1)) > _FAR
         return far > _ENDLESS
 
     def _try(self, distance: float) -> Limit | float:

@@ -1,9 +1,7 @@
 """A model described without its data: all that is needed to read a vector of parameters."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
-from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -88,9 +86,6 @@ class OutcomePlan(Record):
         return None
 
 
-Kind = TypeVar("Kind", bound=OutcomePlan)
-
-
 class Blueprint(Record):
     n_classes: int
     membership: list[Covariate] = []
@@ -156,7 +151,7 @@ class Blueprint(Record):
         """Whether its states are the classes, with no nodes."""
         return not (self.nodes or self.has_closed_form)
 
-    def of(self, kind: type[Kind]) -> Kind:
+    def of[Kind: OutcomePlan](self, kind: type[Kind]) -> Kind:
         return next(outcome for outcome in self.outcomes if isinstance(outcome, kind))
 
     @property

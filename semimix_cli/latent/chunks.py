@@ -1,7 +1,5 @@
 """Cut the subjects into chunks that fit the processor's cache, each with its own parts."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Latent classes, whose log odds are linear in the covariates of membership."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

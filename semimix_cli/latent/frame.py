@@ -5,8 +5,6 @@ runs along those. In the rest a score is a straight line, for which the corners 
 exact rule. Shapes use D for the effects, d for those directions, K for classes and n for subjects.
 """
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass

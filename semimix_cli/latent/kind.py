@@ -1,7 +1,5 @@
 """What the composition needs of a kind of latent variable."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 
 from semimix_cli.arrays import Floats

@@ -1,7 +1,5 @@
 """The mixture at one point: sums over its chunks, taken from local to global coordinates."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -313,7 +311,7 @@ class MixtureEvaluation(LatentEvaluation):
             weights = np.repeat(state.resp / n_points, n_points, axis=0).ravel()
             sums += effects @ weights
             squares += weighted_gram(effects, weights)
-            total += weights.sum()
+            total += float(weights.sum())
         variance = squares / total - np.outer(sums, sums) / total**2
         if not np.isfinite(variance).all():
             return self.point

@@ -1,7 +1,5 @@
 """A linear predictor in each state: each class's, plus terms in the random effects."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

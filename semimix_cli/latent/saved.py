@@ -1,7 +1,5 @@
 """A fitted model as it is kept in a fit file, enough to predict from or to resume."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

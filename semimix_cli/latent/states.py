@@ -4,8 +4,6 @@ A state is a class and, with random effects, a node of a quadrature within it. S
 classes, Q for nodes, S = K Q for states, D for the effects and n for subjects.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property

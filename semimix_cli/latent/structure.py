@@ -5,8 +5,6 @@ vector extended by 0 and 1, which covers coefficients that are shared, fixed for
 or bilinear such as theta * delta0. The chain rule is then written once, here.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING

@@ -14,6 +14,8 @@ from semimix_cli.errors import InputError
 def check_writable(path: Path) -> None:
     """Find out before the work, and not after it, that its result cannot be saved."""
     with _reported(path):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()  # `exists` and `is_dir` hide every error, such as too long a name
         if path.is_dir():
             raise InputError(f"Cannot write {path}: it is a folder. Give a file name.")
         if path.exists() and not os.access(path, os.W_OK):

@@ -92,7 +92,7 @@ def _obstacle(path: Path, origin: Origin) -> str | None:
         earlier = _Owner.model_validate_json(path.read_bytes()).origin
     except FileNotFoundError:
         return None
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return "exists and is not a readable fit"
     if not _same_spec_file(earlier, origin, path.parent):
         return f"holds a fit of another spec, {earlier.absolute_path}"

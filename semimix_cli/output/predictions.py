@@ -1,7 +1,5 @@
 """Predictions: the same quantities for each subject or visit, shown with a row for each."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any

@@ -55,7 +55,7 @@ class Table:
     rows: Sequence[Sequence[Cell]] = ()
     notes: Sequence[str] = ()
 
-    def without_empty_columns(self) -> "Table":
+    def without_empty_columns(self) -> Table:
         kept = [i for i in range(len(self.columns)) if any(shown(row[i]) for row in self.rows)]
         rows = [[row[i] for i in kept] for row in self.rows]
         return Table(self.title, [self.columns[i] for i in kept], rows, self.notes)

@@ -82,7 +82,7 @@ class Cluster:
             raise InputError(
                 "Several Dask workers died on the same task. Give the workers more memory or time."
             ) from None
-        except (CancelledError, OSError):
+        except CancelledError, OSError:
             if self._client.status == "running":
                 with suppress(CancelledError, OSError):
                     self._check_versions(_MAY_DIFFER)

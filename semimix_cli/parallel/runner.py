@@ -4,14 +4,10 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from semimix_cli.parallel.batches import Collect, Numbered, Work
 from semimix_cli.parallel.journal import Journal
-
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
 
 # Given a label and a number of tasks (None for one long step), shows the work while it is open
 # and yields a function to call with each number of tasks just finished.
@@ -62,7 +58,7 @@ class Runner:
             for journal in self._journals:
                 journal.remove()
 
-    def map(
+    def map[Shared, Task, Outcome](
         self,
         function: Callable[[Shared, Task], Outcome],
         shared: Shared,

@@ -3,8 +3,6 @@
 Shapes use S for latent states and n for subjects.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

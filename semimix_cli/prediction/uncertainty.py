@@ -1,7 +1,5 @@
 """The uncertainty of a fit, in the form that the delta method needs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Draw the classes of a cohort from a population, and then each of its outcomes."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING

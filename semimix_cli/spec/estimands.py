@@ -1,7 +1,5 @@
 """The `estimands` section: what a study is meant to report."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from semimix_cli.spec.faults import filter_faults, refused, within

@@ -1,7 +1,5 @@
 """The kinds of rule that the sections of a spec share."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """What a spec knows of its outcomes, and the keys that belong to no one of them."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from importlib import import_module
 from itertools import chain

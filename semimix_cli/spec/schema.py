@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import chain
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -29,9 +29,6 @@ from semimix_cli.spec.simulation import SUBJECTS_FILE, SimulateSpec
 from semimix_cli.terms.term import Term, columns_in
 
 VarianceMethod = Literal["observed", "score", "plugin", "curvature", "sandwich", "bootstrap"]
-
-
-Kind = TypeVar("Kind")
 
 
 def _as_profile(value: Any) -> Any:
@@ -111,7 +108,7 @@ class Spec(Section):
     def outcomes(self) -> list[OutcomeSection]:
         return [value for value in vars(self).values() if isinstance(value, OutcomeSection)]
 
-    def of(self, kind: type[Kind]) -> Kind:
+    def of[Kind](self, kind: type[Kind]) -> Kind:
         return next(section for section in self.outcomes if isinstance(section, kind))
 
     @property

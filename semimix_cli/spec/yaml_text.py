@@ -48,7 +48,7 @@ def parse_yaml(text: str | bytes, source: str) -> Document:
             "Indent with spaces, close every bracket and quote, and quote a value that holds "
             "any of : # { [ * &."
         ) from None
-    except (yaml.YAMLError, ValueError, OverflowError):
+    except yaml.YAMLError, ValueError, OverflowError:
         raise InputError(f"{source} is not plain text. Write the spec as YAML.") from None
     return document
 

@@ -1,7 +1,5 @@
 """Covariate coding, on columns in memory."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """A column of labels, and the orders in which its names are listed."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable, Sequence

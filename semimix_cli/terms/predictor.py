@@ -1,7 +1,5 @@
 """A linear predictor for each class: its own offset and slopes, plus slopes that all share."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A term of a list of covariates, parsed once."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import NamedTuple

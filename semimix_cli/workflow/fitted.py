@@ -1,7 +1,5 @@
 """A fit together with its spec, its data and its result."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace

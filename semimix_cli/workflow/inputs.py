@@ -3,8 +3,6 @@
 Opening one is cheap and tells which files it reads; the numerics load only when asked for.
 """
 
-from __future__ import annotations
-
 import hashlib
 import sys
 from collections.abc import Sequence

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from semimix_cli.errors import InputError
 from semimix_cli.inference.calibration import calibrate
@@ -25,7 +25,6 @@ from semimix_cli.workflow.names import resampled_only
 from semimix_cli.workflow.summary import summarise
 
 Method = Literal["profile", "wald", "bootstrap", "calibrated"]
-Outcome = TypeVar("Outcome")
 
 
 def _warned(result: FitResult, added: Iterable[Notice]) -> FitResult:
@@ -33,7 +32,7 @@ def _warned(result: FitResult, added: Iterable[Notice]) -> FitResult:
     return result.model_copy(update={"warnings": [*result.warnings, *new]})
 
 
-def at_the_maximum(
+def at_the_maximum[Outcome](
     fitted: Fitted, runner: Runner, work: Callable[[Fitted], Outcome]
 ) -> tuple[Fitted, Outcome | None]:
     """Do work on the profile, refitting whenever that finds a higher point.

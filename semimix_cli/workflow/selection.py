@@ -69,7 +69,7 @@ def _null_statistic(shared: tuple[Truth, Plan, int], number: int) -> float | Non
         origins = truth.sampler.population.structure.blueprint.origins
         model = cast(LatentLikelihood, build(truth.spec, dataset, origins))
         *_, fewer, more = fit_each(model, replace(plan, seed=seed), n_classes, Runner())
-    except (InputError, UndefinedError):
+    except InputError, UndefinedError:
         return None
     stalled = any(fit.identification.status == "not_converged" for fit in (fewer, more))
     return None if stalled else _statistic(fewer, more)

@@ -1,7 +1,5 @@
 """Answers by group, item and visit: observed against fitted."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -127,7 +127,10 @@ class AnswersOutcome(ItemsPlan, Outcome):
             return states.collapse(levels * np.exp(states.log_weights))
 
         scale, key = items.scales[index], f"trajectories-{index + 1}"
-        totals, counts = (scale.answers + 1).sum(axis=0), (scale.answers >= 0).sum(axis=0)
+        totals, counts = (
+            (scale.answers + 1.0).sum(axis=0),
+            (scale.answers >= 0).sum(axis=0, dtype=float),
+        )
         return Trajectory(
             items, totals, counts, means, key, scale.name, "Mean level (1 is the lowest)"
         )

@@ -122,7 +122,7 @@ class AnswerResiduals:
                 own[..., rows] = (answers - mean) * (answers >= 0) / np.sqrt(variance)
                 expected[..., rows] = np.einsum("ljsv,sv->jlv", chances, self._classes[:, rows])
             standard.append(own)
-            self.fit_moments += map(self._item_fit, scale.answers, expected, means)
+            self.fit_moments += map(self._item_fit, scale.answers, expected, means, strict=False)
         self.standard = np.concatenate(standard)  # (n_items, S, V), zero where missing
 
         self.given = self._items.given
@@ -151,7 +151,7 @@ class AnswerResiduals:
     def trend(self, items: slice, clock: Floats) -> Floats:
         """These items' residuals against the visit's rank, as a line and a parabola."""
         residual = (self.standard[items].sum(axis=0) * self._classes).sum(axis=0)
-        centred = (clock - clock.mean()) / max(clock.std(), 1e-9)
+        centred = (clock - clock.mean()) / max(float(clock.std()), 1e-9)
         return self._by_subject(residual * np.array([centred, centred**2 - 1]), self._subject)
 
     def _products(self, products: Floats, counts: Flags, visits: Integers | slice) -> Products:

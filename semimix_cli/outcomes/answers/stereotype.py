@@ -4,8 +4,6 @@ Everything is computed once for each item, class and pattern of covariates (J, K
 reaches the subjects through their counts.
 """
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

@@ -5,8 +5,6 @@ Those are smooth functions of the trait alone, so they are tabulated: one table 
 one for all. A visit looks up the last, and takes away the items that it has no answer to.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The markers' values at the visits, as they were recorded."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain

@@ -1,7 +1,5 @@
 """The markers' section of the report. It shows summaries, never one subject's values."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from statistics import NormalDist
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """One marker under a population's parameters, at any visits."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Floats, Random, Rows

@@ -6,8 +6,6 @@ random effects. With m for a state's class indicators and scaled effects, b = B 
 W F for each subject, and of F F for all, are then enough.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from functools import cached_property

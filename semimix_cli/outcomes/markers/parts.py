@@ -1,7 +1,5 @@
 """The parts that need each visit: a marker of another family, and the slope of a transformation."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

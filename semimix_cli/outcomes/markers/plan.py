@@ -146,7 +146,7 @@ def _draft(spec: Spec, data: Markers, index: int, marker: Marker, origins: Origi
             1.0,
         )
     elif repeats.any():
-        noise = max(np.sqrt(np.mean(np.diff(values)[repeats] ** 2) / 2) / unit, _LEAST_NOISE)
+        noise = max(math.sqrt(np.mean(np.diff(values)[repeats] ** 2) / 2) / unit, _LEAST_NOISE)
     slopes, terms = data.others[marker.random_key], list(map(str, slope_terms(marker.random)))
     if marker.random is None:
         slopes = data.usual_slope(spec, data.given[index])

@@ -4,8 +4,6 @@ The estimated one is the value plus a cubic spline. Over the data that spline ha
 uncorrelated with the value, so the transformed marker keeps its units.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -41,7 +39,9 @@ class Transform(Record):
     @staticmethod
     def of(kind: TransformName, values: Floats) -> Transform:
         if kind == "sqrt":
-            return Transform(kind=kind, knots=[], basis=[], floor=values[values > 0].min() / 4)
+            return Transform(
+                kind=kind, knots=[], basis=[], floor=float(values[values > 0].min()) / 4
+            )
         if kind != "spline":
             return Transform(kind=kind, knots=[], basis=[], floor=0.0)
         knots = np.unique(np.quantile(values, [0, *_INNER_KNOTS, 1])).tolist()

@@ -1,7 +1,5 @@
 """A yes-or-no outcome beside its fitted probability."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
@@ -60,7 +58,7 @@ class Calibration:
 
 def checks(plan: SimplePlan, examined: Examined) -> Iterator[Check]:
     n_yes = examined.dataset.of(Measured).values.sum()
-    rows = examined.rows_for(min(n_yes, examined.dataset.n_rows - n_yes))
+    rows = examined.rows_for(float(min(n_yes, examined.dataset.n_rows - n_yes)))
     dataset = examined.dataset.take(rows)
     found = Calibration(examined.population, dataset)
     outcome = MomentTests(found.scores(), dataset).together(found.bends(), found.pearson)

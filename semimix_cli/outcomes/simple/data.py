@@ -1,7 +1,5 @@
 """The values of a simple outcome, with its linear and smooth terms."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

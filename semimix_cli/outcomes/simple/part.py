@@ -1,7 +1,5 @@
 """A family's part of the likelihood, for one value a subject."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

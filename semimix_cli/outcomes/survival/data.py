@@ -1,7 +1,5 @@
 """Follow-up with its causes, strata and covariates."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 

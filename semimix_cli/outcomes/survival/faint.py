@@ -6,7 +6,7 @@ effect then becomes a frailty that nothing measures, and every hazard ratio drif
 
 import math
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import cast
 
 from semimix_cli.checks.examined import model_of
 from semimix_cli.engine.climb import has_classes
@@ -22,7 +22,6 @@ from semimix_cli.outcomes.survival.associations import association_names
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
 from semimix_cli.parallel.runner import Runner
 
-Kind = TypeVar("Kind", bound=SurvivalPlan)
 # Roots of the deviance, which do not follow the level that is asked for:
 _Z = 1.96  # 95%
 _CONVINCING = 2.58  # 99%
@@ -102,7 +101,7 @@ def _unjoined(plan: SurvivalPlan, fit: Fit, names: list[str]) -> Fit:
     return searched(model, fit.plan.holding(dict.fromkeys(names, 0.0)), Runner())
 
 
-def simplified(plan: Kind, fit: Fit) -> Kind | None:
+def simplified[Kind: SurvivalPlan](plan: Kind, fit: Fit) -> Kind | None:
     """With such associations held at zero. One that the user gave a value or a start is left."""
     if plan.association != "shared" or not plan.is_scaled:
         return None

@@ -1,7 +1,5 @@
 """Grouped ties: an event is known only to lie in the period that ends at its recorded time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

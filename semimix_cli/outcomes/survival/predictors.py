@@ -1,7 +1,5 @@
 """The linear predictor of the hazard, under each kind of association with what visits measure."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -180,7 +180,8 @@ def _check_episodes(table: Table, column: str, ids: Identifiers, follow_up: Foll
         column,
         overlaps,
         lambda row: (
-            f"has follow-up that overlaps that on {table.line(earlier[later == row][0])}. Correct "
+            f"has follow-up that overlaps that on {table.line(int(earlier[later == row][0]))}. "
+            "Correct "
             "the times; if the rows are at risk side by side, use `cluster` in place of `id`."
         ),
     )

@@ -1,7 +1,5 @@
 """A figure described once, and rendered to the same bytes on every run."""
 
-from __future__ import annotations
-
 import io
 import warnings
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Smooth terms, profile curves and class probabilities, a panel each."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -1,7 +1,5 @@
 """Effects and their intervals, a row each."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Mapping

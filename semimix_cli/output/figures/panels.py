@@ -1,7 +1,5 @@
 """What figures of several panels share: their size, grid, labels and legend."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """A profile curve, or a joint confidence region, against its quadratic approximation."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Fitted survival and cumulative incidence over their nonparametric estimates."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The unadjusted Kaplan-Meier curves of a trial's arms, as a paper shows them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING

@@ -103,7 +103,7 @@ class _Sample:
         counts = np.bincount(survival.event)
         fewest = counts[1:].min() if survival.censoring != "current_status" else counts.min()
         is_whole = len(survival.strata_names) >= MANY_STRATA  # a sample would break them up
-        self.rows = np.arange(n_rows) if is_whole else examined.rows_for(fewest)
+        self.rows = np.arange(n_rows) if is_whole else examined.rows_for(int(fewest))
         dataset = examined.dataset.take(self.rows)
         self.units = _independent_units(dataset)
         self.terms = list(_terms(examined.population, dataset, *examined.states(self.rows)))

@@ -5,8 +5,6 @@ That is the full likelihood under Breslow's method. Under Efron's, d is what giv
 usual variance.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from semimix_cli.arrays import Floats

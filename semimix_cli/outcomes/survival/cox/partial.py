@@ -1,7 +1,5 @@
 """The partial likelihood. Competing causes share no parameter, so theirs add up."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -31,7 +31,7 @@ def proportionality_tests(
     """For adding each group of covariates times the time scale."""
     variance = scaled - cross @ np.linalg.pinv(plain, hermitian=True) @ cross
     usable, tests = (
-        np.diag(variance) > 1e-7 * max(np.diag(scaled).max(), 1.0),
+        np.diag(variance) > 1e-7 * np.diag(scaled).max(initial=1.0),
         dict[str, dict[str, Any]](),
     )
     for name, own in groups.items():

@@ -1,7 +1,5 @@
 """Who is at risk at each event time, as running sums over rows sorted by stratum and time."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

@@ -95,7 +95,7 @@ def stated_curves(hazards: Hazards, baselines: list[BaselineSpec]) -> Curves:
             raise InputError(
                 f"simulate.baseline: the model has no baseline for {key} {quoted(label)}. {fix}"
             )
-    half = hazards.link.inverse(np.log(2))
+    half = hazards.link.inverse(np.log([2.0]))[0]
     curves: dict[tuple[int, int, int], Weibull | Polyline] = {}
     for place in product(range(plan.n_causes), range(plan.n_strata), range(n_classes)):
         cause, stratum, number = place

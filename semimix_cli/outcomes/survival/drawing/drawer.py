@@ -145,7 +145,7 @@ class SurvivalDrawer(Drawer):
         more = np.array(
             [-np.log1p(-self.scheme.uniforms(draw.cohort, random)) for _ in hazards.causes]
         )
-        times = np.empty(more.shape)
+        times: Floats = np.empty(more.shape)
         if hazards.plan.followed:
             for rows in _batches(blank):
                 times[:, rows] = self._reaching(

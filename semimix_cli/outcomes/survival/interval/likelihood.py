@@ -1,7 +1,5 @@
 """The likelihood log(S(left) - S(right)), which is concave in the coefficients and log Λ."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -3,8 +3,6 @@
 The local coefficients are the causes' predictors', and then their log rates class by class.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import product
 

@@ -114,7 +114,7 @@ class Survived(Condition):
         self, by_class: ByClass, weights: Floats, weight_slopes: Floats | None, gradient: Floats
     ) -> Floats:
         if by_class.condition_slopes is None:
-            slopes = np.zeros(self.hazards.shape)
+            slopes: Floats = np.zeros(self.hazards.shape)
         else:
             slopes = by_class.condition_slopes * weights[:, None]
         if weight_slopes is not None:
@@ -153,7 +153,7 @@ class _SurvivedCurrent(Survived):
         return np.take_along_axis(self._rises.cumsum(axis=2), self._asked, axis=2)
 
     def _carried_back(self, slopes: Floats) -> tuple[list[Floats], Floats]:
-        by_rise = np.zeros(self._rises.shape)
+        by_rise: Floats = np.zeros(self._rises.shape)
         np.put_along_axis(by_rise, self._asked, slopes, axis=2)
         by_rise = by_rise[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
         by_value = -np.diff((by_rise * self._factors).sum(axis=1, keepdims=True), axis=2, append=0)

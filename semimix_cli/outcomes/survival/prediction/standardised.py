@@ -31,7 +31,7 @@ class _Subjects:
             raise InputError("an average needs one row for each subject. Use `predict`.")
         self.scenario, self.dataset = scenario, scenario.having(scenario.dataset.of(Survival))
         fitted, survival = scenario.dataset.of(Survival), self.dataset.of(Survival)
-        self.strata = np.unique(survival.stratum_numbers[scenario.weights > 0])
+        self.strata: list[int] = np.unique(survival.stratum_numbers[scenario.weights > 0]).tolist()
         ends = np.zeros(max(len(fitted.strata_names), 1))
         np.maximum.at(ends, fitted.stratum_numbers, fitted.time)
         shortest = self.strata[ends[self.strata].argmin()]

@@ -1,7 +1,5 @@
 """The event times of a dataset, at which its baseline jumps, and where a fit of it starts."""
 
-from __future__ import annotations
-
 from typing import cast
 
 import numpy as np

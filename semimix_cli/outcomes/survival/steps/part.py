@@ -1,7 +1,5 @@
 """The density on step baselines, and how it depends on their values."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 
