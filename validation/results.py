@@ -28,7 +28,7 @@ def load(path: Path) -> Any:
 
 def _agree(new: Any, old: Any) -> bool:
     if isinstance(new, list) and isinstance(old, list):
-        return len(new) == len(old) and all(map(_agree, new, old, strict=False))
+        return len(new) == len(old) and all(map(_agree, new, old, strict=True))
     if isinstance(new, float) and isinstance(old, float):
         return math.isclose(new, old, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE / 10)
     return new == old

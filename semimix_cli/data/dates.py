@@ -62,7 +62,10 @@ def read_dates(table: Table, columns: list[str], order: str | None) -> list[Floa
         present.append(np.array([fold(word) not in missing for word in words])[codes])
         for name, reading in readings.items():
             reading.append(np.array([as_days(word, name) for word in words])[codes])
-    failures = {name: np.count_nonzero(np.isnan(days) & present) for name, days in readings.items()}
+    failures = {
+        name: np.count_nonzero(np.isnan(np.array(days)) & present)
+        for name, days in readings.items()
+    }
     best, *rivals = (name for name in readings if failures[name] == min(failures.values()))
     for position, column in enumerate(columns):
         days = np.where(present[position], readings[best][position], np.nan)

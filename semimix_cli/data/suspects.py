@@ -50,7 +50,7 @@ def _codes_among(values: Floats) -> Iterator[tuple[float, str]]:
             gap = max(given[codes].min() - rest.max(), rest.min() - given[codes].max())
             if gap >= np.ptp(rest) > 0:
                 others = f"the others run from {rest.min():g} to {rest.max():g}"
-                yield end, f"{code} looks like a code for no value, as {others}."
+                yield float(end), f"{code} looks like a code for no value, as {others}."
                 break
 
 

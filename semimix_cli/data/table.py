@@ -53,11 +53,11 @@ class Table:
     def refuse(self, column: str, flags: Flags, advice: str | Callable[[int], str]) -> None:
         """Log the first few flagged cells, with advice that may depend on the row."""
         rows = np.flatnonzero(flags)
-        for row in rows[:_ROWS_SHOWN]:
+        for row in rows[:_ROWS_SHOWN].tolist():
             self.log.problems.append(
                 f"{self.name}, {self.line(row)}, column {quoted(column)}: "
                 f"{quoted(self.cell(column, row))} "
-                f"{advice if isinstance(advice, str) else advice(int(row))}"
+                f"{advice if isinstance(advice, str) else advice(row)}"
             )
         if len(rows) > _ROWS_SHOWN:
             self.log.problems[-1] += f" Likewise {counted(len(rows) - _ROWS_SHOWN, 'more rows')}."

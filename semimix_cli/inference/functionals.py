@@ -21,7 +21,7 @@ class Linearised:
 
     def __add__(self, other: Linearised) -> Linearised:
         return Linearised(
-            *map(operator.add, vars(self).values(), vars(other).values(), strict=False)
+            *map(operator.add, vars(self).values(), vars(other).values(), strict=True)
         )
 
     def __mul__(self, factor: float) -> Linearised:

@@ -41,8 +41,8 @@ def gauss_hermite(count: int, dimension: int) -> Rule:
     nodes, weights = _on_a_line(count)
     if count >= MANY:
         weights, nodes = weights * np.exp((1 - _DRAWN_IN**2) * nodes**2 / 2), _DRAWN_IN * nodes
-    chosen = np.flatnonzero(weights > _NEGLIGIBLE * weights.max())
-    chosen = chosen[np.indices((len(chosen),) * dimension).reshape(dimension, -1)]
+    heavy = np.flatnonzero(weights > _NEGLIGIBLE * weights.max())
+    chosen = heavy[np.indices((len(heavy),) * dimension).reshape(dimension, -1)]
     products = weights[chosen].prod(axis=0)
     kept = products > _NEGLIGIBLE * products.max()
     return Rule(nodes[chosen[:, kept]], products[kept] / products[kept].sum())

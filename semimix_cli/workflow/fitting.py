@@ -79,7 +79,7 @@ def simplified_without_classes(spec: Spec, model: Model, runner: Runner) -> Mode
 def _simplified(model: Model, found: Fit) -> Model:
     blueprint = model.structure.blueprint
     outcomes = [outcome.simplified(found) or outcome for outcome in outcomes_of(blueprint)]
-    if all(map(operator.is_, outcomes, blueprint.outcomes, strict=False)):
+    if all(map(operator.is_, outcomes, blueprint.outcomes, strict=True)):
         return model
     return bind(blueprint.model_copy(update={"outcomes": outcomes}), model.dataset)
 

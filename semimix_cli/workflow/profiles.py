@@ -35,7 +35,7 @@ def _check(fitted: Fitted, names: Sequence[str]) -> None:
 
 def _limits(fitted: Fitted, name: str, level: float, runner: Runner) -> tuple[Limit, Limit]:
     if level == fitted.result.level and (known := fitted.result.reusable_limits(name)):
-        lower, upper = map(Limit, *known, strict=False)
+        lower, upper = map(Limit, *known, strict=True)
         return lower, upper
     return lr_limits(fitted.fit, {name: fitted.fit.lr_width(name, level)}, runner)[name]
 

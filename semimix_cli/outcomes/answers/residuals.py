@@ -122,7 +122,7 @@ class AnswerResiduals:
                 own[..., rows] = (answers - mean) * (answers >= 0) / np.sqrt(variance)
                 expected[..., rows] = np.einsum("ljsv,sv->jlv", chances, self._classes[:, rows])
             standard.append(own)
-            self.fit_moments += map(self._item_fit, scale.answers, expected, means, strict=False)
+            self.fit_moments += map(self._item_fit, scale.answers, expected, means, strict=True)
         self.standard = np.concatenate(standard)  # (n_items, S, V), zero where missing
 
         self.given = self._items.given

@@ -32,9 +32,7 @@ class SimplePlan(OutcomePlan):
     @classmethod
     def draft(cls, spec: Spec, dataset: Dataset, origins: Origins, earlier: list[Series]) -> Self:
         measured = dataset.of(Measured)
-        smooths = list(
-            map(plan_smooth, measured.smooth.names, measured.smooth.values, strict=False)
-        )
+        smooths = list(map(plan_smooth, measured.smooth.names, measured.smooth.values, strict=True))
         return cls(covariates=plan_covariates(measured.design, origins), smooths=smooths)
 
     def lay_out(self, builder: SpaceBuilder) -> None:
@@ -53,7 +51,7 @@ class SimplePlan(OutcomePlan):
 
     def predictor(self, measured: Measured) -> Predictor:
         linear = Predictor.of(self.covariates, measured.design)
-        smooths = map(smooth_columns, self.smooths, measured.smooth.values, strict=False)
+        smooths = map(smooth_columns, self.smooths, measured.smooth.values, strict=True)
         return Predictor(np.concatenate([linear.columns, *smooths]), linear.n_own)
 
     def factor(self, blueprint: Blueprint, dataset: Dataset) -> Factor:

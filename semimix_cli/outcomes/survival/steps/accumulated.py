@@ -66,7 +66,7 @@ class AccumulatedDensity(SweptDensity):
         self.spans = [cause.spans for cause in causes]
         self.rates = [cause.risks(row, states) for cause, row in zip(causes, local, strict=True)]
         self._weights = [spans.take(moments) for spans in self.spans]
-        first, *others = map(Accumulation.hazard, causes, self.rates, self._weights, strict=False)
+        first, *others = map(Accumulation.hazard, causes, self.rates, self._weights, strict=True)
         self.log_density = -sum(others, first)
         self._ends = [(cause.start.over(states), cause.end.over(states)) for cause in causes]
 
