@@ -4,6 +4,7 @@ Each row's function is interpolated at a few points of its own follow-up. The su
 the running moments of the jumps in time, which all rows share. Shapes use M for the moments.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -12,71 +13,89 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.baseline.grid import Grid
 from semimix_cli.baseline.places import Places
+from semimix_cli.baseline.segments import Segments
 
 
 class Moments:
-    """Moment zero is the cumulative baseline itself."""
+    """The cumulative baseline, and then `count` moments that begin afresh after each cut."""
 
-    def __init__(self, grid: Grid, count: int) -> None:
-        self.grid, self.count, segments = grid, count, grid.segments
-        self.first = np.repeat(grid.time[segments.starts], segments.stops - segments.starts)
-        self.elapsed = (grid.time - self.first) / (float(np.ptp(grid.time)) or 1.0)
-        self._powers = self.elapsed ** np.arange(count)[:, None]
+    def __init__(self, grid: Grid, count: int = 0, cuts: Sequence[float] = ()) -> None:
+        self.grid, self.count, self.cuts = grid, count, cuts
+        if count:
+            self.panel = np.searchsorted(cuts, grid.time)
+            self._panels = panels = Segments(grid.chain * (len(cuts) + 1) + self.panel)
+            self.first = np.repeat(grid.time[panels.starts], panels.stops - panels.starts)
+            self.elapsed = (grid.time - self.first) / (float(np.ptp(grid.time)) or 1.0)
+            self._powers = self.elapsed ** np.arange(count)[:, None]
 
     def of(self, jumps: Floats) -> Floats:
-        """From (..., n_jumps) to (..., M, n_jumps)."""
-        weighted = jumps[..., None, :]
-        return self.grid.segments.running(weighted * self._powers if self.count > 1 else weighted)
+        """From (..., n_jumps) to (..., 1 + M, n_jumps)."""
+        cumulative = self.grid.segments.running(jumps[..., None, :])
+        if not self.count:
+            return cumulative
+        return np.concatenate(
+            [cumulative, self._panels.running(jumps[..., None, :] * self._powers)], -2
+        )
 
     def by_jump(self, totals: Floats) -> Floats:
         """From derivatives in the moments to those in the jumps."""
-        later = self.grid.segments.running(totals, backward=True)
-        return np.einsum("...mk,mk->...k", later, self._powers)
+        by_jump = self.grid.segments.running(totals[..., 0, :], backward=True)
+        if self.count:
+            later = self._panels.running(totals[..., 1:, :], backward=True)
+            by_jump += np.einsum("...mk,mk->...k", later, self._powers)
+        return by_jump
 
     def of_values(self, cumulative: Floats) -> Floats:
-        if self.count == 1:
+        if not self.count:
             return cumulative[..., None, :]
         return self.of(self.grid.segments.increments(cumulative))
 
     def by_value(self, totals: Floats) -> Floats:
         """From derivatives in the moments to those in the cumulative values."""
-        if self.count == 1:
+        if not self.count:
             return totals[..., 0, :]
         by_jump = self.by_jump(totals)
         return by_jump - self.grid.segments.following(by_jump)
 
 
+def lagrange(points: Floats) -> Floats:
+    """Each point's Lagrange polynomial, as a row of rising powers."""
+    others = [np.delete(points, j) for j in range(len(points))]
+    pairs = zip(points, others, strict=True)
+    return np.array([np.atleast_1d(np.poly(rest))[::-1] / np.prod(x - rest) for x, rest in pairs])
+
+
 @cache
 def _interpolation(count: int) -> tuple[Floats, Floats]:
-    """Chebyshev's points on [0, 1], and each one's Lagrange polynomial as a row of powers."""
+    """Chebyshev's points on [0, 1], and their polynomials."""
     points = (1 - np.cos(np.pi * (np.arange(count) + 0.5) / count)) / 2
-    rows = [
-        np.poly(np.delete(points, j))[::-1] / np.prod(x - np.delete(points, j))
-        for j, x in enumerate(points)
-    ]
-    return points, np.array(rows)
+    return points, lagrange(points)
 
 
 class Spans:
-    """Each row's time from the first jump of its chain to the last that it reaches."""
+    """Each row's time from the first jump of one panel to the last that it reaches there."""
 
-    def __init__(self, moments: Moments, places: Places) -> None:
-        self.places, position = places, places.position
-        self.start, self.end = moments.first[position], moments.grid.time[position]
+    def __init__(self, moments: Moments, reached: Places, panel: int) -> None:
+        grid, position, live = moments.grid, reached.position, reached.live > 0
+        if panel < len(moments.cuts):
+            time = np.minimum(grid.time[position], moments.cuts[panel])
+            position, started = grid.locate(grid.chain[position], time)
+            live &= started
+        self.places = Places(position, live & (moments.panel[position] == panel))
+        self.start, self.end = moments.first[position], grid.time[position]
         self.fractions, self._lagrange = _interpolation(moments.count)
         length = np.where(moments.elapsed[position] > 0, moments.elapsed[position], 1.0)
-        self._scales = places.live / length ** np.arange(moments.count)[:, None]
+        self._scales = self.places.live / length ** np.arange(moments.count)[:, None]
 
     def take(self, moments: Floats) -> Floats:
         """The weight of each of a row's points: (..., M, n)."""
-        return self._lagrange @ (moments.take(self.places.position, axis=-1) * self._scales)
+        return self._lagrange @ (moments[..., 1:, self.places.position] * self._scales)
 
     def add(self, totals: Floats, values: Floats) -> None:
         """Add derivatives in those weights to the derivatives in the moments."""
         by_moment = self._lagrange.T @ values * self._scales
-        self.places.add(
-            totals.reshape(-1, totals.shape[-1]), by_moment.reshape(-1, len(self.start))
-        )
+        for index in np.ndindex(totals.shape[:-2]):
+            self.places.add(totals[index][1:], by_moment[index])
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +107,8 @@ class Spread:
     information: Floats
 
     def add_product(self, totals: Floats, moments: Floats) -> None:
-        """Both are (n_directions, M, n_jumps)."""
-        count, n_rows = moments.shape[1], len(self.information)
+        """Both are (n_directions, 1 + M, n_jumps)."""
+        count, n_rows = moments.shape[1] - 1, len(self.information)
         used = np.zeros((len(moments), self.information.shape[1], n_rows))
         by_span = [slice(i * count, (i + 1) * count) for i in range(len(self.spans))]
         by_place = list(enumerate(self.places, count * len(self.spans)))

@@ -143,13 +143,16 @@ class ChunkState:
                 total.add_between(first, second, values)
         if mixes and self.swept:
             self._add_sweeps(total, mixes, scores, mixed_rates)
+        for span, swept in () if mixes else self.swept:
+            for index, spans in enumerate(swept.spans):
+                spans.add(total.cross[span], swept.baseline_cross(index, self.resp))
 
     def _add_sweeps(
         self, total: Curvature, mixes: Mixes, scores: Floats, touched: dict[Touch, Floats]
     ) -> None:
         """They make the variance dense in the baseline, so it is kept for each subject."""
         [(span, swept)], sign = self.swept, self.chunk.sign
-        mixed = [mixes.finish(rates) for rates in swept.rates]
+        mixed = [mixes.finish(mixes.of(rates)) for rates in swept.rates]
         by_subject = np.ascontiguousarray(scores.transpose(2, 0, 1))
         for index, (spans, rates) in enumerate(zip(swept.spans, mixed, strict=True)):
             cross = sign * (by_subject @ np.ascontiguousarray(rates.T)).transpose(1, 2, 0)

@@ -65,8 +65,10 @@ SCALARS = [SCALAR, {"type": "array", "items": SCALAR}]
 ONE_OR_MORE = WithJsonSchema({"anyOf": SCALARS})
 Values = Annotated[list[Label], BeforeValidator(as_list), ONE_OR_MORE]
 Names = Annotated[list[Name], BeforeValidator(as_list), ONE_OR_MORE]
-_Term = Annotated[Term, GetPydanticSchema(lambda _, handler: handler(Name)), AfterValidator(Term)]
-Terms = Annotated[list[_Term], BeforeValidator(as_list), ONE_OR_MORE]
+TermName = Annotated[
+    Term, GetPydanticSchema(lambda _, handler: handler(Name)), AfterValidator(Term)
+]
+Terms = Annotated[list[TermName], BeforeValidator(as_list), ONE_OR_MORE]
 
 
 def _with_options(value: Any) -> Any:

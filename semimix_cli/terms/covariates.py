@@ -29,6 +29,11 @@ class Covariate(Record):
     wild_value: float | None = None  # one so far from the rest that it may be a code or a slip
     origin: float = 0.0  # where classes are compared, and the baseline is given
     term: str = ""  # of the spec, which may give several columns
+    column: str = ""  # of the design, where this is one of its coefficients over time
+
+    @property
+    def source(self) -> str:
+        return self.column or self.name
 
 
 def standardised(
@@ -37,7 +42,7 @@ def standardised(
     """The named columns of the design as the model sees them: (n_covariates, n_rows)."""
     columns = np.empty((len(covariates), design.values.shape[1] if rows is None else len(rows)))
     for column, covariate in zip(columns, covariates, strict=True):
-        values = design.values[design.names.index(covariate.name)]
+        values = design.values[design.names.index(covariate.source)]
         np.subtract(values if rows is None else values.take(rows), covariate.centre, out=column)
         column *= 1 / covariate.spread
     return columns
@@ -107,7 +112,7 @@ def plan_covariates(
 def in_words(covariates: list[Covariate]) -> str:
     def names(chosen: Iterable[Covariate]) -> list[str]:
         """A spline's columns mean nothing apart."""
-        return list(dict.fromkeys(c.term if "spline(" in c.term else c.name for c in chosen))
+        return list(dict.fromkeys(c.term if "spline(" in c.term else c.source for c in chosen))
 
     own = names(covariate for covariate in covariates if covariate.by_class)
     each = f" (with a coefficient per class for {in_prose(own)})" if own else ""

@@ -33,6 +33,8 @@ _LATER_KEYS = {
     "data.coding.interactions",
     "data.coding.knots",
     "blueprint.membership.term",
+    "blueprint.membership.column",
+    "blueprint.outcomes.covariates.column",
     "blueprint.outcomes.covariates.term",
     "spec.numeric",
     "spec.simulate.round_to",
@@ -58,7 +60,7 @@ def _absent(result: FitResult, spec: Spec, saved: SavedModel) -> Iterator[str]:
     if "semimix" not in result.versions:
         yield "versions.semimix"
     # A column of numbers keeps its own name among the coded ones; categories do not.
-    coded = {part for c in saved.blueprint.covariates for part in c.name.split(":")}
+    coded = {part for c in saved.blueprint.covariates for part in c.source.split(":")}
     coded |= {*result.data.coding.categories, *columns_in(spec.smooth_terms)}
     for factor in functions_in(spec.terms):
         coded.add(factor.column)

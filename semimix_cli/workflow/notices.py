@@ -186,7 +186,7 @@ def origin_notices(blueprint: Blueprint) -> Iterator[Notice]:
 
 
 def blueprint_notices(blueprint: Blueprint) -> Iterator[Notice]:
-    wild = {c.name: c.wild_value for c in blueprint.covariates if c.wild_value is not None}
+    wild = {c.source: c.wild_value for c in blueprint.covariates if c.wild_value is not None}
     for name, value in wild.items():
         yield Notice(
             code="wild_value",

@@ -93,5 +93,16 @@ class Survival(FollowUp):
                 f"every row has had the event in column {column}, which says nothing about when."
             )
             yield self.name, fault
+        by_period = {t: cuts for t, cuts in section.time_varying.items() if isinstance(cuts, list)}
+        for term, cuts in by_period.items():
+            for cause, name in enumerate(counts, 1):
+                periods = np.searchsorted(cuts, self.time[self.event == cause])
+                if len(empty := np.setdiff1d(np.arange(len(cuts) + 1), periods)) and counts[name]:
+                    start, end = [0, *cuts, np.inf][empty[0] : empty[0] + 2]
+                    yield (
+                        f"{self.name}.time_varying",
+                        f"no {name} lies in ({start:g}, {end:g}], so {quoted(term)} has no effect "
+                        "there. Join that period to another.",
+                    )
         for fault in design_faults(self.design, spec.classes, self.n_causes, self.strata):
             yield f"{self.name}.covariates", fault

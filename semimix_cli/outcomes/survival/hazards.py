@@ -1,6 +1,6 @@
 """The hazards that a population's parameters and baseline give any subjects."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -16,8 +16,8 @@ from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.links import LINKS, cumulative_hazard
 from semimix_cli.outcomes.survival.pieces.baseline import PieceBaseline
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
-from semimix_cli.outcomes.survival.predictors import HazardColumns
-from semimix_cli.outcomes.survival.steps.accumulated import Accumulation, n_moments
+from semimix_cli.outcomes.survival.predictors import HazardColumns, MovingPredictor
+from semimix_cli.outcomes.survival.steps.accumulated import Accumulation, moments_for
 from semimix_cli.outcomes.survival.steps.baseline import StepBaseline
 from semimix_cli.terms.design import Design
 
@@ -44,13 +44,19 @@ class Hazards:
         predictor = columns.over(states or States(self.population.n_classes))
         return np.array([predictor.value(self.population.local("hazard", c)) for c in self.causes])
 
+    def moving_risks(self, predictor: MovingPredictor, shares: Sequence[Floats]) -> Floats:
+        """At the times (m, n) that each cause's `shares` stand for: (C, S, m, n)."""
+        local = (self.population.local("hazard", cause) for cause in self.causes)
+        logs = list(map(predictor.value, local, shares, strict=True))
+        return np.exp(np.clip(logs, -MOST_LOG_RISK, MOST_LOG_RISK))
+
     def log_risks_at(self, values: Mapping[str, float] | None = None) -> Floats:
         """With these values of the covariates, or else where baselines are stated: (C, K)."""
 
         def design(at: Mapping[str, float]) -> Design:
             return Design(tuple(at), np.reshape(list(at.values()), (len(at), 1)))
 
-        at = {c.name: c.origin for c in self.plan.covariates} if values is None else values
+        at = {c.source: c.origin for c in self.plan.covariates} if values is None else values
         moving: dict[str, dict[str, float]] = {}
         for series in self.plan.followed:
             columns = (*(series.slopes or []), *series.covariates)
@@ -63,7 +69,7 @@ class Hazards:
         """Of a step baseline, with their values."""
         estimate = self.population.baseline
         assert estimate is not None
-        moments = Moments(estimate.grid, n_moments(self.population.blueprint.nodes))
+        moments = moments_for(self.plan, estimate.grid, self.population.blueprint.nodes)
         return moments, moments.of(estimate.jumps)
 
     def at_entry(self, survival: Survival, states: States) -> Floats:
@@ -104,11 +110,18 @@ class Risks:
         """What `values` multiplies to give all that has accumulated by these times: (S, n)."""
         hazards, strata = self.hazards, self.survival.strata
         plain = hazards.baseline.cumulative(cause, strata, time)
-        if not hazards.plan.followed:
+        if not hazards.plan.is_moving:
             return self.states.repeat(plain)
         moments, values = hazards.moments
         places = Places(*moments.grid.locate(hazards.plan.chain(cause, strata), time))
-        sums = Accumulation(hazards.plan, self.survival, moments, places)
-        risks = sums.risks(hazards.population.local("hazard", cause), self.states)
-        accumulated = sums.hazard(risks, sums.spans.take(values)) / self.values[cause]
+        coefficients = hazards.population.local("hazard", cause)
+        accumulated = (
+            sum(
+                each.hazard(each.risks(coefficients, self.states), each.spans.take(values))
+                for each in Accumulation.in_panels(
+                    hazards.plan, self.survival, moments, places, cause
+                )
+            )
+            / self.values[cause]
+        )
         return np.where(is_infinite(plain[0]), plain[0], accumulated)

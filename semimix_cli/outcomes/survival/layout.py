@@ -35,7 +35,7 @@ def lay_out(plan: SurvivalPlan, builder: SpaceBuilder) -> None:
             common += coefficients
             if any(series.is_gaussian for series, _ in effects):
                 builder.directions.append(positions)
-        swept += [(rows, common)] if plan.followed else []
+        swept += [(rows, common)] if plan.is_moving else []
         for pieces in plan.pieces[index : index + 1]:
             keys = (f"rate {index} {number}" for number in range(1, builder.n_classes + 1))
             rates.append([times(list(_log_rates(builder, key, pieces))) for key in keys])

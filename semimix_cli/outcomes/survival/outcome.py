@@ -1,6 +1,6 @@
 """Survival as an outcome: where each of its jobs is done."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from semimix_cli.latent.population import Population
 from semimix_cli.latent.series import Series
 from semimix_cli.latent.states import States
 from semimix_cli.outcomes.outcome import Outcome
-from semimix_cli.outcomes.survival import faint, layout, results, words
+from semimix_cli.outcomes.survival import faint, layout, results, varying, words
 from semimix_cli.outcomes.survival.at_risk import unobserved_spans
 from semimix_cli.outcomes.survival.checks import proportionality
 from semimix_cli.outcomes.survival.checks.comparisons import comparisons
@@ -32,13 +32,14 @@ from semimix_cli.outcomes.survival.pieces.knots import choose_pieces
 from semimix_cli.outcomes.survival.plan import ClassEffect, SurvivalPlan
 from semimix_cli.outcomes.survival.prediction import draft as prediction
 from semimix_cli.outcomes.survival.prediction import standardised
-from semimix_cli.outcomes.survival.section import SurvivalSpec
+from semimix_cli.outcomes.survival.section import KnotsSpec, SurvivalSpec
 from semimix_cli.outcomes.survival.steps import robust
 from semimix_cli.output.report.page import Block
 from semimix_cli.records import Ties
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.covariates import Origins, plan_covariates
 from semimix_cli.terms.design import Coding
+from semimix_cli.terms.term import Term
 
 
 class SurvivalOutcome(SurvivalPlan, Outcome):
@@ -51,6 +52,8 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
         "series",
         "faint",
         "is_scaled",
+        "timings",
+        "time_varying",
     )
 
     lay_out = layout.lay_out
@@ -80,13 +83,16 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
         plateau, separate = None, range(survival.n_causes if class_effect == "separate" else 0)
         if spec.model == "cure":
             class_effect, plateau = "immune", find_plateau(dataset, survival, section.cured_after)
+        timings = varying.timings_of(section, survival, dataset.frequency)
+        covariates = plan_covariates(survival.design, origins, class_effect != "linear")
         return cls(
             link="odds" if spec.model == "proportional_odds" else "hazards",
             censoring=survival.censoring,
             class_effect=class_effect,
             ties=_ties(spec, survival, dataset.frequency),
             prefix="delta1" if spec.model == "joint" else "beta",
-            covariates=plan_covariates(survival.design, origins, class_effect != "linear"),
+            covariates=varying.spread(covariates, survival.design, timings),
+            timings=timings,
             causes=list(survival.causes),
             strata=list(survival.strata_names),
             pieces=[choose_pieces(survival, dataset.weights, c, spec.classes) for c in separate],
@@ -104,7 +110,7 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
             self.class_effect == "none" and self.link == "hazards" and len(blueprint.outcomes) == 1
         )
         is_partial = self.ties == "efron" or (self.ties == "breslow" and not self.causes)
-        return PartialLikelihood if is_cox and is_partial else None
+        return PartialLikelihood if is_cox and is_partial and not self.degree else None
 
     def as_fitted(self, dataset: Dataset) -> Dataset:
         if self.plateau is not None:
@@ -126,19 +132,29 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
         ties = {"ties": self.ties} if self.censoring == "right" else {}
         return ties | ({"association": self.association} if self.series else {})
 
+    def written_out(self, spec: Spec, but: Collection[str]) -> Spec:
+        knots = {Term(t.term): KnotsSpec(spline=t.times) for t in self.timings if t.is_spline}
+        stated = spec.of(SurvivalSpec).time_varying | knots
+        return super().written_out(
+            spec.setting({f"{self.name}.time_varying": stated}) if knots else spec, but
+        )
+
     def results(self, examined: Examined) -> dict[str, Any]:
         end = float(examined.dataset.of(Survival).time.max())
         return {"baseline": list(results.curves(Hazards(examined.population), end))}
 
     def report(self, examined: Examined, coding: Coding) -> dict[str, Iterable[Block]]:
-        return {
-            "Survival": chain(kaplan_meier(examined, coding), comparisons(self, examined, coding))
-        }
+        figures = (
+            kaplan_meier(examined, coding),
+            varying.figures(self, examined),
+            comparisons(self, examined, coding),
+        )
+        return {"Survival": chain(*figures)}
 
 
 def _ties(spec: Spec, survival: Survival, frequency: Floats | None) -> Ties:
     section = spec.of(SurvivalSpec)
-    if section.is_plain_cox(spec):
+    if section.has_partial_likelihood(spec):
         return section.ties or "efron"
     if survival.censoring != "right":
         return "breslow"

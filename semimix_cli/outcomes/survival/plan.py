@@ -4,12 +4,13 @@ from typing import Literal
 
 import numpy as np
 
-from semimix_cli.arrays import Integers
+from semimix_cli.arrays import Floats, Integers
 from semimix_cli.latent.blueprint import OutcomePlan
 from semimix_cli.latent.covariance import EffectCovariance
 from semimix_cli.latent.series import Series
 from semimix_cli.outcomes.survival.section import CURE_CLASSES, SurvivalSpec
 from semimix_cli.records import Notice, Record, Ties
+from semimix_cli.terms.timing import Timing
 
 # `immune`: class 1 never fails. `none`: the model has one class.
 ClassEffect = Literal["linear", "free", "separate", "immune", "none"]
@@ -53,6 +54,36 @@ class SurvivalPlan(OutcomePlan):
 
     faint: list[str] = []  # associations that the data cannot estimate, which are held at zero
     is_scaled: bool = True  # whether the coordinates are the coefficients of the scaled effects
+    timings: list[Timing] = []  # of the terms whose effects change
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether a subject's log hazard ratio changes over time."""
+        return bool(self.followed or self.timings)
+
+    @property
+    def cuts(self) -> list[float]:
+        """The times between which it is a polynomial."""
+        return sorted({time for timing in self.timings for time in timing.times})
+
+    @property
+    def degree(self) -> int:
+        """Of that polynomial."""
+        return 3 if any(timing.is_spline for timing in self.timings) else int(bool(self.followed))
+
+    def basis(self, time: Floats) -> Floats:
+        """Of all the timings, end to end: (n_pieces, *time.shape)."""
+        return np.concatenate([np.empty((0, *time.shape)), *(t.basis(time) for t in self.timings)])
+
+    @property
+    def pieces_of_time(self) -> dict[str, int]:
+        """For each covariate whose effect changes, its row of the basis."""
+        rows = [(timing.term, label) for timing in self.timings for label in timing.labels]
+        return {
+            c.name: rows.index((c.term, c.name[len(c.column) + 1 :]))
+            for c in self.covariates
+            if c.column
+        }
 
     @property
     def covariance(self) -> EffectCovariance:

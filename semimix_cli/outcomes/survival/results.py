@@ -19,9 +19,9 @@ def curves(hazards: Hazards, end: float) -> Iterator[result.Baseline]:
     """As users read them: with every covariate at zero, if that is within reach."""
     plan, baseline = hazards.plan, hazards.baseline
     for cause in hazards.causes:
-        at = {covariate.name: covariate.origin for covariate in plan.covariates}
+        at = {c.source: c.centre if c.column else c.origin for c in plan.covariates}
         if abs(hazards.log_risks_at()[cause, 0]) > MOST_LOG_RISK:
-            at |= {c.name: c.centre for c in plan.covariates if not c.by_class}
+            at |= {c.source: c.centre for c in plan.covariates if not c.by_class}
         uncentring = hazards.log_risks_at(at)[cause]
         for stratum in range(plan.n_strata):
             time, by_class = baseline.corners(cause, stratum, end)

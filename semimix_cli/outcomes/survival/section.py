@@ -1,7 +1,10 @@
 """The `survival` section of a spec, and which of its keys go together."""
 
+from collections.abc import Iterator
 from itertools import chain
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
 
 from semimix_cli import limits
 from semimix_cli.records import Ties
@@ -9,12 +12,39 @@ from semimix_cli.spec.estimands import EstimandSpec
 from semimix_cli.spec.faults import event_coding, refused, repeated, required, term_faults, within
 from semimix_cli.spec.outcome import FollowUpSection, SamplingKeys
 from semimix_cli.spec.schema import Spec
-from semimix_cli.spec.section import Faults, Name, Names, Terms, Values, key
+from semimix_cli.spec.section import (
+    Faults,
+    Name,
+    Names,
+    Section,
+    TermName,
+    Terms,
+    Values,
+    as_list,
+    key,
+)
 from semimix_cli.terms.term import Term, columns_in
-from semimix_cli.words import fold, listed
+from semimix_cli.words import fold, listed, quoted
 
 CURE_CLASSES = ("cured", "susceptible")
 _DATES = ("start_date", "end_date", "time_unit")
+
+
+class KnotsSpec(Section):
+    spline: list[float] = key(..., "The times of the knots.")
+
+
+_Varying = Literal["spline"] | KnotsSpec | list[float]
+
+
+def _as_varying(value: Any) -> Any:
+    return value if value == "spline" else as_list(value)
+
+
+def stated_times(varying: _Varying) -> list[float] | None:
+    if isinstance(varying, KnotsSpec):
+        return varying.spline
+    return varying if isinstance(varying, list) else None
 
 
 class SurvivalSpec(SamplingKeys, FollowUpSection):
@@ -25,6 +55,7 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         "censoring",
         "covariates",
         "by_class",
+        "time_varying",
         "causes",
         "ties",
         "cured_after",
@@ -43,6 +74,9 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
     causes: Names | None = key(None, "The values of `event` that are competing causes.")
     covariates: Terms = key([], "Columns, and interactions written a:b.")
     by_class: Terms = key([], "The covariates with a coefficient per class.")
+    time_varying: dict[TermName, Annotated[_Varying, BeforeValidator(_as_varying)]] = key(
+        {}, "Covariates with an effect for each period, as {arm: [1, 3]}, or as a `spline` of time."
+    )
     ties: Ties | None = key(
         None, "Tied events. Left out: efron for one-class cox, else grouped if there are any."
     )
@@ -83,6 +117,11 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         """Whether this is the ordinary Cox model: one class, right-censored."""
         return self.censoring == "right" and spec.model == "cox" and spec.classes == 1
 
+    def has_partial_likelihood(self, spec: Spec) -> bool:
+        return self.is_plain_cox(spec) and all(
+            isinstance(v, list) for v in self.time_varying.values()
+        )
+
     def effect_of_classes(self, spec: Spec) -> Literal["linear", "free", "separate"]:
         return self.class_effect or ("linear" if spec.has_trait else "free")
 
@@ -91,7 +130,7 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
 
     def has_plugin_variance(self, spec: Spec) -> bool:
         is_cox_hazard = spec.model in ("cox", "joint", "cure") and self.censoring == "right"
-        return is_cox_hazard and self.class_effect != "separate"
+        return is_cox_hazard and self.class_effect != "separate" and not self.time_varying
 
     def class_names(self, spec: Spec) -> tuple[str, ...]:
         return CURE_CLASSES if spec.model == "cure" else ()
@@ -115,6 +154,7 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         yield from within(self.name, _follow_up(self))
         yield from within(self.name, _options(spec, self))
         yield from within(self.name, _association(spec, self))
+        yield from (("survival.time_varying", fault) for fault in _time_varying(spec, self))
 
 
 def _follow_up(survival: SurvivalSpec) -> Faults:
@@ -155,8 +195,11 @@ def _options(spec: Spec, survival: SurvivalSpec) -> Faults:
     yield from refused(survival, unsupported.get(spec.model, ()), reason)
     if spec.model != "cure":
         yield from refused(survival, ("cured_after",), "is only for model cure")
-    if survival.ties == "efron" and not survival.is_plain_cox(spec):
-        yield "ties", "efron is only for one-class right-censored cox. Remove it."
+    if survival.ties == "efron" and not survival.has_partial_likelihood(spec):
+        yield (
+            "ties",
+            "efron is only for one-class right-censored cox with no spline of time. Remove it.",
+        )
     if survival.ties == "grouped" and survival.censoring != "right":
         yield "ties", "grouped is only for right-censored times. Remove it."
     effect = survival.effect_of_classes(spec)
@@ -193,3 +236,23 @@ def _association(spec: Spec, survival: SurvivalSpec) -> Faults:
                 "association",
                 f"current needs {section.name} that follow a straight line in the visit time.",
             )
+
+
+def _time_varying(spec: Spec, survival: SurvivalSpec) -> Iterator[str]:
+    is_served = spec.model in ("cox", "joint") and survival.censoring == "right"
+    if survival.time_varying and not (is_served and survival.class_effect != "separate"):
+        yield "is only for right-censored cox and joint, with one baseline for all classes."
+    for term, varying in survival.time_varying.items():
+        if term not in survival.covariates:
+            yield f"names {quoted(term)}. List it under covariates as well."
+        if term in survival.by_class:
+            yield f"names {quoted(term)}, as by_class does. Keep it in one."
+        if (times := stated_times(varying)) is not None:
+            fewest = 1 if isinstance(varying, list) else 2
+            if (
+                not fewest <= len(times) <= limits.SPLINE_DF
+                or times != sorted(set(times))
+                or times[0] <= 0
+            ):
+                count = f"{fewest} to {limits.SPLINE_DF}"
+                yield f"needs {count} rising times above zero for {quoted(term)}."

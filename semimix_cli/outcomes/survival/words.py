@@ -44,6 +44,9 @@ def words(plan: SurvivalPlan, spec: Spec) -> Iterator[str]:
         f"The {_CENSORING[plan.censoring]} event times follow a proportional-{plan.link} "
         f"model{covariates}{baseline}{strata}."
     )
+    for timing in plan.timings:
+        how = "is a natural cubic spline of time with knots" if timing.is_spline else "changes"
+        yield f"The effect of {timing.term} {how} at {in_prose([f'{t:g}' for t in timing.times])}."
     if plan.causes:
         yield f"The causes {in_prose(plan.causes)} compete, each with its own baseline and effects."
     yield _CLASS_EFFECTS[plan.class_effect].format(

@@ -47,19 +47,46 @@ def spline_figure(curves: Mapping[str, Curve], level: float) -> Figure:
     )
 
 
+def ratios_over_time(curves: Mapping[str, Curve], time: str, level: float) -> Figure:
+    about = "is for one unit of its covariate"
+    return _curves(
+        "ratios-over-time",
+        "Hazard ratios over time",
+        curves,
+        level,
+        "Hazard ratio (log scale)",
+        about,
+        time,
+    )
+
+
 def _curves(
-    key: str, title: str, smooths: Mapping[str, Smooth | Curve], level: float, up: str, origin: str
+    key: str,
+    title: str,
+    smooths: Mapping[str, Smooth | Curve],
+    level: float,
+    up: str,
+    about: str,
+    time: str = "",
 ) -> Figure:
+    """With the name of a `time` they are ratios over it, and else changes over their own terms."""
     names = list(smooths)[:_MOST_SMOOTHS]
 
     def draw(canvas: Canvas) -> None:
-        for name, axes in zip(names, panels(canvas, [""] * len(names)), strict=True):
+        for name, axes in zip(
+            names, panels(canvas, names if time else [""] * len(names)), strict=True
+        ):
             curve = smooths[name]
             lower, upper = np.array([curve.lower, curve.upper], dtype=float)
-            axes.axhline(0, color=GREY, linewidth=0.9)
+            axes.axhline(1 if time else 0, color=GREY, linewidth=0.9)
             axes.fill_between(curve.x, lower, upper, color=COLOURS[0], alpha=0.18, linewidth=0)
             axes.plot(curve.x, curve.estimate, color=COLOURS[0])
-            axes.set_xlabel(label(name, 40))
+            axes.set_xlabel(label(time or name, 40))
+            if time:
+                axes.set_yscale("log")
+                bottom, top = axes.get_ylim()
+                axes.yaxis.set_major_formatter("{x:.3g}")
+                axes.yaxis.set_minor_formatter("{x:.3g}" if top < 10 * bottom else "")
         canvas.supylabel(up, fontsize=9.5)
 
     rows = [
@@ -67,7 +94,7 @@ def _curves(
         for name, curve in smooths.items()
         for point in zip(curve.x, curve.estimate, curve.lower, curve.upper, strict=True)
     ]
-    caption = f"Each curve {origin}, and has a pointwise {100 * level:g}% band."
+    caption = f"Each curve {about}, and has a pointwise {100 * level:g}% band."
     if len(names) < len(smooths):
         caption += f" The first {len(names)} of {len(smooths)} are drawn."
     return Figure(

@@ -28,7 +28,8 @@ from semimix_cli.words import dotted
 _MOST_DRAWN = 9
 _READING = (
     "Each test asks whether an effect drifts over follow-up, from its Schoenfeld residuals. "
-    "The ratio of a flagged term is an average over time; for a covariate, consider strata."
+    "The ratio of a flagged term is an average over time; for a covariate, consider "
+    "`time_varying` or strata."
 )
 
 
@@ -68,6 +69,8 @@ def _terms(
             continue
         periods = PeriodResiduals(hazards, dataset, states, posteriors, index)
         for covariate, column in zip(plan.covariates, columns, strict=True):
+            if covariate.column:  # its effect is already free to change
+                continue
             name = dotted(plan.prefix, cause, covariate.name)
             whole = dotted(plan.prefix, cause, covariate.term) if covariate.term in several else ""
             yield _Term(name, periods, column, covariate.spread, whole)

@@ -134,21 +134,21 @@ class CauseTerms:
         scores /= sets.weights
         event_means = self._mean_terms(*self._first) / sets.events
         scores[:, sets.event_rows] -= event_means[:, sets.event_position]
-        return sets.unsorted(scores)
+        return sets.episodes.by_row(scores)
 
     def baseline_influence(self, chosen: Floats) -> Floats:
         """Of each row on the sum of the cumulative hazard's values with these weights."""
         sets, at_risk = self.cause.sets, self._at_risk.astype(float)
         whole, mixed, _ = self._second
 
-        reached = sets.grid.segments.running(chosen, backward=True) / at_risk
+        reached = sets.steps.segments.running(chosen, backward=True) / at_risk
         influence = self._spread(reached * whole, reached[self.cause.ties.times] * mixed)
         influence /= -sets.weights
         influence[sets.event_rows] += (reached * self._first[0] / sets.events)[sets.event_position]
-        return sets.unsorted(influence)
+        return sets.episodes.by_row(influence)
 
     def estimate(self, uncertainty: bool) -> StepEstimate:
-        grid = self.cause.sets.grid
+        grid = self.cause.sets.steps
         with np.errstate(all="ignore"):
             at_risk = self._at_risk.astype(float)
             jumps = self._first[0] / at_risk

@@ -7,13 +7,14 @@ import numpy as np
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.baseline.chains import ChainSystem
 from semimix_cli.baseline.estimate import StepEstimate
-from semimix_cli.baseline.grid import Grid, time_order
+from semimix_cli.baseline.grid import Grid
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import Evaluation, Likelihood, Point, Quadratic, UndefinedError
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.structure import Structure
 from semimix_cli.outcomes.survival.cox.cause import Cause, CauseTerms
 from semimix_cli.outcomes.survival.cox.concordance import concordance
+from semimix_cli.outcomes.survival.cox.episodes import Episodes
 from semimix_cli.outcomes.survival.cox.full import FullLikelihood
 from semimix_cli.outcomes.survival.cox.proportionality import proportionality_tests, time_scale
 from semimix_cli.outcomes.survival.cox.risk_sets import RiskSets
@@ -46,10 +47,17 @@ class PartialLikelihood(Model):
         plan, survival = structure.blueprint.of(SurvivalPlan), dataset.of(Survival)
         if not np.bincount(survival.event, minlength=plan.n_causes + 1)[1:].all():
             raise UndefinedError  # a resample can miss a cause
-        self.n_strata, order = plan.n_strata, time_order(survival.time, survival.strata)
-        columns = standardised(plan.covariates, survival.design, order)
+        self.n_strata, episodes = plan.n_strata, Episodes(dataset, plan.cuts)
+        columns, pieces = (
+            standardised(plan.covariates, survival.design, episodes.rows),
+            plan.pieces_of_time,
+        )
+        basis = plan.basis(episodes.time)
+        for covariate, column in zip(plan.covariates, columns, strict=True):
+            if covariate.column:
+                column *= basis[pieces[covariate.name]]
         self.causes = [
-            Cause(RiskSets(dataset, order, cause), columns, efron=plan.ties == "efron")
+            Cause(RiskSets(episodes, cause), columns, efron=plan.ties == "efron")
             for cause in range(plan.n_causes)
         ]
 

@@ -18,8 +18,8 @@ def time_scale(sets: RiskSets) -> Floats:
     else:
         times, position = np.unique(sets.grid.time, return_inverse=True)
         at_risk = reaching(sets.time, copies, times)
-        if sets.entry is not None:
-            at_risk -= reaching(sets.entry, copies, times)
+        if sets.episodes.opened is not None:
+            at_risk -= reaching(sets.episodes.opened, copies, times)
     events = sums_by(position[sets.event_position], copies[sets.event_rows])
     scale = -np.append(1.0, np.cumprod(1 - events / at_risk))[position]
     return scale - scale.mean()

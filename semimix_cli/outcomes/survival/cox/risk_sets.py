@@ -4,30 +4,22 @@ from functools import cached_property
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers, sums_by
+from semimix_cli.arrays import Floats, sums_by
 from semimix_cli.baseline.grid import Grid, search, time_order
 from semimix_cli.baseline.segments import Segments
-from semimix_cli.data.dataset import Dataset
 from semimix_cli.errors import InputError
+from semimix_cli.outcomes.survival.cox.episodes import Episodes
 from semimix_cli.outcomes.survival.cox.spans import Spans
-from semimix_cli.outcomes.survival.data import Survival
 
 _MOST_TIED_EVENTS = 50_000_000
 _CANCELLATION = 1e-6  # a difference this small, against its terms, has lost six digits
 
 
 class RiskSets:
-    def __init__(self, dataset: Dataset, order: Integers, cause: int) -> None:
-        """`order` is by stratum and then time."""
-        survival = dataset.of(Survival)
-        self.order = order
-        self.time, self.event = survival.time[order], survival.event[order] == cause + 1
-        self.weights = dataset.weights[self.order]
-        self.frequency = None if dataset.frequency is None else dataset.frequency[self.order]
-        strata = np.zeros(dataset.n_rows, dtype=np.intp)
-        self.strata = (
-            strata if survival.strata is None else survival.strata[self.order].astype(np.intp)
-        )
+    def __init__(self, episodes: Episodes, cause: int) -> None:
+        self.episodes, self.time, self.event = episodes, episodes.time, episodes.event == cause + 1
+        self.weights, self.frequency = episodes.weights, episodes.frequency
+        self.strata, self.entry = episodes.strata, episodes.entry
         self._rows = Segments(self.strata)
 
         times, position = Grid.of_sorted(self.strata, self.time)
@@ -35,6 +27,9 @@ class RiskSets:
         has_event = np.zeros(len(times), dtype=bool)
         has_event[position[self.event_rows]] = True
         self.grid = Grid(times.chain[has_event], times.time[has_event])
+        self.steps = self.grid  # of the baseline, which runs on through the periods
+        if episodes.n_periods > 1:
+            self.steps = Grid(self.grid.chain // episodes.n_periods, self.grid.time)
         self._first_rows = np.flatnonzero(np.diff(position, prepend=-1))[has_event]
         # Each row's last event time, counted from 1, or 0 when its stratum has had none yet.
         count = np.cumsum(has_event)[position]
@@ -42,11 +37,8 @@ class RiskSets:
         self.event_position = count[self.event_rows] - 1
         self.events = sums_by(self.event_position, self.weights[self.event_rows])
 
-        self.entry = None if survival.entry is None else survival.entry[self.order]
         if self.entry is not None:
-            self._by_entry = time_order(
-                self.entry, None if survival.strata is None else self.strata
-            )
+            self._by_entry = time_order(self.entry, self.strata if self.strata[-1] else None)
             entries = self.entry[self._by_entry]
             waiting = search(self.strata, entries, self.grid.chain, self.grid.time, before=True)
             self._first_waiting = np.minimum(waiting, len(entries) - 1)
@@ -61,12 +53,6 @@ class RiskSets:
     def _spans(self) -> Spans:
         first = np.maximum(self._entry, np.searchsorted(self.grid.chain, self.strata))
         return Spans(first, self._exit - 1, len(self.grid))
-
-    def unsorted(self, values: Floats) -> Floats:
-        """Back in the order of the dataset's rows, along the last axis."""
-        restored = np.empty_like(values)
-        restored[..., self.order] = values
-        return restored
 
     def for_risks(self, risk: Floats) -> tuple[RiskSets | Spans, Floats]:
         """A way to sum that loses no digits at these risks, and their totals."""

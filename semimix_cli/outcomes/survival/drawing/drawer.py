@@ -21,9 +21,9 @@ from semimix_cli.outcomes.survival.drawing.observation import (
     ResampledObservation,
     StatedObservation,
 )
-from semimix_cli.outcomes.survival.hazards import MOST_LOG_RISK, Hazards, Risks
+from semimix_cli.outcomes.survival.hazards import Hazards, Risks
 from semimix_cli.outcomes.survival.links import cumulative_hazard
-from semimix_cli.outcomes.survival.predictors import HazardColumns
+from semimix_cli.outcomes.survival.predictors import HazardColumns, MovingPredictor
 from semimix_cli.outcomes.survival.section import SurvivalSpec
 from semimix_cli.sampling.files import Files, as_words, unused_name
 from semimix_cli.sampling.sampler import Draw, Drawer
@@ -32,7 +32,7 @@ from semimix_cli.sampling.stated import StatedScheme
 from semimix_cli.words import fold
 
 _WIDEST_LOG_RISK = 100
-_STEPS = 200  # into which follow-up is cut where the hazard follows the trait
+_STEPS = 200  # into which follow-up is cut where the hazard ratio moves
 _TRUE_STEPS = 10_000  # of a baseline from which the true values of estimands are computed
 _BATCH = 2000  # subjects
 
@@ -78,20 +78,17 @@ class SurvivalDrawer(Drawer):
     def _accumulated(
         self, blank: Survival, states: States, start: Floats, end: Floats
     ) -> tuple[Floats, Floats]:
-        """Where the hazard follows the trait: times (m, n), and what it adds up to (C, S, m, n)."""
+        """Where the hazard ratio moves: times (m, n), and what it adds up to (C, S, m, n)."""
         hazards, times = (
             self.hazards,
             start + np.linspace(0, 1, _STEPS + 1)[:, None] * (end - start),
         )
-        first, last = (
-            hazards.log_risks(HazardColumns.at(hazards.plan, blank, t), states)
-            for t in (start, end)
-        )
-        middles = (np.arange(_STEPS)[:, None] + 0.5) / _STEPS
-        risks = np.exp(
-            np.minimum(first[:, :, None] + middles * (last - first)[:, :, None], MOST_LOG_RISK)
-        )
-        strata = np.tile(blank.stratum_numbers, _STEPS + 1)
+        cuts = np.clip(np.reshape(hazards.plan.cuts, (-1, 1)), start, end)
+        times = np.sort(np.concatenate([times, cuts]), axis=0)
+        predictor = MovingPredictor(hazards.plan, blank, states)
+        shares = predictor.shares((times[1:] + times[:-1]) / 2)
+        risks = hazards.moving_risks(predictor, [shares] * len(hazards.causes))
+        strata = np.tile(blank.stratum_numbers, len(times))
         baseline = np.array(
             [self.curves.cumulative(c, strata, times.ravel())[0] for c in hazards.causes]
         )
@@ -103,7 +100,7 @@ class SurvivalDrawer(Drawer):
         hazards = self.hazards
         if blank.entry is None:
             return np.zeros((len(hazards.causes), states.size, 1))
-        if hazards.plan.followed:
+        if hazards.plan.is_moving:
             pieces = (
                 (blank.take(rows), states.take(rows), blank.entry[rows]) for rows in _batches(blank)
             )
@@ -146,7 +143,7 @@ class SurvivalDrawer(Drawer):
             [-np.log1p(-self.scheme.uniforms(draw.cohort, random)) for _ in hazards.causes]
         )
         times: Floats = np.empty(more.shape)
-        if hazards.plan.followed:
+        if hazards.plan.is_moving:
             for rows in _batches(blank):
                 times[:, rows] = self._reaching(
                     blank.take(rows), draw.states.take(rows), own[..., rows], more[:, rows]
@@ -162,15 +159,16 @@ class SurvivalDrawer(Drawer):
         return self._observed(blank, times.min(axis=0), times.argmin(axis=0) + 1, random)
 
     def _reaching(self, blank: Survival, states: States, own: Integers, more: Floats) -> Floats:
-        """When a hazard that follows the trait has added so much since entry, if it does."""
+        """When a hazard whose ratio moves has added so much since entry, if it does."""
         times, totals = self._accumulated(
             blank, states, 0 * blank.time if blank.entry is None else blank.entry, blank.time
         )
         totals = np.take_along_axis(totals, own[:, :, None], 1)[:, 0]
-        step = np.minimum((totals < more[:, None]).sum(axis=1, keepdims=True), _STEPS)
+        step = np.minimum((totals < more[:, None]).sum(axis=1, keepdims=True), len(times) - 1)
         low, high = (np.take_along_axis(totals, place, 1)[:, 0] for place in (step - 1, step))
-        steps = step[:, 0] - 1 + (more - low) / np.maximum(high - low, 1e-300)
-        return np.where(more <= high, times[0] + steps * (times[1] - times[0]), np.inf)
+        first, last = (np.take_along_axis(times, place[:, 0], 0) for place in (step - 1, step))
+        share = (more - low) / np.maximum(high - low, 1e-300)
+        return np.where(more <= high, first + np.minimum(share, 1) * (last - first), np.inf)
 
     def _observed(self, blank: Survival, time: Floats, cause: Integers, random: Random) -> Survival:
         horizon = seen = blank.time

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers
+from semimix_cli.errors import InputError
 from semimix_cli.inference.probability_limits import incidence_limits, logit_limits, survival_limits
 from semimix_cli.outcomes.survival.at_risk import crosses_unobserved
 from semimix_cli.outcomes.survival.data import Survival
@@ -106,6 +107,11 @@ def predict(plan: SurvivalPlan, setting: Setting, landmark: Landmark | None) -> 
     start, ids = -np.inf if given is None else given, setting.loaded.id_column
     reach = np.array([start if target.time is None else target.time for target in targets])
     if dataset.subject is not None and survival.entry is not None:
+        if plan.timings:
+            raise InputError(
+                "An effect that changes over time cannot be predicted along (start, stop] rows. "
+                "Give one row for each subject."
+            )
         paths = Paths(dataset)
         found = predict_paths(population, setting.uncertainty, paths, given, setting.question.times)
         flagged = _path_flags(hazards, paths, given or 0.0, reach)

@@ -13,9 +13,9 @@ from semimix_cli.baseline.estimate import INFINITE_JUMP, is_infinite
 from semimix_cli.baseline.segments import Segments
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.outcomes.survival.data import Survival
-from semimix_cli.outcomes.survival.hazards import MOST_LOG_RISK, Hazards, Risks
+from semimix_cli.outcomes.survival.hazards import Hazards, Risks
 from semimix_cli.outcomes.survival.links import CERTAIN, cumulative_hazard
-from semimix_cli.outcomes.survival.predictors import HazardColumns
+from semimix_cli.outcomes.survival.predictors import MovingPredictor
 from semimix_cli.prediction.conditional import ByClass, Condition, Group, in_groups
 from semimix_cli.prediction.uncertainty import Uncertainty
 
@@ -26,8 +26,10 @@ class Nodes:
     ) -> None:
         """`times` is (S, m), and minus infinity is the time before any event."""
         self.asked = None  # where those times are, if others have been put between them
-        if hazards.plan.followed:
-            edges = hazards.block_edges(always=True)
+        if hazards.plan.is_moving:
+            edges = np.tile(hazards.plan.cuts, (len(times), 1))
+            if hazards.plan.degree:
+                edges = np.concatenate([edges, hazards.block_edges(always=True)], axis=1)
             edges = edges[:, (edges < times.max()).any(axis=0)]
             merged = np.concatenate([times, np.minimum(edges, times.max())], axis=1)
             order = np.argsort(merged, axis=1, kind="stable")
@@ -44,17 +46,20 @@ class Nodes:
     @cached_property
     def mean_times(self) -> Floats:
         """Of the jumps since the time before, weighted by their sizes: (C, m, S)."""
-        (moments, values), strata = self.hazards.moments, np.arange(len(self.times))
-        grid, found = moments.grid, []
-        timed = grid.segments.running(grid.segments.increments(values[0]) * grid.time)
+        baseline, strata = self.hazards.population.baseline, np.arange(len(self.times))
+        assert baseline is not None
+        grid, found, ends = baseline.grid, [], np.maximum(self.times, 0)
+        timed = grid.segments.running(baseline.jumps * grid.time)
+        # Rounding must not take a mean across the cut between two periods.
+        starts = np.minimum(np.nextafter(np.pad(ends[:, :-1], [(0, 0), (1, 0)]), np.inf), ends)
         for cause in self.hazards.causes:
             chain = self.hazards.plan.chain(cause, np.repeat(strata, self.times.shape[1]))
             position, started = grid.locate(chain, self.times.ravel())
             whole, part = (
                 np.diff((v[position] * started).reshape(self.times.shape), prepend=0)
-                for v in (values[0], timed)
+                for v in (baseline.cumulative, timed)
             )
-            found.append((part / np.maximum(whole, 1e-300)).T)
+            found.append(np.clip(part / np.maximum(whole, 1e-300), starts, ends).T)
         return np.array(found)
 
     def cumulative(self, strata: Integers) -> Floats:
@@ -134,19 +139,16 @@ class Survived(Condition):
         return list(map(self._risks.predictor.mixed_scores, slopes.sum(axis=2))), by_class
 
 
-class _SurvivedCurrent(Survived):
-    """Between two nodes the trait is taken at the mean time of the baseline's jumps."""
+class _SurvivedMoving(Survived):
+    """Between two nodes the predictor is taken at the mean time of the baseline's jumps."""
 
     def _exposures(self) -> Floats:
         risks, nodes, hazards = self._risks, self._nodes, self._nodes.hazards
         assert nodes.asked is not None
-        ends = [HazardColumns.at(hazards.plan, risks.survival, np.full(1, t)) for t in (0.0, 1.0)]
-        self._ends = [end.over(risks.states) for end in ends]
-        start, later = (hazards.log_risks(end, risks.states)[:, :, None] for end in ends)
-        self._times = nodes.mean_times[:, None][..., risks.strata]
-        self._factors = np.exp(
-            np.clip(start + (later - start) * self._times, -MOST_LOG_RISK, MOST_LOG_RISK)
-        )
+        self._predictor = predictor = MovingPredictor(hazards.plan, risks.survival, risks.states)
+        shares = map(predictor.shares, nodes.mean_times)
+        self._shares = [own if own.shape[2] == 1 else own[..., risks.strata] for own in shares]
+        self._factors = hazards.moving_risks(predictor, self._shares)
         self._baseline = np.minimum(nodes.cumulative(risks.strata)[:, :1], INFINITE_JUMP)
         self._rises = np.diff(self._baseline, axis=2, prepend=0) * self._factors
         self._asked = nodes.asked[None, None][..., risks.strata]
@@ -158,14 +160,9 @@ class _SurvivedCurrent(Survived):
         by_rise = by_rise[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
         by_value = -np.diff((by_rise * self._factors).sum(axis=1, keepdims=True), axis=2, append=0)
         by_rise *= self._rises
-        whole, timed = by_rise.sum(axis=2), (by_rise * self._times).sum(axis=2)
-        start, later = self._ends
-        scores: list[Floats] = [
-            start.mixed_scores(a - b) + later.mixed_scores(b)
-            for a, b in zip(whole, timed, strict=True)
-        ]
+        scores = list(map(self._predictor.mixed_scores, by_rise, self._shares, strict=True))
         return scores, by_value * self._baseline
 
 
 def survived(risks: Risks, nodes: Nodes) -> Survived:
-    return (Survived if nodes.asked is None else _SurvivedCurrent)(risks, nodes)
+    return (Survived if nodes.asked is None else _SurvivedMoving)(risks, nodes)

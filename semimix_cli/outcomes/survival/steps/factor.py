@@ -7,7 +7,6 @@ import numpy as np
 from semimix_cli.arrays import Flags, Floats, sums_by
 from semimix_cli.baseline.estimate import INFINITE_JUMP, is_infinite
 from semimix_cli.baseline.grid import Grid, time_order
-from semimix_cli.baseline.moments import Moments
 from semimix_cli.engine.likelihood import Point
 from semimix_cli.engine.space import Space
 from semimix_cli.latent.chunks import Chunk, Steps
@@ -21,7 +20,7 @@ from semimix_cli.outcomes.survival.plan import SurvivalPlan
 from semimix_cli.outcomes.survival.steps.accumulated import (
     AccumulatedHazard,
     Accumulation,
-    n_moments,
+    moments_for,
 )
 from semimix_cli.outcomes.survival.steps.part import StepHazard
 
@@ -33,23 +32,27 @@ class StepFactor(FollowUpFactor):
     def __init__(self, plan: SurvivalPlan, survival: Survival, weights: Floats, nodes: int) -> None:
         super().__init__(plan, survival, weights, nodes)
         self.steps = EventSteps(plan, survival, weights, self.periods.final)
-        self.steps.moments = Moments(self.steps.grid, n_moments(nodes) if plan.followed else 1)
+        self.steps.moments = moments_for(plan, self.steps.grid, nodes)
 
     def parts_of(self, survival: Survival, periods: Periods) -> Parts:
         hazard = StepHazard(self.plan, survival, periods, self.steps.grid)
-        if not self.plan.followed:
+        if not self.plan.is_moving:
             return {ALL_CAUSES: hazard}
-        causes = [
-            Accumulation(self.plan, survival, self.steps.moments, c.survived) for c in hazard.causes
+        sums = [
+            each
+            for cause, rows in enumerate(hazard.causes)
+            for each in Accumulation.in_panels(
+                self.plan, survival, self.steps.moments, rows.survived, cause
+            )
         ]
-        return {ALL_CAUSES: hazard, ("accumulated", None): AccumulatedHazard(causes)}
+        return {ALL_CAUSES: hazard, ("accumulated", None): AccumulatedHazard(sums)}
 
 
 class EventSteps(Steps):
     def __init__(
         self, plan: SurvivalPlan, survival: Survival, weights: Floats, final: Flags
     ) -> None:
-        self._plan, self.has_plugin_scores = plan, plan.link == "hazards"
+        self._plan, self.has_plugin_scores = plan, plan.link == "hazards" and not plan.timings
         self._nelson_aalen: Floats | None = None
         rows = np.flatnonzero(survival.event)
         chain = (survival.event[rows] - 1) * plan.n_strata + survival.stratum_numbers[rows]

@@ -49,7 +49,7 @@ class StepHazard(Part):
         self.columns, self.link = HazardColumns.at(plan, survival, survival.time), LINKS[plan.link]
         self.causes = [_CauseRows(plan, c, survival, periods, grid) for c in range(plan.n_causes)]
         self.exposed = [cause.survived.live for cause in self.causes]
-        if plan.followed:  # the hazard before the last moment is a part of its own
+        if plan.is_moving:  # the hazard before the last moment is a part of its own
             self.exposed = [0 * live for live in self.exposed]
         self.barred = None
 
