@@ -38,6 +38,9 @@ REGRESSIONS: dict[str, list[tuple[str, str, float | None]]] = {
 BARE = ("cox", "proportional_odds")
 
 
+_MOST_FOR_ATE = 20_000  # its memory grows as the square of this
+
+
 def joint(bench: Bench) -> Iterator[Figure]:
     """The standard trial, against lifelines' Cox fit of the same subjects' survival alone."""
     small, medium, large = (bench.size(n) for n in (2_000, 10_000, 100_000))
@@ -111,7 +114,7 @@ def estimands(bench: Bench) -> Iterator[Figure]:
     n, tenfold = bench.size_and_tenfold(100_000)
     profiled = "inference.profile=[beta, gain.1.difference]"
     for problem, kind in product(("cox", "cure"), ("survival", "restricted_mean")):
-        asked = f"estimands.gain={{{kind}: 1, by: arm}}"
+        asked = f"estimands.gain={{{kind}: 6, by: arm}}"
         run = bench.in_process("fit", problem, n, asked, profiled)
         plain = bench.in_process("fit", problem, n, "inference.profile=beta")
         yield time_ratio(f"{problem}, n = {n:,}: `{kind}`", run, plain, at_most=2)
@@ -119,6 +122,14 @@ def estimands(bench: Bench) -> Iterator[Figure]:
             largest = bench.in_process("fit", problem, tenfold, asked, profiled)
             work = f"{problem}, `{kind}`, n = {tenfold:,} against {n:,}"
             yield figures.tenfold_memory(work, run, largest)
+    ours = bench.in_process("fit", "cox", n, "survival.time_varying.arm=[4, 12]", NO_INTERVALS)
+    theirs = bench.peer_fit("survSplit", "cox", n)
+    yield speed_up(f"n = {n:,}: an effect by period, against survSplit", ours, theirs, at_least=5)
+    n = bench.size(_MOST_FOR_ATE)
+    ours = bench.in_process("fit", "cox", n, "estimands.gain={survival: 6, by: arm}")
+    yield speed_up(
+        f"n = {n:,}: a difference, against ate", ours, bench.peer_fit("ate", "cox", n), at_least=20
+    )
 
 
 def regressions(bench: Bench) -> Iterator[Figure]:

@@ -35,6 +35,24 @@ peers <- list(
                       weights = NULL, method = "efron", rownames = NULL, resid = FALSE)$coefficients)
     }
   },
+  survSplit = function() {
+    library(survival)
+    function() {
+      rows <- survSplit(Surv(time, event) ~ ., table, cut = c(4, 12), episode = "period")
+      terms <- c("arm:strata(period)", setdiff(spec$survival$covariates, "arm"))
+      betas(coef(coxph(reformulate(terms, quote(Surv(tstart, time, event))), rows)))
+    }
+  },
+  ate = function() {
+    suppressMessages(library(riskRegression))
+    library(survival)
+    table$arm <- factor(table$arm)
+    function() {
+      fit <- coxph(survival_formula(), table, x = TRUE)
+      found <- ate(fit, data = table, treatment = "arm", times = 6, verbose = FALSE)
+      c(gain.1.difference = -found$diffRisk$estimate)
+    }
+  },
   logitSurv = function() {
     library(mets)
     function() {

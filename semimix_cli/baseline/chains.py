@@ -52,6 +52,7 @@ class ChainSystem:
     neighbours: Floats  # entry k joins k and k + 1; the last is zero
     couplings: Couplings | None = None
     rest: Solver | None = None  # multiplies rows by a further, dense, part of the matrix
+    is_rough: bool = False  # that part comes from integrals
 
     @staticmethod
     def of_jumps(segments: Segments, precisions: Floats) -> ChainSystem:
@@ -117,7 +118,7 @@ class _ConjugateGradients:
 
         self._precondition = ChainSystem(system.diagonal, system.neighbours).solver()
         self._others = [system.rest] if system.rest else []
-        self._residual = _DENSE_RESIDUAL if system.rest else _RESIDUAL
+        self._residual = _DENSE_RESIDUAL if system.rest and system.is_rough else _RESIDUAL
         if (far := system.couplings) is not None:
             half = sparse.csr_array(
                 (far.values, (far.rows, far.columns)), system.diagonal.shape * 2

@@ -66,6 +66,7 @@ def eliminate(
             by_jump.neighbours + by_value.neighbours,
             by_value.couplings,
             by_value.rest,
+            by_value.is_rough,
         )
         solve = system.solver()
         solved = solve(cross if len(live) == len(cross) else cross[live])

@@ -55,7 +55,7 @@ class Plan:
         return replace(self, algorithm="newton", fixed={**self.fixed, **values}, start={})
 
     def names_classes(self, space: Space) -> bool:
-        return any(space.quantities[name].labelled for name in self.fixed)
+        return any(space[name].labelled for name in self.fixed)
 
     def region(self, space: Space) -> Region:
         """Classes may pass each other while they climb, unless a held value names one."""

@@ -89,6 +89,9 @@ class Product(Quantity):
             if index not in left_out
         )
 
+    def pivot(self, values: Floats) -> Floats:
+        return self.row if self.row.any() else self.gradient(values)
+
     def value(self, values: Floats) -> float:
         return super().value(values) + self._without(values)
 
@@ -244,7 +247,7 @@ class Space:
     keys: tuple[str, ...]  # of the internal coordinates; equal keys match across numbers of classes
     initial: Floats
     quantities: Mapping[str, Quantity]
-    contrasts: Mapping[str, Quantity] = field(default_factory=dict)  # shown only as ratios
+    class_ratios: Mapping[str, Quantity] = field(default_factory=dict)  # shown only as ratios
     bounds: tuple[Bound, ...] = ()
     # Coordinates that multiply others, and so say nothing until those have left zero.
     multipliers: tuple[int, ...] = ()
@@ -253,6 +256,9 @@ class Space:
     # Groups whose length can be far better known than their direction, as in a covariance's root.
     rings: tuple[tuple[int, ...], ...] = ()
     zeros: tuple[str, ...] = ()  # the quantities that the model itself holds at zero
+
+    def __getitem__(self, name: str) -> Quantity:
+        return self.quantities.get(name) or self.class_ratios[name]
 
     @property
     def size(self) -> int:
@@ -293,7 +299,7 @@ class Space:
         shares = self.shares
         complete = math.isclose(sum(shown.get(name, math.nan) for name in shares), 1, abs_tol=1e-9)
         return tuple(
-            Hold(self.quantities[name], self.quantities[name].working(value))
+            Hold(self[name], self[name].working(value))
             for name, value in shown.items()
             if not (complete and name == shares[-1])
         )

@@ -87,14 +87,14 @@ class Fit:
         """What the LR statistic for these parameters is divided by, and its degrees of freedom."""
         if self.scaling is None:
             return 1.0, len(names)
-        quantities, irregular = self.likelihood.space.quantities, self.identification.irregular
+        space, irregular = self.likelihood.space, self.identification.irregular
         return self.scaling.scale_and_df(
-            [None if n in irregular else quantities[n].gradient(self.values) for n in names]
+            [None if n in irregular else space[n].gradient(self.values) for n in names]
         )
 
     def working_error(self, name: str) -> float:
         """The model's own standard error, on the quantity's working scale."""
-        gradient = self.likelihood.space.quantities[name].gradient(self.values)
+        gradient = self.likelihood.space[name].gradient(self.values)
         return math.sqrt(max(float(gradient @ self.identification.covariance @ gradient), 0))
 
     def lr_width(self, name: str, level: float) -> float:
@@ -135,7 +135,7 @@ class Fit:
         likelihood = self.likelihood
         if likelihood.is_exact or not has_classes(likelihood):
             return True
-        quantity = likelihood.space.quantities[name]
+        quantity = likelihood.space[name]
         return not quantity.is_effect or quantity.labelled or name not in self._without_classes
 
     @cached_property

@@ -95,7 +95,7 @@ def reaches_a_pole(fit: Fit, quantity: Formula, side: int, z: float) -> bool:
 def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
     """The furthest limit from any local maximum above the cut-off, or a point above the fit."""
     name, side, z = task
-    quantity = fit.likelihood.space.quantities[name]
+    quantity = fit.likelihood.space[name]
     if fit.identification.infinite.get(name) == side:
         return endless(quantity, side)
     if not math.isfinite(centre := quantity.value(fit.values)):

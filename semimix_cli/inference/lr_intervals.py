@@ -31,7 +31,7 @@ def _is_plain(fit: Fit) -> bool:
 
 def _scaled(fit: Fit, pilot: Fit, name: str, z: float, ends: tuple[Limit, Limit]) -> Limits:
     """Empty where the pilot's profile is too far from a parabola."""
-    quantity, se = fit.likelihood.space.quantities[name], fit.working_error(name)
+    quantity, se = fit.likelihood.space[name], fit.working_error(name)
     centre, wald = quantity.value(pilot.values), z * pilot.working_error(name)
     values = [end.value for end in ends if end.kind == "crossing" and end.value is not None]
     if len(values) < 2:

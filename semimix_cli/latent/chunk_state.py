@@ -31,9 +31,11 @@ class Curvature:
     couplings: list[Couplings] = field(default_factory=list)
     spreads: list[Spread] = field(default_factory=list)
 
-    def system(self, moments: Moments) -> ChainSystem:
+    def system(self, moments: Moments, is_rough: bool) -> ChainSystem:
         rest = partial(spread_product, moments, self.spreads) if self.spreads else None
-        return ChainSystem(self.diagonal, self.neighbours, Couplings.joined(self.couplings), rest)
+        return ChainSystem(
+            self.diagonal, self.neighbours, Couplings.joined(self.couplings), rest, is_rough
+        )
 
     def add_between(self, first: Touch, second: Touch, values: Floats) -> None:
         """Add the first rows' information between two values of the baseline."""

@@ -158,7 +158,7 @@ class MixtureEvaluation(LatentEvaluation):
                 self.jumps,
                 # They agree at the maximum; the larger keeps each log jump's step below one.
                 np.maximum(self.steps.events, expected) + self.steps.anchors,
-                curvature.system(self.steps.moments),
+                curvature.system(self.steps.moments, not likelihood.is_exact),
                 jacobian.T @ self.steps.moments.by_value(curvature.cross),
                 information,
             )

@@ -62,7 +62,7 @@ class SpaceBuilder:
         return len(self.keys) - 1
 
     def report(self, name: str, terms: Linear, **traits: Any) -> None:
-        """Add a reported parameter; `factors`, `others`, `kind` and `contrast` say its kind."""
+        """Add a reported parameter; `factors`, `others`, `kind` and `is_class_ratio` say which."""
         self._reports.append((name, terms, traits))
 
     def parameter(
@@ -156,14 +156,14 @@ class SpaceBuilder:
 
     def space(self) -> Space:
         quantities: dict[str, Quantity] = {}
-        contrasts: dict[str, Quantity] = {}
+        class_ratios: dict[str, Quantity] = {}
         for name, terms, traits in self._reports:
             if name in quantities:
                 raise InputError(
                     f"Two parameters would both be called {name}. Rename the column or label "
                     "that ends this name."
                 )
-            shelf = contrasts if traits.pop("contrast", False) else quantities
+            shelf = class_ratios if traits.pop("is_class_ratio", False) else quantities
             shelf[name] = self._quantity(name, terms, traits)
         bounds = []
         for terms, floor, names, orders in sorted(self._bounds, key=lambda bound: bound[-1]):
@@ -173,7 +173,7 @@ class SpaceBuilder:
             tuple(self.keys),
             np.array(self._initial),
             quantities,
-            contrasts,
+            class_ratios,
             tuple(bounds),
             tuple(self.multipliers),
             tuple(self.multiplied),

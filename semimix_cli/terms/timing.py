@@ -30,7 +30,9 @@ class Timing(Record):
         """What each coefficient is multiplied by: (n_labels, ...). A period holds its end."""
         size = len(self.labels)
         if self.is_spline:
-            return natural_spline(np.array(self.times), np.eye(size), time.ravel()).reshape(
+            # Level beyond the knots: the few events of a long tail could not hold a slope.
+            inside = time.ravel().clip(self.times[0], self.times[-1])
+            return natural_spline(np.array(self.times), np.eye(size), inside).reshape(
                 size, *time.shape
             )
         return np.equal.outer(np.arange(size), np.searchsorted(self.times, time)).astype(float)

@@ -9,6 +9,7 @@ from semimix_cli.arrays import Floats
 from semimix_cli.chi_square import normal_limit, upper_tail
 from semimix_cli.engine.space import Quantity
 from semimix_cli.inference.fit import Fit
+from semimix_cli.inference.limits import Limits
 from semimix_cli.inference.variance import Variance
 from semimix_cli.output.result import Interval, Parameter, Ratio
 
@@ -77,12 +78,18 @@ def _contrast(fit: Fit, quantity: Quantity, covariance: Floats | None, level: fl
 
 
 def ratios(
-    fit: Fit, variance: Variance | None, listed: Mapping[str, Parameter], level: float
+    fit: Fit,
+    variance: Variance | None,
+    listed: Mapping[str, Parameter],
+    level: float,
+    limits: Limits | None = None,
 ) -> dict[str, Ratio]:
+    """`limits` may hold those of the ratios between classes. One that failed is not given."""
     space = fit.likelihood.space
     found = {name: _ratio(q, listed[name]) for name, q in space.quantities.items() if q.ratio}
-    for name, quantity in space.contrasts.items():
-        found[name] = _ratio(
-            quantity, _contrast(fit, quantity, variance.internal if variance else None, level)
-        )
+    for name, quantity in space.class_ratios.items():
+        own = _contrast(fit, quantity, variance.internal if variance else None, level)
+        if (ends := (limits or {}).get(name)) and all(end.kind != "failed" for end in ends):
+            own.lr_ci, own.lr_limits = (ends[0].value, ends[1].value), (ends[0].kind, ends[1].kind)
+        found[name] = _ratio(quantity, own)
     return found

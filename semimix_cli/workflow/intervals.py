@@ -21,7 +21,7 @@ from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.workflow import estimates, notices
 from semimix_cli.workflow.fitted import Fitted, smooths
-from semimix_cli.workflow.names import resampled_only
+from semimix_cli.workflow.names import effects, resampled_only
 from semimix_cli.workflow.summary import summarise
 
 Method = Literal["profile", "wald", "bootstrap", "calibrated"]
@@ -79,6 +79,14 @@ def _profile_limits(fitted: Fitted, names: list[str], level: float, runner: Runn
     return found
 
 
+def _class_ratios(fitted: Fitted, names: list[str]) -> list[str]:
+    """They go with the effects. One that is fixed or undetermined has no profile."""
+    space = fitted.model.space
+    if not set(effects(space)) <= {*names, *fitted.fit.held} or not names:
+        return []
+    return [name for name in space.class_ratios if fitted.result.ratios[name].wald_ci]
+
+
 def _shown(limits: Limits, kind: str) -> tuple[dict[str, dict[str, Any]], list[Notice]]:
     updates: dict[str, dict[str, Any]] = {}
     warnings = []
@@ -114,9 +122,16 @@ def _filled(
     names = [name for name in names if name not in fitted.fit.held]
     updates: dict[str, dict[str, Any]] = {}
     warnings: list[Notice] = []
+    limits: Limits = {}
+    known = {
+        n: r
+        for n, r in fitted.result.ratios.items()
+        if r.lr_ci and n not in result.parameters and level == fitted.result.level
+    }
     if method == "profile":
         missing = [name for name in names if not result.reusable_limits(name)]
-        updates, warnings = _shown(_profile_limits(fitted, missing, level, runner), "lr")
+        missing += [name for name in _class_ratios(fitted, names) if name not in known]
+        updates, warnings = _shown(limits := _profile_limits(fitted, missing, level, runner), "lr")
         outdated = [notices.limit_failed(name) for name in missing]
         kept = [n for n in result.warnings if n not in outdated and n.code != "no_lr_intervals"]
         result = result.model_copy(update={"warnings": kept})
@@ -135,7 +150,7 @@ def _filled(
         updates, warnings = _shown(lr_limits(fitted.fit, calibration.widths, runner), "calibrated")
         warnings += notices.calibration_notices(calibration, count)
     listed = {n: p.model_copy(update=updates.get(n)) for n, p in result.parameters.items()}
-    ratios = estimates.ratios(fitted.fit, fitted.variance, listed, level)
+    ratios = estimates.ratios(fitted.fit, fitted.variance, listed, level, limits) | known
     return _warned(result.model_copy(update={"parameters": listed, "ratios": ratios}), warnings)
 
 

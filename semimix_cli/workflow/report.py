@@ -25,6 +25,7 @@ from semimix_cli.output.report.methods import methods_blocks
 from semimix_cli.output.report.page import Block, Report, Section, Text
 from semimix_cli.output.report.selection import selection_blocks
 from semimix_cli.output.report.summary import summary_blocks
+from semimix_cli.output.report.wording import effects_in_words
 from semimix_cli.output.selection import Selection
 from semimix_cli.output.table import Cell, Column, Rounded, Table
 from semimix_cli.parallel.runner import Runner
@@ -109,8 +110,17 @@ def _estimates(fitted: Fitted) -> Iterator[Block]:
     result = fitted.result
     if fitted.fit.identification.is_usable:
         quantities = fitted.model.space.quantities.items()
-        yield from forest_figures(result, {name: q.subject for name, q in quantities if q.subject})
-        yield from ratio_tables(result)
+        covariates = fitted.model.structure.blueprint.covariates
+        words = effects_in_words(
+            (n for n, q in quantities if q.term and q.is_effect), covariates, result.data.coding
+        )
+        yield from forest_figures(
+            result, {name: q.subject for name, q in quantities if q.subject}, words
+        )
+        for table in ratio_tables(result):
+            yield replace(
+                table, rows=[[words.get(str(name), name), *rest] for name, *rest in table.rows]
+            )
     for table in tables_by_part(result):
         key = _parameter_key(fitted.model.structure.blueprint, [str(row[0]) for row in table.rows])
         yield replace(table, title=f"Parameters: {table.title.lower()}", notes=[*key, *table.notes])

@@ -89,6 +89,9 @@ def test_a_study_knows_the_true_values():
         ('survival.covariates=["spline(age, 1)"]', "degrees of freedom"),
         ("survival.covariates=[spline(age, 3)]", "in quotes"),
         ("survival.covariates=[log(arm)]", "needs numbers"),
+        ("survival.time_varying.arm=[2, 1]", "rising times"),
+        ("survival.time_varying.arm=[1, 500]", "no event lies in (500, inf]"),
+        ("survival.time_varying.sex=spline", "List it under covariates"),
     ],
 )
 def test_a_wrong_estimand_or_term_is_refused(setting, cause):
@@ -111,3 +114,19 @@ def test_a_column_that_is_named_like_a_function():
     fit["spec"]["survival"]["covariates"][1], fit["versions"]["semimix"] = "log(age)", "0.3.0"
     del fit["data"]["coding"]["knots"]
     assert printed_json("test - --null beta=0", json.dumps(fit))["loglik"] == pytest.approx(usual)
+
+
+@pytest.mark.parametrize("varying", ["[0.5, 1.5]", "spline"])
+def test_every_command_serves_an_effect_that_changes(varying):
+    fit = printed_json(
+        f"fit study.yaml --set 'survival.time_varying.arm={varying}' -o study.fit.json"
+    )
+    assert printed_json("test --null arm=0")["df"] == len(fit["parameters"]) - 1
+    page = semimix("report -o -").stdout
+    assert "Hazard ratios over time" in page and "arm: treated against control, " in page
+    semimix("simulate --n 20000 -o drawn")
+    again = printed_json("fit drawn/spec.yaml --set inference.profile=none")["parameters"]
+    for name, found in fit["parameters"].items():
+        assert again[name]["estimate"] == pytest.approx(
+            found["estimate"], abs=4 * again[name]["se"]
+        )

@@ -31,6 +31,8 @@ STUDIES = {
     "cox_sampled": TIMES,
     "cox_causes": TIMES | FAILED,
     "cox_grouped": TIMES,
+    "cox_causes_periods": TIMES | FAILED,
+    "joint_spline_of_time": TIMES,
     "odds_strata_entry_copies": TIMES,
     "cure": TIMES | {"late": {"restricted_mean": 11}},
     "mixture_membership_entry": TIMES,
@@ -186,3 +188,16 @@ def test_an_arm_without_events_has_no_standard_error():
     errors = study.column("se")
     assert study.column("estimate")["alive.1"] == pytest.approx(1, abs=1e-4)
     assert errors["alive.0"] > 0 and errors["alive.1"] is errors["alive.1.difference"] is None
+
+
+def test_a_ratio_between_classes_has_the_limits_of_the_same_contrast():
+    study = catalogue.study_of("joint_free_strata_clusters")
+    asked = {"gap": {"contrast": {"log_hr.3": 1, "log_hr.2": -1}}}
+    ratios = study.setting(estimands=asked, inference={"profile": "effects"}).result.ratios
+    assert ratios["class 3 vs 2"].lr_ci == pytest.approx(ratios["gap"].lr_ci, rel=1e-3)
+
+
+def test_with_two_classes_a_linear_effect_gives_the_ratio_of_a_free_one():
+    linear = joint_study(catalogue.TWO).setting(inference={"profile": "effects"})
+    free = linear.setting(survival={"class_effect": "free"}).result.ratios["log_hr.2"]
+    assert linear.result.ratios["class 2 vs 1"].lr_ci == pytest.approx(free.lr_ci, rel=1e-3)

@@ -30,6 +30,8 @@ SAMPLED, BY_AGE = {"sampling_weights": "weight"}, {"covariates": ["age"]}
 SLOPES = {"classes": 2, "by_class": ["x"]}
 SEPARATE = {"class_effect": "separate"}
 BRESLOW, GROUPED = {"ties": "breslow"}, {"ties": "grouped"}
+PERIODS = {"time_varying": {"arm": [0.5], "x": [0.3, 1]}}
+BENDING = {"time_varying": {"x": {"spline": [0.2, 0.6, 1.5]}}}
 PO = "proportional_odds"
 
 _SMALL = {
@@ -41,6 +43,11 @@ _SMALL = {
     "cox_causes_breslow": survival_study("cox", TIED, "causes", **BRESLOW, **STRATA, **ENTRY),
     "cox_grouped": survival_study("cox", COARSE, **GROUPED, **STRATA, **COPIES),
     "cox_causes_grouped": survival_study("cox", TIED, "causes", **GROUPED, **ENTRY, **SAMPLED),
+    "cox_periods": survival_study("cox", TIED, **PERIODS, **STRATA, **ENTRY, **COPIES),
+    "cox_causes_periods": survival_study("cox", TIED, "causes", **PERIODS, cluster="ward"),
+    "cox_spline_of_time": survival_study(
+        "cox", draw(150, decimals=1, follow_up=2), **BENDING, **ENTRY
+    ),
     "odds": survival_study(PO, ODDS),
     "odds_breslow": survival_study(PO, ODDS, **BRESLOW),
     "odds_coarse": survival_study(PO, COARSE, **STRATA),
@@ -82,6 +89,8 @@ _SMALL = {
     "joint_causes_separate": joint_study(TWO, "causes", **SEPARATE),
     "joint_causes_breslow": joint_study(TWO, "causes", **BRESLOW, **ENTRY),
     "joint_separate_breslow": joint_study(TWO, **SEPARATE, **BRESLOW, **ENTRY),
+    "joint_periods": joint_study(TWO, "causes", **PERIODS, **ENTRY, **BRESLOW),
+    "joint_spline_of_time": joint_study(TWO, **BENDING, **STRATA, **BRESLOW),
     "joint_coarse": joint_study(TWO_COARSE, **STRATA),
     "joint_causes_coarse": joint_study(TWO_COARSE, "causes"),
 }
@@ -116,6 +125,7 @@ ALONE = {
 
 SMALL, LARGE = list(_SMALL), list(_LARGE)
 EVERY = SMALL + LARGE
+VARYING = [name for name, s in _SMALL.items() if "time_varying" in s.keys.get("survival", {})]
 LATENT = [name for name, s in _SMALL.items() if s.spec.classes > 1 or s.spec.model == "cure"]
 
 

@@ -17,9 +17,31 @@ def _name(*words):
 
 def _linear(values, prefix, section, table, number):
     total = np.zeros(len(table))
-    for column in section.covariates:
+    for column in (c for c in section.covariates if c not in getattr(section, "time_varying", ())):
         own = number if column in getattr(section, "by_class", ()) else None
         total += values[_name(prefix, own, column)] * table[column].to_numpy()
+    return total
+
+
+def _varying(study, values, cause, times):
+    """What the effects that change add to each subject's predictor at each time: (n, n_times)."""
+    prefix = _name("delta1" if study.spec.model == "joint" else "beta", cause)
+    total = np.zeros((len(study.subjects), len(times)))
+    for column, cuts in study.spec.survival.time_varying.items():
+        own = {
+            n.removeprefix(f"{prefix}.{column}."): v
+            for n, v in values.items()
+            if n.startswith(f"{prefix}.{column}.")
+        }
+        if isinstance(cuts, list):
+            effect = np.array(list(own.values()))[(np.reshape(times, (-1, 1)) > cuts).sum(axis=1)]
+        else:
+            knots = [float(label.removeprefix("at")) for label in own]
+            curve = CubicSpline(knots, list(own.values()), bc_type="natural")
+            effect = curve(np.clip(times, knots[0], knots[-1]))
+        total += np.outer(
+            study.subjects[column] - study.result.baseline[0].at.get(column, 0), effect
+        )
     return total
 
 
@@ -35,7 +57,7 @@ def _strata(study):
     return study.subjects[columns[0]].to_numpy() if columns else np.full(len(study.subjects), None)
 
 
-def _baseline(study, time, cause=None, number=None):
+def _baseline(study, time, cause=None, number=None, values=None):
     """The cumulative baseline at each subject's time, and its jump or its slope there."""
     cumulative, rate = np.zeros((2, len(time)))
     for curve in study.result.baseline:
@@ -43,7 +65,11 @@ def _baseline(study, time, cause=None, number=None):
             continue
         rows = _strata(study) == curve.stratum
         heights = np.array([np.inf if value is None else value for value in curve.value])
-        if curve.shape == "step":
+        if study.spec.survival.time_varying:
+            jumps = np.diff(heights, prepend=0) * np.exp(_varying(study, values, cause, curve.time))
+            cumulative[rows] = np.where(time[:, None] >= curve.time, jumps, 0).sum(axis=1)[rows]
+            rate[rows] = np.where(time[:, None] == curve.time, jumps, 0).sum(axis=1)[rows]
+        elif curve.shape == "step":
             heights, passed = (
                 np.append(0, heights),
                 np.searchsorted(curve.time, time[rows], "right"),
@@ -92,8 +118,8 @@ def _grouped_events(study, values, number):
     before, after, own = np.zeros((3, len(subjects)))
     for cause in section.causes or [None]:
         risk = np.exp(_predictor(study, values, cause, number))
-        low = _baseline(study, _period_starts(study), cause, number)[0] * risk
-        high = _baseline(study, subjects.time.to_numpy(), cause, number)[0] * risk
+        low = _baseline(study, _period_starts(study), cause, number, values)[0] * risk
+        high = _baseline(study, subjects.time.to_numpy(), cause, number, values)[0] * risk
         if cause and np.isinf(high).any():
             high = np.where(np.isinf(high), _infinite_values(study, cause) * risk, high)
         before, after = before + low, after + high
@@ -128,7 +154,7 @@ def _follow_up(study, values, number, at_entry):
         if study.spec.model == "cure" and number == 1:
             return np.where(failed, -np.inf, 0)
         eta = _predictor(study, values, cause, number)
-        cumulative, rate = _baseline(study, time, cause, number)
+        cumulative, rate = _baseline(study, time, cause, number, values)
         surviving = log_survival(study, cumulative * np.exp(eta))
         log_hazard = np.log(np.where(failed, rate, 1)) + eta
         if study.spec.model == "proportional_odds":
@@ -211,8 +237,11 @@ def _partial_of(study, values, cause):
         subjects[section.event].to_numpy()[rows] == (cause or 1),
     )
     entry = subjects.entry.to_numpy()[rows] if section.entry else -np.inf
-    risk, total = weight * np.exp(eta), weight[failed] @ eta[failed]
+    total = 0
     for stratum, moment in set(zip(strata[failed], time[failed], strict=True)):
+        now = eta + _varying(study, values, cause, np.array([moment]))[rows, 0]
+        risk = weight * np.exp(now)
+        total += (weight * now)[failed & (strata == stratum) & (time == moment)].sum()
         at_risk = (strata == stratum) & (entry < moment) & (moment <= time)
         tied = at_risk & failed & (time == moment)
         gone = np.arange(tied.sum()) / tied.sum() * (study.result.ties == "efron")

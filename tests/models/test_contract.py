@@ -7,7 +7,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
-from catalogue import EVERY, LARGE, LATENT, SMALL, study_of
+from catalogue import EVERY, LARGE, LATENT, SMALL, VARYING, study_of
 from numpy.testing import assert_allclose
 from slow_likelihood import slow_loglik
 from studies import Study
@@ -136,7 +136,25 @@ def test_em_and_newton_reach_the_same_maximum(name):
     assert_same_fit(study, by_em)
 
 
-@pytest.mark.parametrize("name", SMALL)
+@pytest.mark.parametrize("name", VARYING)
+def test_the_times_of_a_changing_effect_take_the_unit_of_time(name):
+    study = study_of(name)
+    varying = {
+        term: [10 * t for t in own]
+        if isinstance(own, list)
+        else {"spline": [10 * t for t in own["spline"]]}
+        for term, own in study.keys["survival"]["time_varying"].items()
+    }
+    subjects = study.subjects.sample(frac=1, random_state=1)
+    subjects[TIMES] = (10 * subjects[TIMES]).round(6)
+    other = replace(study.setting(survival={"time_varying": varying}), subjects=subjects)
+    for field in ("estimate", "se"):
+        assert list(other.column(field).values()) == pytest.approx(
+            list(study.column(field).values()), abs=1e-4
+        )
+
+
+@pytest.mark.parametrize("name", [name for name in SMALL if name not in VARYING])
 def test_row_order_and_units_change_nothing(name):
     study = study_of(name)
     subjects = study.subjects.sample(frac=1, random_state=1)

@@ -25,6 +25,13 @@ means <- summary(by_arm, rmean = 1500)$table
 # Without ties the score test is the log-rank test.
 trial$untied <- trial$days + trial$id / 1e4
 
+periods <- survSplit(Surv(days, event) ~ ., trial, cut = c(500, 1000), episode = "period")
+periods$treated <- outer(periods$period, 1:3, "==") * (periods$tamoxifen == "yes")
+by_period <- coxph(Surv(tstart, days, event) ~ treated + nodes, periods, control = tight)
+clustered <- update(by_period, cluster = id)
+path <- data.frame(id = 1, tstart = c(0, 500, 1000), days = c(500, 1000, 1500), event = 0, nodes = 3)
+path$treated <- diag(3)
+
 jsonlite::write_json(
   list(
     versions = as.list(sapply(c("base", "survival"), function(p) format(packageVersion(p)))),
@@ -36,6 +43,12 @@ jsonlite::write_json(
     kaplan_meier = list(survival = at$surv, se = at$std.err, median = unname(means[, "median"]),
                         restricted_mean = unname(means[, "rmean"]),
                         restricted_se = unname(means[, "se(rmean)"])),
+    periods = list(loglik = by_period$loglik[2], estimate = unname(coef(by_period)),
+                   se = unname(sqrt(diag(vcov(by_period)))),
+                   robust_se = unname(sqrt(diag(vcov(clustered)))),
+                   concordance = concordance(by_period)$concordance,
+                   proportionality = cox.zph(by_period)$table["nodes", "chisq"],
+                   survival = tail(survfit(by_period, path, id = id)$surv, 1)),
     log_rank = survdiff(Surv(untied, event) ~ tamoxifen, trial)$chisq
   ),
   "estimands.json", auto_unbox = TRUE, digits = I(10)

@@ -80,3 +80,24 @@ def test_the_score_test_is_the_log_rank_test():
     fit(table=TRIAL.assign(days=TRIAL.days + TRIAL.id / 1e4), covariates=["tamoxifen"])
     ours = printed_json("test --null tamoxifen=0 --method score")
     assert (ours["test"], ours["statistic"]) == ("score", pytest.approx(R["log_rank"], rel=1e-6))
+
+
+def test_an_effect_by_period_is_the_fit_to_split_rows():
+    keys = {"covariates": ["tamoxifen", "nodes"], "time_varying": {"tamoxifen": [500, 1000]}}
+    ours, theirs = fit(**keys), R["periods"]
+    labels = [f"beta.tamoxifen.yes.{label}" for label in ("to500", "to1000", "after1000")]
+    assert list(ours["parameters"]) == [*labels, "beta.nodes"]
+    for field in ("estimate", "se"):
+        found = [parameter[field] for parameter in ours["parameters"].values()]
+        assert found == pytest.approx(theirs[field], abs=1e-5)
+    assert ours["loglik"] == pytest.approx(theirs["loglik"], abs=1e-6)
+    assert ours["concordance"]["estimate"] == pytest.approx(theirs["concordance"])
+    tested = ours["proportional_hazards"]["beta.nodes"]["statistic"]
+    assert tested == pytest.approx(theirs["proportionality"], rel=1e-3)
+    Path("new.csv").write_text("tamoxifen,nodes\nyes,3\n")
+    [predicted] = printed_json("predict --data new.csv --times 1500")["predictions"]
+    assert predicted["estimate"] == pytest.approx(theirs["survival"], abs=1e-5)
+    robust = fit(cluster="id", **keys)["parameters"]
+    assert [found["se"] for found in robust.values()] == pytest.approx(
+        theirs["robust_se"], rel=1e-4
+    )

@@ -80,7 +80,8 @@ def _class_offsets(
                 name,
                 {},
                 factors=[gap, {ONE if slope is None else slope: 1.0}],
-                contrast=True,
+                is_class_ratio=True,
+                labelled=True,
                 **traits,
             )
     return offsets, slope

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import TYPE_CHECKING
 
 from semimix_cli.output.figures.base import COLOURS, GREY, Figure
@@ -59,7 +59,9 @@ def _row(
     )
 
 
-def forest_figures(result: FitResult, shifted: Mapping[str, str]) -> Iterator[Figure]:
+def forest_figures(
+    result: FitResult, shifted: Mapping[str, str], words: Mapping[str, str]
+) -> Iterator[Figure]:
     """Each kind of ratio on a log axis, and then the effects on each thing that is `shifted`."""
     kinds: dict[str, list[_Row | None]] = {}
     for name, ratio in result.ratios.items():
@@ -82,16 +84,20 @@ def forest_figures(result: FitResult, shifted: Mapping[str, str]) -> Iterator[Fi
                 else ""
             )
             yield _forest(
-                kind, f"-{page + 1}" if page else "", rows[start:stop], result.level, part
+                kind, f"-{page + 1}" if page else "", rows[start:stop], result.level, part, words
             )
 
 
-def _forest(kind: str, suffix: str, rows: list[_Row], level: float, part: str) -> Figure:
+def _forest(
+    kind: str, suffix: str, rows: list[_Row], level: float, part: str, words: Mapping[str, str]
+) -> Figure:
     is_ratio = kind.endswith("ratio")
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
-        _draw_rows(axes, rows, is_ratio)
+        _draw_rows(
+            axes, [replace(row, name=words.get(row.name, row.name)) for row in rows], is_ratio
+        )
         axes.set_xlabel(kind.capitalize() + (" (log scale)" if is_ratio else ""))
 
     methods = {row.method for row in rows}
@@ -101,8 +107,6 @@ def _forest(kind: str, suffix: str, rows: list[_Row], level: float, part: str) -
     caption = f"With {100 * level:g}% {intervals}. " if intervals else ""
     if any(row.upper == math.inf or row.lower == (0 if is_ratio else -math.inf) for row in rows):
         caption += "An arrow marks an open end. "
-    if is_ratio:
-        caption += "A ratio is the exponential of the parameter that it is named after. "
     return Figure(
         re.sub(r"\W+", "-", f"forest {kind}") + suffix,
         f"{kind.capitalize()}s",
@@ -134,7 +138,7 @@ def _draw_rows(axes: Axes, rows: list[_Row], is_ratio: bool) -> None:
         face = COLOURS[0] if row.method == "LR" else "white"
         axes.plot(place(row.estimate), height, "s", color=COLOURS[0], mfc=face, markersize=5)
     axes.set(xlim=(left, right), ylim=(len(rows) - 0.4, -0.6))
-    axes.set_yticks(range(len(rows)), [label(row.name, 36) for row in rows])
+    axes.set_yticks(range(len(rows)), [label(row.name, 48) for row in rows])
     numbers = axes.secondary_yaxis("right")
     numbers.set_yticks(range(len(rows)), [row.text(null=float(is_ratio)) for row in rows])
     for side in (axes, numbers):

@@ -21,7 +21,7 @@ from semimix_cli.outcomes.survival.plan import SurvivalPlan
 from semimix_cli.outcomes.survival.predictors import HazardColumns
 
 _HOPELESS = 100.0  # a log hazard that nobody survives
-_POINTS_OF_A_CUBIC = 8
+_POINTS_OF_A_CUBIC = 10
 
 
 def moments_for(plan: SurvivalPlan, grid: Grid, nodes: int) -> Moments:
