@@ -3,12 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from decimal import Decimal
 
 TRAIT = "trait"  # what the items measure, as the names of parameters have it
 ALWAYS_MISSING = ("", "NA", "NaN", ".")
+SPREADSHEET_ERROR = r"#(REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|N/A)$"
 
 # A comma before exactly three digits may group thousands, so such a label is left as it is.
 _DECIMAL = re.compile(r"([+-]?)([0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]+))?")
+# As programs write numbers. Without its sign or a point, 1e5 may be a name.
+_EXPONENT = re.compile(r"[+-]?[0-9]+(\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,2}")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\ufeff]")
 _MOST_NAMED = 8  # in a sentence
 
@@ -16,6 +20,8 @@ _MOST_NAMED = 8  # in a sentence
 def tidy(text: str) -> str:
     """One spelling for texts that differ in spacing alone, or in how a number is written."""
     text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    if _EXPONENT.fullmatch(text):
+        text = f"{Decimal(text):f}"
     if not (number := _DECIMAL.fullmatch(text)):
         return text
     sign, whole, fraction = number.groups("")

@@ -46,10 +46,10 @@ peers <- list(
   ate = function() {
     suppressMessages(library(riskRegression))
     library(survival)
-    table$arm <- factor(table$arm)
+    subjects <<- transform(table, arm = factor(arm))
     function() {
-      fit <- coxph(survival_formula(), table, x = TRUE)
-      found <- ate(fit, data = table, treatment = "arm", times = 6, verbose = FALSE)
+      fit <- do.call(coxph, list(survival_formula(), quote(subjects), x = TRUE))
+      found <- ate(fit, data = subjects, treatment = "arm", times = 6, verbose = FALSE)
       c(gain.1.difference = -found$diffRisk$estimate)
     }
   },

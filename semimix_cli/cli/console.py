@@ -1,5 +1,6 @@
 """The two standard streams: results on one, everything else on the other."""
 
+import errno
 import os
 import shutil
 import sys
@@ -29,5 +30,6 @@ def standard_output() -> Iterator[TextIO]:
     except OSError as error:
         # Python flushes once more as it exits, and would complain then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
             raise InputError(f"Cannot write to standard output: {error.strerror}.") from None

@@ -18,8 +18,9 @@ def choose_categories(
         if not (isinstance(column, Labels) or name in declared or column.dtype.kind in "OSUT"):
             continue
         options = declared.get(name, CategoricalSpec())
-        used = as_labels(column).used()
-        levels = [tidy(level) for level in options.levels or []] or in_order(used)
+        used = (labels := as_labels(column)).used()
+        levels = [tidy(level) for level in options.levels or []]
+        levels = levels or (list(used) if labels.is_ordered else in_order(used))
         seen = set(positions_in(levels, used))
         if unused := [level for position, level in enumerate(levels) if position not in seen]:
             problems.append(

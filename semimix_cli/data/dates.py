@@ -1,67 +1,81 @@
 """Dates as days. The order of day and month is stated or evident, never guessed."""
 
-import re
-from contextlib import suppress
-from datetime import date
-
 import numpy as np
+import pandas as pd
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.table import Table
 from semimix_cli.words import fold
 
 _DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
-_ORDERS = ("dmy", "mdy", "ymd")
-_MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september",
-           "october", "november", "december")  # fmt: skip
-_CLOCK = re.compile(r"[t :]\s*(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap]m)?(?:z|\+00:?00)?$")
-_PART = r"(\d{1,4}(?!\d)|[a-z]{3,9}(?![a-z]))"
-_CALENDAR = re.compile(r"[-/., ]*".join([_PART] * 3) + r"|(\d{4})(\d\d)(\d\d)")
-_CENTURY_TURNS = 69  # as POSIX: 68 is 2068 and 69 is 1969
+_FORMATS = {
+    "dmy": ("%d-%m-%Y", "%d-%m-%y", "%d-%b-%y"),
+    "mdy": ("%m-%d-%Y", "%m-%d-%y", "%d-%b-%y"),
+    "ymd": ("%y-%m-%d", "%y-%b-%d"),
+}
+_IN_ANY_ORDER = ("%Y-%m-%d", "%Y%m%d", "%d-%b-%Y", "%Y-%b-%d", "%b-%d-%Y", "%b-%d-%y")
+_CLOCK, _ZONE = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?\s*(?:[ap]m)?", r"z|utc|[+-]\d\d(?::?\d\d)?"
+_PARTS = rf"^(.*?)(?:[t :]\s*({_CLOCK})\s*({_ZONE})?)?$"
+_SERIALS = (25_569, 73_050)  # Excel's numbers for the days from 1970 to 2099
+_EPOCH, _DAY = pd.Timestamp("1899-12-30"), pd.Timedelta(days=1)  # Excel's
 
 
-def as_days(text: str, order: str) -> float:
-    """The day's number, or NaN if the text is no date in this order."""
-    text, fraction = text.casefold(), 0.0
-    if clock := _CLOCK.search(text):
-        hours, minutes, seconds = (float(part or 0) for part in clock.groups()[:3])
-        hours = hours % 12 + 12 * (clock[4] == "pm") if clock[4] else hours
-        text, fraction = text[: clock.start()], (hours + minutes / 60 + seconds / 3600) / 24
-    if not (calendar := _CALENDAR.fullmatch(text.strip())):
-        return np.nan
-    parts = [part for part in calendar.groups() if part]
-    if parts[0].isalpha():
-        order = "mdy"
-    elif len(parts[0]) == 4:
-        order = "ymd"
-    elif parts[1].isalpha() and order == "mdy":
-        order = "dmy"
-    day, month, year = (parts[order.index(letter)] for letter in "dmy")
-    named = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(month)]
-    with suppress(ValueError):
-        century = {4: 0, 2: 2000 if int(year) < _CENTURY_TURNS else 1900}.get(len(year))
-        if century is not None and len(day) <= 2:
-            month_number = named[0] if named else int(month)
-            return date(century + int(year), month_number, int(day)).toordinal() + fraction
-    return np.nan
+def _days(moments: pd.Series) -> Floats:
+    return ((moments - _EPOCH) / _DAY).to_numpy(float, copy=True, na_value=np.nan)
 
 
-def time_between(start: Floats, end: Floats, unit: str | None) -> Floats:
+def _elapsed(local: Floats, universal: Floats) -> Floats:
+    """Local midnights are dates, which summer time must not move. Other times are instants."""
+    return universal if (local % 1 > 0).any() else local
+
+
+def as_days(cells: pd.Series, order: str) -> Floats:
+    """Each day's number, or NaN if the text is no date in this order."""
+    day, clock, zone = (part for _, part in cells.str.lower().str.extract(_PARTS).items())
+    day = day.str.replace(r"([a-z]{3})[a-z]*", r"-\1-", regex=True)
+    day = day.str.replace("[-/., ]+", "-", regex=True).str.strip("-")
+    serials = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(float)
+    days = np.where((_SERIALS[0] <= serials) & (serials <= _SERIALS[1]), serials, np.nan)
+    for form in (*_IN_ANY_ORDER, *_FORMATS[order]):
+        if len(left := np.flatnonzero(np.isnan(days) & (("-" in form) | (day.str.len() == 8)))):
+            days[left] = _days(pd.to_datetime(day.iloc[left], format=form, errors="coerce"))
+    if clock.isna().all():
+        return days
+    clock = f"{_EPOCH:%F} " + clock.fillna("0:00")
+    local, universal = (
+        days
+        + _days(
+            pd.to_datetime(text, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
+        )
+        for text in (clock, clock + " " + zone.fillna("").str.upper())
+    )
+    return _elapsed(local, universal)
+
+
+def _read(table: Table, column: str, order: str) -> Floats:
+    moments = table.columns[column]
+    if moments.dtype.kind != "M":
+        codes, cells = table.distinct(column)
+        return as_days(cells, order)[codes]
+    local = _days(moments.dt.tz_localize(None))
+    return local if moments.dt.tz is None else _elapsed(local, _days(moments.dt.tz_convert(None)))
+
+
+def in_unit(days: Floats, unit: str | None) -> Floats:
     # Rounded to the second, so that equal spans tie.
-    return np.round((end - start) * 86_400) / (86_400 * _DAYS_IN[unit or "days"])
+    return np.round(days * 86_400) / (86_400 * _DAYS_IN[unit or "days"])
 
 
 def read_dates(table: Table, columns: list[str], order: str | None) -> list[Floats]:
     """These columns as day numbers, NaN where missing. They share one order."""
     missing = set(map(fold, table.missing))
-    readings: dict[str, list[Floats]] = {name: [] for name in ([order] if order else _ORDERS)}
+    readings = {
+        name: [_read(table, c, name) for c in columns] for name in ([order] if order else _FORMATS)
+    }
     present = []
     for column in columns:
         codes, cells = table.distinct(column)
-        words = cells.to_pylist()
-        present.append(np.array([fold(word) not in missing for word in words])[codes])
-        for name, reading in readings.items():
-            reading.append(np.array([as_days(word, name) for word in words])[codes])
+        present.append(np.array([fold(word) not in missing for word in cells.tolist()])[codes])
     failures = {
         name: np.count_nonzero(np.isnan(np.array(days)) & present)
         for name, days in readings.items()

@@ -1,32 +1,31 @@
-"""Text tables. Arrow reads one whose every line is a row; `csv` reads the rest, line by line."""
+"""Text tables. Their cells stay text until the spec says what each column is."""
 
 import csv
-import os
-import re
+import io
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
+from pyarrow import csv as arrow_csv
 
-from semimix_cli.data import arrow
-from semimix_cli.data.header import Row, Wanted, filled, find_header, gather
+from semimix_cli.arrays import Integers
+from semimix_cli.data.header import Row, Wanted, filled, find_header
 from semimix_cli.data.table import Table
 from semimix_cli.errors import InputError
+from semimix_cli.words import counted, quoted
 
 _DELIMITERS = ",;\t|"
-_MOST_THREADS = 4
-_BLOCK = 1 << 18
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_RAGGED_SHOWN = 3
 
 
 def read_delimited(content: bytes, name: str, wanted: Wanted) -> Table:
     """`content` is UTF-8. The delimiter is the one under which the header is clearest."""
     found = {}
     for mark in _DELIMITERS:
-        found[mark] = find_header(filled(_loose_rows(content, mark)), wanted)
+        found[mark] = find_header(filled(_rows(content, mark)), wanted)
         if wanted.is_complete(found[mark][0]):
             break
     delimiter = max(found, key=lambda mark: (found[mark][0], len(found[mark][1][1])))
@@ -34,38 +33,66 @@ def read_delimited(content: bytes, name: str, wanted: Wanted) -> Table:
     if not titles:
         raise InputError(f"{name} is empty. It needs a header and rows of data.")
     positions = wanted.positions(titles, f"{name}, line {header_line}")
-    if columns := _read_regular(content, delimiter, header, positions):
-        n_rows = len(next(iter(columns.values())))
-        lines = np.arange(header_line + 1, header_line + 1 + n_rows)
-        return Table(name, columns, lines, titles, delimiter)
-    rows = filled(_checked_rows(content, delimiter, header_line, name))
-    return Table(name, *gather(rows, header, positions, name), titles, delimiter)
+
+    stream = io.BytesIO(content)
+    stream.seek(sum(len(line.encode()) for line in islice(_lines(content), header_line)))
+    frame = _frame(stream, delimiter, len(titles), positions)
+    n_lines = content.count(b"\n", 0, len(content[:-999]) + len(content[-999:].rstrip(b"\r\n"))) + 1
+    lines: Integers = np.arange(header_line + 1, n_lines + 1)
+    # A row that is not one plain line must be checked, and found again for any message.
+    has_odd_quotes = b'"' in content and (b' "' in content or "\n" in "".join(titles))
+    if frame is None or len(frame) != len(lines) or has_odd_quotes or _has_empty_rows(frame):
+        stream, lines = _one_line_a_row(content, delimiter, header, name)
+        frame = _frame(stream, delimiter, len(titles), positions)
+    columns = {
+        c: pd.Series(dtype=str) if frame is None else frame[str(at)] for c, at in positions.items()
+    }
+    return Table(name, columns, lines, titles, delimiter)
+
+
+def _frame(
+    stream: io.BytesIO, delimiter: str, width: int, positions: dict[str, int]
+) -> pd.DataFrame | None:
+    """None unless there are rows, each with a cell for every title."""
+    names, used = list(map(str, range(width))), list(set(map(str, positions.values())))
+    try:
+        return arrow_csv.read_csv(
+            stream,
+            arrow_csv.ReadOptions(column_names=names),
+            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            arrow_csv.ConvertOptions(include_columns=used, default_column_type=pa.large_string()),
+        ).to_pandas()
+    except pa.ArrowInvalid:
+        return None
+
+
+def _has_empty_rows(frame: pd.DataFrame) -> bool:
+    for title in frame:
+        frame = frame[frame[title].str.strip() == ""]
+    return len(frame) > 0
 
 
 def _lines(content: bytes) -> Iterator[str]:
-    return (line.group().decode() for line in _LINE.finditer(content))
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
 
 
-def _loose_rows(content: bytes, delimiter: str) -> Iterator[Row]:
-    """Rows for the search of the header, which tries wrong delimiters too."""
-    reader = csv.reader(_lines(content), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+def _rows(content: bytes, delimiter: str) -> Iterator[Row]:
+    """For the search of the header, which tries wrong delimiters too."""
+    reader, line = csv.reader(_lines(content), delimiter=delimiter, skipinitialspace=True), 1
     with suppress(csv.Error):
         for cells in reader:
             yield line, cells
             line = reader.line_num + 1
 
 
-def _checked_rows(content: bytes, delimiter: str, first_line: int, name: str) -> Iterator[Row]:
-    lines = list(islice(_lines(content), first_line - 1, None))
+def _closed_rows(content: bytes, delimiter: str, first_line: int, name: str) -> Iterator[Row]:
+    lines, start = list(islice(_lines(content), first_line - 1, None)), 0
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    start = 0
     try:
         for cells in reader:
             if reader.line_num > start + 1:
                 # A quote that is never closed would swallow the rows after it.
-                several = lines[start : reader.line_num]
-                list(csv.reader(several, reader.dialect, strict=True))
+                list(csv.reader(lines[start : reader.line_num], reader.dialect, strict=True))
             yield first_line + start, cells
             start = reader.line_num
     except csv.Error:
@@ -75,52 +102,24 @@ def _checked_rows(content: bytes, delimiter: str, first_line: int, name: str) ->
         ) from None
 
 
-def _read_regular(
-    content: bytes, delimiter: str, header: Row, positions: dict[str, int]
-) -> dict[str, arrow.Text] | None:
-    """The wanted columns, unless some line below the header is not one filled row."""
-    header_line, titles = header
-    start = next(islice(_LINE.finditer(content), header_line - 1, None)).end()
-    stop = len(content) - len(content[-999:]) + len(content[-999:].rstrip(b"\r\n"))
-    has_quotes = b'"' in content
-    if stop <= start or any("\n" in title or "\r" in title for title in titles):
-        return None
-    used = [str(position) for position in set(positions.values())]
-    # Arrow would follow OMP_NUM_THREADS, which is 1 for the sake of sums. Parsing has none.
-    pa.set_cpu_count(min(_MOST_THREADS, os.cpu_count() or 1))
-    try:
-        cells = pyarrow.csv.read_csv(
-            pa.py_buffer(content).slice(start, stop - start),
-            pyarrow.csv.ReadOptions(column_names=list(map(str, range(len(titles))))),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(
-                include_columns=used,
-                column_types=dict.fromkeys(used, pa.string()),
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if has_quotes and not _quotes_are_plain(content, start, stop, cells.num_rows):
-        return None
-    blank = np.ones(cells.num_rows, bool)
-    for column in cells.columns:
-        blank &= arrow.lengths(arrow.trimmed(column)) == 0
-        if not blank.any():
-            return {name: cells[str(position)] for name, position in positions.items()}
-    return None
-
-
-def _quotes_are_plain(content: bytes, start: int, stop: int, n_rows: int) -> bool:
-    """No quoted value spans lines, and no quote follows a space: Arrow would keep that one."""
-    body = np.frombuffer(content, np.uint8)[start:stop]
-    line_end = ord("\n" if b"\n" in content else "\r")
-    has_spaces, n_lines = b" " in content, 1
-    for first in range(0, len(body), _BLOCK):
-        block = body[first : first + _BLOCK + 1]
-        n_lines += int(np.count_nonzero(block[:_BLOCK] == line_end))
-        if has_spaces and ((block[:-1] == ord(" ")) & (block[1:] == ord('"'))).any():
-            return False
-    return n_lines == n_rows
+def _one_line_a_row(
+    content: bytes, delimiter: str, header: Row, name: str
+) -> tuple[io.BytesIO, Integers]:
+    """The filled rows below the header, each as wide as it, and the lines that they were on."""
+    (header_line, titles), text, lines, ragged = header, io.StringIO(), [], []
+    named_width = max(position for position, title in enumerate(titles) if title.strip()) + 1
+    writer, width = csv.writer(text, delimiter=delimiter), len(titles)
+    for line, cells in islice(filled(_closed_rows(content, delimiter, header_line, name)), 1, None):
+        if len(cells) < named_width or "".join(cells[width:]).strip():
+            ragged.append(
+                f"{name}, line {line}: {counted(len(cells), 'cells')}, starting "
+                f"{quoted(cells[0])}, under a header of {width}. Complete or remove the line, and "
+                "put quotes around a value that holds the separator."
+            )
+            if len(ragged) == _RAGGED_SHOWN:
+                break
+        lines.append(line)
+        writer.writerow(cells[:width] + [""] * (width - len(cells)))
+    if ragged:
+        raise InputError(*ragged)
+    return io.BytesIO(text.getvalue().encode()), np.array(lines, np.int64)

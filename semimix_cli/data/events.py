@@ -33,7 +33,7 @@ def may_be_reversed(column: str) -> bool:
 def values_held(table: Table, column: str, flags: np.ndarray) -> list[str]:
     """The distinct values on the flagged rows, one spelling of each."""
     codes, cells = table.distinct(column)
-    held = (cells[int(code)].as_py() for code in np.flatnonzero(np.bincount(codes[flags]))[:1000])
+    held = cells.take(np.flatnonzero(np.bincount(codes[flags]))[:1000])
     return in_order({fold(cell): tidy(cell) for cell in held}.values())
 
 

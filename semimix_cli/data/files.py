@@ -1,4 +1,4 @@
-"""From a path, or standard input, to a table and the record of its source."""
+"""From a path, standard input or a DataFrame to a table and the record of its source."""
 
 import gzip
 import hashlib
@@ -6,15 +6,18 @@ import io
 import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from semimix_cli import limits
+from semimix_cli.data.cells import spelt
 from semimix_cli.data.delimited import read_delimited
-from semimix_cli.data.formats import SUFFIXES, WORKBOOKS, read_format
+from semimix_cli.data.formats import PARQUET, SUFFIXES, read_format
 from semimix_cli.data.header import Wanted
-from semimix_cli.data.provenance import Source
-from semimix_cli.data.table import Table
+from semimix_cli.data.provenance import FRAME, Source, hash_of
+from semimix_cli.data.table import Table, table_of
+from semimix_cli.data.workbooks import WORKBOOKS
 from semimix_cli.errors import InputError
 from semimix_cli.text import as_utf8
 
@@ -35,28 +38,60 @@ def read_table(
     if sheet is not None and suffix not in WORKBOOKS:
         raise InputError(f"{name} is not an xlsx workbook, so it has no sheets. Remove `sheet`.")
     try:
-        content = sys.stdin.buffer.read() if is_piped else (base / path).read_bytes()
+        if not is_piped and _holds_parquet(folder := base / path):
+            table, sha256 = read_format(folder, PARQUET[0], name, wanted, None), hash_of(folder)
+        else:
+            content = sys.stdin.buffer.read() if is_piped else (base / path).read_bytes()
+            with ThreadPoolExecutor(1) as pool:
+                digest = pool.submit(hashlib.sha256, content)
+                table, sha256 = (
+                    _parse(content, suffix, name, wanted, sheet),
+                    digest.result().hexdigest(),
+                )
     except (OSError, ValueError) as error:
         raise InputError(
             f"{key}: cannot read {base / path}: {getattr(error, 'strerror', error)}. "
             "Paths in a spec are relative to the spec's folder."
         ) from None
-    with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(hashlib.sha256, content)
-        table = _parse(content, suffix, name, wanted, sheet)
     if not table.n_rows:
         raise InputError(f"{name} has a header but no rows of data. Export it again.")
     absolute = None if is_piped else str((base / path).resolve())
-    sha256 = digest.result().hexdigest()
     source = Source(key=key, path=path, absolute_path=absolute, sha256=sha256, n_rows=table.n_rows)
     return table, source
+
+
+def _holds_parquet(path: Path) -> bool:
+    return path.is_dir() and (
+        path.suffix in PARQUET or any(path.glob("*.parquet")) or any(path.glob("*=*"))
+    )
+
+
+def read_frame(key: str, frame: pd.DataFrame, wanted: Wanted) -> tuple[Table, Source]:
+    """A caller's table. A named index counts as a column, and the hash is of the columns in use."""
+    name = key.removesuffix(".data")
+    if not len(frame):
+        raise InputError(f"{name} has no rows.")
+    if named := [level for level in frame.index.names if level is not None and level not in frame]:
+        frame = frame.reset_index(named)
+    table = table_of(frame, name, wanted)
+    digest = hashlib.sha256(repr((list(table.columns), table.orders)).encode())
+    for column in table.columns.values():
+        is_number = column.dtype.kind in "if"
+        digest.update(
+            column.to_numpy(float).tobytes()
+            if is_number
+            else spelt(column).str.cat(sep="\0").encode()
+        )
+    return table, Source(
+        key=key, path=FRAME, absolute_path=None, sha256=digest.hexdigest(), n_rows=len(frame)
+    )
 
 
 def _parse(content: bytes, suffix: str, name: str, wanted: Wanted, sheet: str | None) -> Table:
     if content.startswith(_GZIP_MARK):
         content = _unpacked(content, name)
     if suffix in SUFFIXES:
-        return replace(read_format(content, suffix, name, wanted, sheet), decimal="point")
+        return read_format(content, suffix, name, wanted, sheet)
     return read_delimited(as_utf8(content, name), name, wanted)
 
 

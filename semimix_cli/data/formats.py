@@ -1,28 +1,41 @@
-"""Workbooks, Parquet, SAS, SPSS and Stata files, each turned into columns of text."""
+"""Parquet, SAS, SPSS and Stata files, whose columns have types."""
 
 import io
-import math
-import warnings
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 import pyarrow as pa
+lazy import pyreadstat
+lazy from pyarrow import parquet
 
-from semimix_cli.data import arrow
-from semimix_cli.data.header import Row, Wanted, filled, find_header, gather
-from semimix_cli.data.table import Table
+from semimix_cli.data.cells import spelling
+from semimix_cli.data.header import Wanted
+from semimix_cli.data.table import Table, table_of
+from semimix_cli.data.workbooks import WORKBOOKS, read_workbook
 from semimix_cli.errors import InputError
-from semimix_cli.words import fold, listed, quoted, suggestion
+from semimix_cli.text import as_utf8
+from semimix_cli.words import quoted
 
-WORKBOOKS = (".xlsx", ".xlsm")
+PARQUET = (".parquet", ".pq")
+_CARD = 80  # bytes, of which a SAS transport file is made
+_HEADER = b"HEADER RECORD*******"
 
 
-def read_format(content: bytes, suffix: str, name: str, wanted: Wanted, sheet: str | None) -> Table:
-    reader = partial(_read_workbook, sheet=sheet) if suffix in WORKBOOKS else _READERS[suffix]
+def read_format(
+    content: bytes | Path, suffix: str, name: str, wanted: Wanted, sheet: str | None
+) -> Table:
+    """Only a Parquet folder is given by its path."""
     try:
-        return reader(content, name, wanted)
+        if isinstance(content, Path) or suffix in PARQUET:
+            return _read_parquet(content, name, wanted)
+        if suffix in WORKBOOKS:
+            return read_workbook(content, name, wanted, sheet)
+        return _READERS[suffix](content, name, wanted)
     except InputError:
         raise
     except ImportError:
@@ -36,85 +49,73 @@ def read_format(content: bytes, suffix: str, name: str, wanted: Wanted, sheet: s
         ) from None
 
 
-def _as_text(value: Any) -> str:
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    # An id stored as 7.0 must match the 7 of another file.
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+def _read_parquet(content: bytes | Path, name: str, wanted: Wanted) -> Table:
+    stored = parquet.ParquetDataset(
+        content if isinstance(content, Path) else pa.BufferReader(content)
+    )
+    titles = stored.schema.names
+    used = list(dict.fromkeys(titles[at] for at in wanted.positions(titles, name).values()))
+    frame = stored.read(used).to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    for title in frame.select_dtypes("category"):
+        if not frame[title].cat.ordered:  # the order of such a dictionary is an accident
+            frame[title] = frame[title].astype(object)
+    return replace(table_of(frame, name, wanted), header=titles)
 
 
-def _read_workbook(content: bytes, name: str, wanted: Wanted, sheet: str | None) -> Table:
-    import openpyxl
-
-    with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        titles = [page.title for page in book.worksheets]
-        chosen = [title for title in titles if sheet is None or fold(title) == fold(sheet)]
-        if sheet and not chosen:
-            raise InputError(f"{name} has no sheet {quoted(sheet)}. {suggestion(sheet, titles)}")
-        sheets = {title: _sheet_rows(book[title]) for title in chosen}
-    headers = {title: find_header(rows, wanted) for title, rows in sheets.items() if rows}
-    if not headers:
-        raise InputError(f"{name} is empty. It needs a header and rows of data.")
-    complete = [title for title, (found, _) in headers.items() if wanted.is_complete(found)]
-    if len(complete) > 1:
-        raise InputError(f"{name}: sheets {listed(complete)} all fit. Name one with `sheet`.")
-    title = max(headers, key=lambda title: headers[title][0])
-    header = headers[title][1]
-    name = f"{name}, sheet {quoted(title)}"
-    positions = wanted.positions(header[1], f"{name}, row {header[0]}")
-    return Table(name, *gather(sheets[title], header, positions, name), header[1])
+def _read_statistical(
+    function: str, content: bytes, name: str, wanted: Wanted, **options: Any
+) -> Table:
+    frame, about = getattr(pyreadstat, function)(io.BytesIO(content), **options)
+    value_labels = {
+        column: {spelling(code): label for code, label in sorted(labels.items(), key=_by_code)}
+        for column, at in wanted.positions(list(frame), name).items()
+        if (labels := about.variable_value_labels.get(frame.columns[at]))
+    }
+    return table_of(frame, name, wanted, value_labels=value_labels)
 
 
-def _sheet_rows(page: Any) -> list[Row]:
-    page.reset_dimensions()  # some programs state a range that leaves rows out
-    cells = (list(map(_as_text, row)) for row in page.iter_rows(values_only=True))
-    rows = list(filled(enumerate(cells, start=1)))
-    width = max((len(cells) for _, cells in rows), default=0)
-    return [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
+def _by_code(pair: tuple[Any, str]) -> tuple[bool, Any]:
+    """Stata's missing values are letters among the numbers."""
+    return isinstance(pair[0], str), pair[0]
 
 
-def _read_parquet(content: bytes, name: str, wanted: Wanted) -> Table:
-    import pyarrow.parquet
-
-    file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
-    titles = file.schema_arrow.names
-    positions = wanted.positions(titles, name)
-    stored = file.read(columns=list({titles[position] for position in positions.values()}))
-    columns = {column: _parquet_text(stored[titles[at]]) for column, at in positions.items()}
-    return Table(name, columns, np.arange(1, stored.num_rows + 1), titles)
-
-
-def _parquet_text(values: Any) -> arrow.Text:
-    if pa.types.is_floating(values.type):
-        try:
-            return _parquet_text(values.cast(pa.int64()))  # Arrow writes a long id as 1e+11
-        except pa.ArrowInvalid:
-            pass
-    return values.cast(pa.string()).fill_null(arrow.from_strings([""])[0])
+def _read_stata(content: bytes, name: str, wanted: Wanted) -> Table:
+    """A date's format may go on to say how it is shown, as %tdCCYY-NN-DD does."""
+    formats = pyreadstat.read_dta(io.BytesIO(content), metadataonly=True)[
+        1
+    ].original_variable_types.values()
+    days, moments = (
+        [f for f in formats if re.match(start, f or "")] for start in ("%-?t?d", "%-?t[cC]")
+    )
+    return _read_statistical(
+        "read_dta", content, name, wanted, extra_date_formats=days, extra_datetime_formats=moments
+    )
 
 
-def _read_statistical(function: str, content: bytes, name: str, wanted: Wanted) -> Table:
-    import pyreadstat
-
-    stored, about = getattr(pyreadstat, function)(io.BytesIO(content), output_format="dict")
-    titles = list(stored)
-    columns, value_labels = {}, {}
-    for column, position in wanted.positions(titles, name).items():
-        columns[column] = arrow.from_strings(list(map(_as_text, stored[titles[position]])))
-        if labels := about.variable_value_labels.get(titles[position]):
-            value_labels[column] = {_as_text(code): label for code, label in labels.items()}
-    lines = np.arange(1, len(stored[titles[0]]) + 1)
-    return Table(name, columns, lines, titles, value_labels=value_labels)
+def _read_transport(content: bytes, name: str, wanted: Wanted) -> Table:
+    """The format records neither its number of rows nor its encoding."""
+    if content.count(_HEADER + b"MEMB") > 1:
+        raise InputError(f"{name} holds several tables. Export the one that you need on its own.")
+    about = pyreadstat.read_xport(io.BytesIO(content), metadataonly=True, encoding="latin1")[1]
+    size = len(content) - content.index(_HEADER + b"OBS") - _CARD
+    left_over = size % sum(about.variable_storage_width.values())
+    if len(content) % _CARD or content[len(content) - left_over :].strip(b" \0"):
+        raise InputError(f"{name} ends in the middle of a row, so it is cut short. Copy it again.")
+    table = _read_statistical("read_xport", content, name, wanted, encoding="latin1")
+    for column, cells in table.columns.items():
+        if isinstance(cells.dtype, pd.StringDtype):
+            others = (cell for cell in cells.unique() if not cell.isascii())
+            table.columns[column] = cells.replace(
+                {c: as_utf8(c.encode("latin1"), name).decode() for c in others}
+            )
+    return table
 
 
 _READERS: dict[str, Callable[[bytes, str, Wanted], Table]] = {
-    ".parquet": _read_parquet,
-    ".pq": _read_parquet,
     ".sas7bdat": partial(_read_statistical, "read_sas7bdat"),
-    ".xpt": partial(_read_statistical, "read_xport"),
+    ".xpt": _read_transport,
     ".sav": partial(_read_statistical, "read_sav"),
     ".zsav": partial(_read_statistical, "read_sav"),
-    ".dta": partial(_read_statistical, "read_dta"),
+    ".dta": _read_stata,
 }
-SUFFIXES = (*WORKBOOKS, *_READERS)
+SUFFIXES = (*WORKBOOKS, *PARQUET, *_READERS)

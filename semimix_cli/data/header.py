@@ -1,22 +1,16 @@
-"""Finding the header and the wanted columns in it, and gathering the rows below."""
+"""Finding the header, and the wanted columns in it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-import numpy as np
-
-from semimix_cli.arrays import Integers
-from semimix_cli.data import arrow
 from semimix_cli.data.log import Log
-from semimix_cli.errors import InputError
-from semimix_cli.words import counted, fold, quoted, suggestion
+from semimix_cli.words import fold, quoted, suggestion
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 _ROWS_SEARCHED = 100
-_RAGGED_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -86,33 +80,3 @@ def find_header(rows: Iterable[Row], wanted: Wanted) -> tuple[int, Row]:
 
 def filled(rows: Iterable[Row]) -> Iterator[Row]:
     return (row for row in rows if "".join(row[1]).strip())
-
-
-def gather(
-    rows: Iterable[Row], header: Row, positions: dict[str, int], name: str
-) -> tuple[dict[str, arrow.Text], Integers]:
-    """The wanted columns of the rows below the header, and those rows' lines."""
-    header_line, titles = header
-    width = len(titles)
-    named_width = max(position for position, title in enumerate(titles) if title.strip()) + 1
-    columns: dict[str, list[str]] = {column: [] for column in positions}
-    lines, ragged = [], []
-    for line, cells in rows:
-        if line <= header_line:
-            continue
-        if len(cells) < named_width or "".join(cells[width:]).strip():
-            ragged.append(
-                f"{name}, line {line}: {counted(len(cells), 'cells')}, starting "
-                f"{quoted(cells[0])}, under a header of {width}. Complete or remove the line, and "
-                "put quotes around a value that holds the separator."
-            )
-            if len(ragged) == _RAGGED_SHOWN:
-                break
-            continue
-        lines.append(line)
-        for column, position in positions.items():
-            columns[column].append(cells[position])
-    if ragged:
-        raise InputError(*ragged)
-    text = {column: arrow.from_strings(cells) for column, cells in columns.items()}
-    return text, np.array(lines, dtype=np.int64)

@@ -5,9 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from semimix_cli.arrays import Flags, Integers
+from semimix_cli.data.cells import is_among, matches
 from semimix_cli.data.table import Table
 from semimix_cli.terms.labels import MISSING, UNKNOWN, Labels, in_order, positions_in
-from semimix_cli.words import fold, listed, quoted, tidy
+from semimix_cli.words import SPREADSHEET_ERROR, fold, listed, quoted, tidy
+
+
+def refuse_errors(table: Table, column: str) -> None:
+    codes, cells = table.distinct(column)
+    if (is_error := matches(cells, SPREADSHEET_ERROR)).any():
+        advice = "is a spreadsheet's error. Correct it, or list it under `missing`."
+        table.refuse(column, (is_error & ~is_among(cells, table.missing))[codes], advice)
 
 
 def read_labels(table: Table, column: str, worded: bool = False) -> Labels:
@@ -16,7 +24,9 @@ def read_labels(table: Table, column: str, worded: bool = False) -> Labels:
     missing = set(map(fold, table.missing))
     wording = table.value_labels.get(column, {}) if worded else {}
     spellings: dict[str, list[tuple[int, str]]] = {}
-    for position, cell in enumerate(cells.to_pylist()):
+    order = {cell: rank for rank, cell in enumerate(wording or table.orders.get(column, ()))}
+    refuse_errors(table, column)
+    for position, cell in sorted(enumerate(cells.tolist()), key=lambda pair: order.get(pair[1], 0)):
         if fold(cell) not in missing:
             name = " ".join(wording.get(cell, cell).split())
             spellings.setdefault(fold(name), []).append((position, name))
@@ -35,28 +45,44 @@ def read_labels(table: Table, column: str, worded: bool = False) -> Labels:
             f"Column {quoted(column)}: {listed(merged)} counted with the commoner spelling. If "
             "they differ in meaning, rename them, or list the levels under `categorical`.",
         )
-    return Labels(lookup[codes], names)
+    return Labels(lookup[codes], names, bool(order))
 
 
 def match_levels(table: Table, column: str, levels: Sequence[str]) -> Integers:
     """Each row's position in `levels`, else MISSING or UNKNOWN. A value label matches too."""
     codes, cells = table.distinct(column)
-    words, wording = cells.to_pylist(), table.value_labels.get(column, {})
-    missing = set(map(fold, table.missing))
-    by_code = positions_in(levels, words)
-    by_label = positions_in(levels, (wording.get(word, word) for word in words))
-    lookup = [
-        code if code != UNKNOWN else MISSING if fold(word) in missing else label
-        for word, code, label in zip(words, by_code, by_label, strict=True)
-    ]
-    return _looked_up(np.array(lookup, np.min_scalar_type(-len(levels) - 2)), codes)
-
-
-def _looked_up(lookup: Integers, codes: Integers) -> Integers:
-    # Consecutive levels, the usual case, need only a shift, which is far cheaper than indexing.
-    if lookup.itemsize == codes.itemsize and len(lookup) and (np.diff(lookup) == 1).all():
-        return codes.view(lookup.dtype) + lookup[0]
+    words, missing = cells.tolist(), set(map(fold, table.missing))
+    lookup = np.array(positions_in(levels, words), np.min_scalar_type(-len(levels) - 2))
+    lookup[(lookup == UNKNOWN) & np.array([fold(word) in missing for word in words], bool)] = (
+        MISSING
+    )
+    if wording := table.value_labels.get(column):
+        by_label = np.array(
+            positions_in(levels, (wording.get(word, word) for word in words)), lookup.dtype
+        )
+        lookup = _codes_or_labels(
+            table, column, lookup, np.where(lookup == MISSING, lookup, by_label), levels
+        )
     return lookup.take(codes)
+
+
+def _codes_or_labels(
+    table: Table, column: str, by_code: Integers, by_label: Integers, levels: Sequence[str]
+) -> Integers:
+    """Whichever alone covers the column; or both, where they never disagree."""
+    complete = [lookup for lookup in (by_code, by_label) if not (lookup == UNKNOWN).any()]
+    if len(complete) == 1:
+        return complete[0]
+    either = np.where(by_code == UNKNOWN, by_label, by_code)
+    matched = either[either >= 0]
+    if ((by_label >= 0) & (by_label != either)).any() or len(set(matched)) < len(matched):
+        pairs = (f"{code} = {label}" for code, label in table.value_labels[column].items())
+        table.refuse_column(
+            column,
+            f"{listed(levels)} could be its codes or its value labels ({listed(pairs, 4)}), and "
+            "the two disagree. List every value, or save the column without labels.",
+        )
+    return either
 
 
 def read_levels(table: Table, column: str, levels: Sequence[str], advice: str) -> Labels:
@@ -77,7 +103,7 @@ def rows_matching(table: Table, conditions: dict[str, list[str]], key: str) -> F
             continue
         codes = match_levels(table, column, values)
         kept &= (codes >= 0) | ((codes == MISSING) & ("" in values))
-        held = in_order(set(table.distinct(column)[1][:1000].to_pylist()))
+        held = in_order(set(table.distinct(column)[1][:1000].tolist()))
         for position, value in enumerate(values):
             if value and not (codes == position).any():
                 table.log.warn(

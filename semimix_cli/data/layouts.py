@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from semimix_cli.arrays import Flags, Integers
-from semimix_cli.data import arrow
+from semimix_cli.data.cells import spelt
 from semimix_cli.data.labels import match_levels, read_labels
 from semimix_cli.data.table import Table
 from semimix_cli.spec.outcome import VisitsSection
@@ -18,6 +19,9 @@ from semimix_cli.words import fold, listed, quoted
 # An outcome's numbers for the cells of a column, or its codes, or blanks. They are one item's, or
 # else each row says which item's it is.
 CellReader = Callable[[Table, str, int | Integers], NDArray[Any]]
+
+
+DERIVATION = "DTYPE"  # filled in, in an ADaM table, on a row that was imputed or averaged
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ def one_row_per_visit(
     table: Table, subject: Integers, items: VisitsSection, read: CellReader
 ) -> VisitRows:
     def read_cells(table: Table, column: str, item: int | Integers) -> NDArray[Any]:
-        return read(replace(table, missing=(*table.missing, *items.missing)), column, item)
+        return read(table.with_missing(items.missing), column, item)
 
     if items.wide:
         return _stacked(table, subject, items, items.wide, read_cells)
@@ -76,7 +80,7 @@ def _stacked(
     stacked = table.take(rows, items.covariate_columns)
     mark = "," if table.decimal == "comma" else "."
     labels = [label if as_number(label) is None else label.replace(".", mark) for label in wide]
-    times = {str(items.time_name): arrow.take(arrow.from_strings(labels), visit)}
+    times = {str(items.time_name): pd.Series(pd.array(labels, dtype="str").take(visit))}
     stacked = replace(stacked, columns=stacked.columns | times)
     return VisitRows(stacked, subject[rows], answers.reshape(len(answers), -1))
 
@@ -88,7 +92,7 @@ def _pivoted(table: Table, subject: Integers, items: VisitsSection, read: CellRe
         reason = f"{item_column} is not one of the {items.name}"
         table.log.leave_out(int(np.count_nonzero(item < 0)), "rows", reason, warn=False)
         if (item < 0).all():
-            held = listed(table.distinct(item_column)[1][:1000].to_pylist())
+            held = listed(table.distinct(item_column)[1][:1000].tolist())
             table.refuse_column(item_column, f"none of the spec's {items.name} is among {held}.")
             table.log.stop_if_problems()
         rows = np.flatnonzero(item >= 0)
@@ -128,7 +132,7 @@ def check_constant(
     table: Table, column: str, first_row: Integers, group: str, among: Flags | bool = True
 ) -> None:
     """Each row must hold what the first row of its subject or visit holds."""
-    differs = cells_differ(table, column, arrow.take(table.columns[column], first_row)) & among
+    differs = cells_differ(table, column, table.at(column, first_row)) & among
     table.refuse(
         column,
         differs,
@@ -139,17 +143,21 @@ def check_constant(
     )
 
 
-def cells_differ(table: Table, column: str, others: arrow.Text) -> Flags:
+def cells_differ(table: Table, column: str, others: pd.Series) -> Flags:
     """Where the column and the other cells differ by more than spelling."""
-    differs = arrow.differ(table.columns[column], others)
-    rows = np.flatnonzero(differs)
-    meanings = dict.fromkeys(map(fold, table.missing), 0)
+    own, meanings = table.columns[column], dict.fromkeys(map(fold, table.missing), 0)
+    differs = (
+        (own != others).to_numpy(bool, copy=True)
+        if own.dtype == others.dtype
+        else np.ones(len(own), bool)
+    )
 
-    def meaning(text: arrow.Text) -> Integers:
-        codes, cells = arrow.encode(arrow.take(text, rows))
-        found = [meanings.setdefault(fold(cell), len(meanings)) for cell in cells.to_pylist()]
-        return np.array(found)[codes]
+    def meaning(cells: pd.Series) -> Integers:
+        codes, distinct = cells[differs].factorize(use_na_sentinel=False)
+        found = [
+            meanings.setdefault(fold(cell), len(meanings)) for cell in spelt(pd.Series(distinct))
+        ]
+        return np.array(found, np.intp)[codes]
 
-    if len(rows):
-        differs[rows] = meaning(table.columns[column]) != meaning(others)
+    differs[differs.copy()] = meaning(own) != meaning(others)
     return differs

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from semimix_cli.arrays import Rows, taken
@@ -16,9 +17,9 @@ from semimix_cli.data.dataset import Dataset, Visits
 from semimix_cli.data.identifiers import Identifiers, renumbered
 from semimix_cli.data.loaded import Loaded
 from semimix_cli.data.log import Log
-from semimix_cli.data.provenance import Provenance
+from semimix_cli.data.provenance import FRAME, Provenance
 from semimix_cli.data.reading import Reading
-from semimix_cli.data.request import Request
+from semimix_cli.data.request import Frames, Request, TableGiven
 from semimix_cli.data.subjects import find_subjects
 from semimix_cli.data.suspects import check_lone_levels, check_unused_categorical
 from semimix_cli.errors import InputError
@@ -27,12 +28,14 @@ from semimix_cli.terms.design import Coding, knots_for
 from semimix_cli.terms.labels import in_order
 
 
-def load_data(spec: Spec, base: Path, fitted: Coding | None = None) -> Loaded:
+def load_data(
+    spec: Spec, base: Path, fitted: Coding | None = None, frames: Frames | None = None
+) -> Loaded:
     """Read and check the spec's tables, whose paths are relative to `base`.
 
     `fitted` is the coding of a saved fit of these very data, which are then not doubted again.
     """
-    loaded = _load(Request(spec, base, spec.paths), fitted)
+    loaded = _load(Request(spec, base, spec.paths, frames=frames or {}), fitted)
     pa.default_memory_pool().release_unused()  # the text of the tables, before the fit needs room
     faults, problems = list(loaded.dataset.obstacles(spec)), []
     if not faults and fitted is None:
@@ -40,7 +43,8 @@ def load_data(spec: Spec, base: Path, fitted: Coding | None = None) -> Loaded:
         faults += two_clocks(spec, loaded.dataset)
     for key, fault in faults:
         path = spec.paths.get(f"{key.partition('.')[0]}.data", spec.data)
-        problems.append(f"{'standard input' if path == '-' else path}, {key}: {fault}")
+        name = {"-": "standard input", FRAME: "the table"}.get(path, path)
+        problems.append(f"{name}, {key}: {fault}")
     if problems:  # the rows that were left out may be the cause
         Log(problems + [entry.sentence for entry in loaded.provenance.left_out]).stop_if_problems()
     return loaded
@@ -49,8 +53,8 @@ def load_data(spec: Spec, base: Path, fitted: Coding | None = None) -> Loaded:
 def load_new_data(
     spec: Spec,
     coding: Coding,
-    data: Path,
-    visits: Path | Mapping[str, Path] | None = None,
+    data: TableGiven,
+    visits: TableGiven | Mapping[str, TableGiven] | None = None,
     outcomes: bool = False,
 ) -> Loaded:
     """Read subjects to predict for, coded as those of a fit were.
@@ -59,12 +63,14 @@ def load_new_data(
     without `visits` they are looked for in `data`. A visit that has all its covariates is kept
     even with no answer.
     """
-    if isinstance(visits, Path) and not (spec.visits and spec.id):
-        raise InputError(f"{visits}: a table of visits needs a fit with visits and `id`.")
-    if isinstance(visits, Path):
+    if isinstance(visits, Path | pd.DataFrame):
+        if not (spec.visits and spec.id):
+            raise InputError("--visits: a table of visits needs a fit with visits and `id`.")
         visits = {f"{section.name}.data": visits for section in spec.visits}
-    paths = {key: str(path) for key, path in (visits or {}).items()}
-    return _load(Request(spec, Path(), {"data": str(data), **paths}, coding, outcomes))
+    given = {"data": data, **(visits or {})}
+    frames = {key: table for key, table in given.items() if isinstance(table, pd.DataFrame)}
+    paths = {key: FRAME if key in frames else str(table) for key, table in given.items()}
+    return _load(Request(spec, Path(), paths, coding, outcomes, frames))
 
 
 def _load(request: Request, fitted: Coding | None = None) -> Loaded:

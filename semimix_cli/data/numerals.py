@@ -1,13 +1,16 @@
-"""Numbers from text, with either decimal mark. 1.234 and 1,234 are never guessed."""
+"""Numbers as stored, or from text with either decimal mark. 1.234 and 1,234 are never guessed."""
 
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
+from numbers import Real
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 
 from semimix_cli.arrays import Flags, Floats
-from semimix_cli.data import arrow
+from semimix_cli.data.cells import is_among, matches, spelt
+from semimix_cli.data.dates import in_unit
 from semimix_cli.data.table import Table
 from semimix_cli.terms.labels import as_number
 from semimix_cli.words import fold, quoted
@@ -22,7 +25,7 @@ _PATTERNS = {
     for name, (mark, group) in _MARKS.items()
 }
 _AMBIGUOUS = r"^[+\-−]?[1-9]\d{0,2}[.,]\d{3}$"
-_WORD = "(?i)[a-df-z]"
+_WORD = "(?i).*[a-df-z]"
 _ROWS_SAMPLED = 1000
 
 
@@ -30,7 +33,17 @@ def read_numbers(table: Table, column: str, infinite: bool = False) -> Floats:
     """The column's values, NaN where missing. A word among them is a problem."""
     values, words = parse_numbers(table, column)
     table.refuse(column, words, NOT_A_NUMBER)
+    refuse_relabelled(table, column)
     return values if infinite else finite(table, column, values)
+
+
+def refuse_relabelled(table: Table, column: str) -> None:
+    """R saves a factor of numbers as the codes 1, 2, ..., with the numbers as their labels."""
+    labels = table.value_labels.get(column, {})
+    if others := [c for c, label in labels.items() if as_number(label) not in (None, as_number(c))]:
+        codes, cells = table.distinct(column)
+        advice = "is a code whose value label is another number. Save the column as plain numbers."
+        table.refuse(column, cells.isin(others).to_numpy()[codes], advice)
 
 
 def finite(table: Table, column: str, values: Floats) -> Floats:
@@ -44,12 +57,7 @@ def finite(table: Table, column: str, values: Floats) -> Floats:
 
 def parse_numbers(table: Table, column: str) -> tuple[Floats, Flags]:
     """The values, NaN where there is none, and the rows that hold a word."""
-    values = _plain_numbers(table, column)
-    words = np.zeros(table.n_rows, bool)
-    if values is None:
-        codes, cells = table.distinct(column)
-        distinct_values, distinct_words = _written_numbers(table, column, cells)
-        values, words = distinct_values[codes], distinct_words[codes]
+    values, words = _stored_or_written(table, column)
     for code in table.missing:
         number = as_number(fold(code))
         if number is None or not (coded := values == number).any():
@@ -64,75 +72,60 @@ def parse_numbers(table: Table, column: str) -> tuple[Floats, Flags]:
     return values, words
 
 
-def _plain_numbers(table: Table, column: str) -> Floats | None:
-    """The usual column, of numbers as a program writes them, without a look at each cell."""
-    text = table.columns[column]
-    first_cells = text[:_ROWS_SAMPLED]
-    # A mark that is not settled, by the spec or the first rows, is left to the full reading.
+def _stored_or_written(table: Table, column: str) -> tuple[Floats, Flags]:
+    cells, nowhere = table.columns[column], np.zeros(table.n_rows, bool)
+    if cells.dtype.kind == "m":
+        return in_unit(cells.to_numpy() / np.timedelta64(1, "D"), table.time_unit), nowhere
+    if cells.dtype.kind in "if":
+        return cells.to_numpy(float, copy=True), nowhere
+    if not isinstance(cells.dtype, pd.StringDtype):
+        is_stored = np.array(
+            [isinstance(c, Real | Decimal) and not isinstance(c, bool) for c in cells]
+        )
+        text = replace(table, columns=table.columns | {column: spelt(cells.mask(is_stored))})
+        values, words = _stored_or_written(text, column)
+        values[is_stored] = cells[is_stored].to_numpy(float)
+        return values, words
+    if _has_plain_numbers(table, cells[:_ROWS_SAMPLED]):
+        blanks = [word for word in table.missing if as_number(word) is None]
+        with suppress(ValueError):
+            return _as_floats(cells.mask(cells.isin(blanks))), nowhere
+    codes, distinct = table.distinct(column)
+    values, words = _written_numbers(table, column, distinct)
+    return values[codes], words[codes]
+
+
+def _as_floats(cells: pd.Series) -> Floats:
+    return cells.astype("float64[pyarrow]").to_numpy(float, copy=True, na_value=np.nan)
+
+
+def _has_plain_numbers(table: Table, first_cells: pd.Series) -> bool:
+    """Whether a point is known to be the decimal mark, so that no cell needs a look of its own."""
     shown = {table.decimal} if table.decimal else _marks_shown(first_cells)
-    if not shown and table.delimiter == "," and not arrow.matches(first_cells, _AMBIGUOUS).any():
+    if not shown and table.delimiter in (",", None) and not matches(first_cells, _AMBIGUOUS).any():
         shown = {"point"}
-    if (~arrow.is_among(first_cells, table.missing) & arrow.matches(first_cells, _WORD)).any():
-        return None  # a cast that fails on every cell is slow
-    values = np.empty(table.n_rows)
-
-    def fill(rows: slice, chunk: arrow.Text) -> bool:
-        plain = _with_points(chunk, shown)
-        if plain is None:
-            return False
-        if _has_gaps(plain) or (numbers := _cast(plain)) is None:
-            missing = arrow.to_flags(pc.is_in(chunk, arrow.from_strings(table.missing)))
-            if (numbers := _cast(arrow.where(~missing, plain))) is None:
-                return False
-        values[rows] = numbers
-        return True
-
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow casts without the interpreter's lock
-        return values if all(pool.map(lambda part: fill(*part), arrow.chunks(text))) else None
+    has_words = (~is_among(first_cells, table.missing) & matches(first_cells, _WORD)).any()
+    return shown == {"point"} and not has_words
 
 
-def _with_points(chunk: arrow.Text, marks: set[str]) -> arrow.Text | None:
-    """The cells with a point as their mark, or None if one may hold a point for thousands."""
-    if marks == {"point"}:
-        return chunk
-    offsets, content = arrow.string_buffers(chunk)
-    if (content[offsets[0] : offsets[-1]] == ord(".")).any():
-        return None
-    if marks != {"comma"}:
-        return chunk
-    return arrow.with_bytes(chunk, np.where(content == ord(","), np.uint8(ord(".")), content))
+def _readable(cells: pd.Series) -> dict[str, Flags]:
+    return {name: matches(cells, pattern) for name, pattern in _PATTERNS.items()}
 
 
-def _has_gaps(chunk: arrow.Text) -> bool:
-    offsets = arrow.string_buffers(chunk)[0]
-    return bool((offsets[1:] == offsets[:-1]).any())
-
-
-def _cast(text: arrow.Text) -> Floats | None:
-    try:
-        return arrow.to_numpy(text.cast(pa.float64()), np.float64, null=np.nan)
-    except pa.ArrowInvalid:
-        return None
-
-
-def _readable(cells: arrow.Text) -> dict[str, Flags]:
-    return {name: arrow.matches(cells, pattern) for name, pattern in _PATTERNS.items()}
-
-
-def _marks_shown(cells: arrow.Text) -> set[str]:
+def _marks_shown(cells: pd.Series) -> set[str]:
     """The decimal marks that some cell can only be read with."""
-    readable = _readable(pc.utf8_trim_whitespace(cells))
+    readable = _readable(cells.str.strip())
     either = readable["point"] & readable["comma"]
     return {name for name, flags in readable.items() if (flags & ~either).any()}
 
 
-def _written_numbers(table: Table, column: str, cells: arrow.Text) -> tuple[Floats, Flags]:
+def _written_numbers(table: Table, column: str, cells: pd.Series) -> tuple[Floats, Flags]:
     """As `parse_numbers`, for the column's distinct cells."""
     codes = table.distinct(column)[0]
-    present = ~arrow.is_among(cells, table.missing)
+    present = ~is_among(cells, table.missing)
     readable = {name: flags & present for name, flags in _readable(cells).items()}
     is_number = readable["point"] | readable["comma"]
-    ambiguous = arrow.matches(cells, _AMBIGUOUS) & present
+    ambiguous = matches(cells, _AMBIGUOUS) & present
     mark = table.decimal or _decimal_mark(table, column, readable, ambiguous)
     decimal, group = _MARKS[mark]
     table.refuse(
@@ -140,20 +133,16 @@ def _written_numbers(table: Table, column: str, cells: arrow.Text) -> tuple[Floa
         (is_number & ~readable[mark])[codes],
         f"does not have the decimal {mark} of the other numbers. Write them all one way.",
     )
-    grouped = ambiguous & arrow.matches(cells, f"[{group}]")
-    is_stated = table.decimal and table.delimiter
-    if grouped.any() and not is_stated:
-        example = cells[int(grouped.argmax())].as_py()
+    grouped = ambiguous & matches(cells, f".*[{group}]")
+    if grouped.any() and not table.decimal:
+        example = cells[int(grouped.argmax())]
         table.log.warn(
             "thousands_separator",
             f"Column {quoted(column)}: {quoted(example)} is read as {example.replace(group, '')}, "
             f"because other numbers have a decimal {mark}.",
         )
-    plain = pc.replace_substring_regex(
-        arrow.where(readable[mark], cells), f"^[+]|[{group}{_SPACERS}]", ""
-    )
-    plain = pc.replace_substring(pc.replace_substring(plain, decimal, "."), "−", "-")
-    return arrow.to_numpy(plain.cast(pa.float64()), np.float64, null=np.nan), present & ~is_number
+    plain = cells.where(readable[mark]).str.replace(f"^[+]|[{group}{_SPACERS}]", "", regex=True)
+    return _as_floats(plain.str.replace(decimal, ".").str.replace("−", "-")), present & ~is_number
 
 
 def _decimal_mark(table: Table, column: str, readable: dict[str, Flags], ambiguous: Flags) -> str:
@@ -162,9 +151,10 @@ def _decimal_mark(table: Table, column: str, readable: dict[str, Flags], ambiguo
     points, commas = (int(readable[name][codes].sum()) for name in _MARKS)
     if (readable["point"] != readable["comma"]).any() or not ambiguous.any():
         return "point" if points >= commas else "comma"
-    shown = set().union(*(_marks_shown(text[:_ROWS_SAMPLED]) for text in table.columns.values()))
+    texts = (text for text in table.columns.values() if isinstance(text.dtype, pd.StringDtype))
+    shown = set().union(*(_marks_shown(text[:_ROWS_SAMPLED]) for text in texts))
     # Between commas a point is the usual mark, so only the spec can make it group thousands.
-    if table.delimiter == "," and not (ambiguous & arrow.matches(cells, ",")).any():
+    if table.delimiter in (",", None) and not (ambiguous & matches(cells, ".*,")).any():
         shown = set() if shown == {"comma"} else {"point"}
     if len(shown) == 1:
         return shown.pop()

@@ -1,12 +1,29 @@
 """What a fit records about its data: the files, who was left out, and how columns were coded."""
 
+import hashlib
+from pathlib import Path
+
 from semimix_cli.records import Record
 from semimix_cli.terms.design import Coding
 from semimix_cli.words import counted
 
+FRAME = "<DataFrame>"  # the path of a table that was given in Python
+
+
+def hash_of(path: Path) -> str:
+    """Of a file, or of the files in a folder that Parquet would read, with their names."""
+    if not path.is_dir():
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    files = (file.relative_to(path) for file in sorted(path.rglob("*")) if file.is_file())
+    kept = (file for file in files if not any(part[0] in "._" for part in file.parts))
+    return hashlib.sha256(
+        repr([(f.as_posix(), hash_of(path / f)) for f in kept]).encode()
+    ).hexdigest()
+
 
 class Source(Record):
-    """One data file."""
+    """One table."""
 
     key: str  # the spec key that names it: `data` or `items.data`
     path: str  # as the spec gives it; `-` for standard input

@@ -1,13 +1,15 @@
 """What is to be read: which files, and which of their columns."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from semimix_cli.data.files import read_table
+import pandas as pd
+
+from semimix_cli.data.files import read_frame, read_table
 from semimix_cli.data.header import Wanted
-from semimix_cli.data.layouts import visit_columns
+from semimix_cli.data.layouts import DERIVATION, visit_columns
 from semimix_cli.data.log import Log
 from semimix_cli.data.provenance import Source
 from semimix_cli.data.table import Table
@@ -16,7 +18,9 @@ from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.design import Coding
 from semimix_cli.terms.term import columns_in
-from semimix_cli.words import ALWAYS_MISSING
+
+type TableGiven = Path | pd.DataFrame
+type Frames = Mapping[str, pd.DataFrame]  # by the key that would name their files
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Request:
     paths: dict[str, str]  # as in `Spec.paths`
     coding: Coding | None = None  # that of a fit, when the data are new
     outcomes: bool = True
+    frames: Frames = field(default_factory=dict)  # in place of those paths
 
     @property
     def is_new(self) -> bool:
@@ -68,18 +73,23 @@ class Request:
         """The tables by their key, and what a fit records of them."""
         spec, tables, sources = self.spec, {}, []
         in_either = [column for section in spec.visits for column in section.covariate_columns]
-        missing = (*ALWAYS_MISSING, *map(str.strip, spec.missing))
+        unit = spec.follow_up.time_unit if spec.follow_up else None
+        derived = [DERIVATION] * any(section.item for section in spec.visits)
         for key, sheet, required, for_fitting in self._wanted():
-            wanted = Wanted(list(dict.fromkeys(required + for_fitting)), in_either)
+            wanted = Wanted(list(dict.fromkeys(required + for_fitting)), in_either + derived)
             if self.is_new:
-                wanted, sheet = Wanted(required, for_fitting + in_either), None
+                wanted, sheet = Wanted(required, for_fitting + in_either + derived), None
             try:
-                table, source = read_table(key, self.paths[key], self.base, wanted, sheet)
+                if key in self.frames:
+                    table, source = read_frame(key, self.frames[key], wanted)
+                else:
+                    table, source = read_table(key, self.paths[key], self.base, wanted, sheet)
             except InputError as error:
                 log.problems += error.problems
                 continue
-            decimal = table.decimal or spec.decimal
-            tables[key] = replace(table, missing=missing, decimal=decimal, log=log)
+            tables[key] = replace(
+                table.with_missing(spec.missing), decimal=spec.decimal, time_unit=unit, log=log
+            )
             sources.append(source)
         log.stop_if_problems()
         return tables, sources

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from semimix_cli.data.provenance import FRAME
 from semimix_cli.data.survey import Column, Survey
 from semimix_cli.words import fold
 
@@ -68,7 +69,12 @@ class SpecDraft:
         return item, value
 
     def path(self, path: Path) -> str:
-        return _scalar(str(path) if str(path) == "-" else os.path.relpath(path, self.folder))
+        if str(path) in ("-", FRAME):
+            return _scalar(str(path))
+        try:
+            return _scalar(Path(os.path.relpath(path, self.folder)).as_posix())
+        except ValueError:  # on another drive
+            return _scalar(path.absolute().as_posix())
 
     def unused(self, survey: Survey) -> list[Column]:
         return [column for column in survey.columns if column not in self.used]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from semimix_cli import limits
 from semimix_cli.data.dates import as_days
@@ -62,8 +63,10 @@ def _survey_column(table: Table, name: str) -> Column:
     elif not words.any():
         kind, description = "numbers", f"{np.nanmin(numbers):g} to {np.nanmax(numbers):g}"
     else:
-        example = cells[int(codes[words.argmax()])].as_py()
-        is_date = not np.isnan([as_days(example, order) for order in ("dmy", "mdy")]).all()
+        example = cells[int(codes[words.argmax()])]
+        is_date = not np.isnan(
+            [as_days(pd.Series([example], dtype=str), order)[0] for order in ("dmy", "mdy")]
+        ).all()
         kind = "dates" if is_date else "words"
         description = f"{kind} such as {listed([example])}"
         if kind == "words" and values:

@@ -13,7 +13,7 @@ from semimix_cli.spec.schema import CategoricalSpec, Spec
 from semimix_cli.terms.design import Coding, Columns
 from semimix_cli.terms.labels import MISSING, Labels
 from semimix_cli.terms.term import columns_in
-from semimix_cli.words import counted, fold, listed, quoted
+from semimix_cli.words import SPREADSHEET_ERROR, counted, fold, listed, quoted
 
 _LOOKS_MISSING = {"n/a", "#n/a", "n.a.", "<na>", "null", "missing", "?", "-", "--"}
 _MISSING_CODE = re.compile(r"-?9+|-?9{2,}[78]|-?8{3,}")
@@ -27,7 +27,7 @@ _MOST_COMPARED = 200  # strata can be far more, and every pair would be compared
 
 
 def looks_missing(word: str) -> bool:
-    return fold(word) in _LOOKS_MISSING
+    return fold(word) in _LOOKS_MISSING or bool(re.match(SPREADSHEET_ERROR, word))
 
 
 def looks_misspelt(word: str, other: str) -> bool:

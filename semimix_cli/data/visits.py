@@ -3,14 +3,14 @@
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers, taken
-from semimix_cli.data import arrow
 from semimix_cli.data.clocks import visit_origins
 from semimix_cli.data.cohort import Attendance
 from semimix_cli.data.covariates import Variable, is_missing, read_covariate
 from semimix_cli.data.dataset import FollowUp
-from semimix_cli.data.dates import read_dates, time_between
-from semimix_cli.data.labels import rows_matching
+from semimix_cli.data.dates import in_unit, read_dates
+from semimix_cli.data.labels import read_labels, rows_matching
 from semimix_cli.data.layouts import (
+    DERIVATION,
     CellReader,
     VisitRows,
     answer_columns,
@@ -27,7 +27,7 @@ from semimix_cli.data.times import TOLERANCE
 from semimix_cli.errors import InputError
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.terms.design import Coding
-from semimix_cli.terms.labels import Labels, as_number, in_reading_order
+from semimix_cli.terms.labels import MISSING, Labels, as_number, in_reading_order
 from semimix_cli.terms.term import columns_in
 from semimix_cli.words import listed, quoted, suggestion
 
@@ -77,6 +77,9 @@ def _visit_rows(
     selection = Selection(table.log, "rows", np.ones(table.n_rows, bool))
     reason = f"not selected by {items.name}.where ({', '.join(items.where)})"
     selection.drop(~rows_matching(table, items.where, f"{items.name}.where"), reason, warn=False)
+    if items.item and DERIVATION in table.columns and DERIVATION not in items.where:
+        is_derived = read_labels(table, DERIVATION).codes != MISSING
+        selection.drop(is_derived, f"derived, not observed ({DERIVATION} is filled in)")
     selection.drop(subject < 0, "the subject is not selected by where", warn=False)
     if not selection.kept.any():
         table.log.stop_if_problems()
@@ -102,7 +105,7 @@ def _read_column(
     ]
     start = read_dates(subjects.table, span, spec.date_order)[0]
     [dates] = read_dates(rows.table, [name], spec.date_order)
-    return time_between(start[rows.subject], dates, follow_up.time_unit)
+    return in_unit(dates - start[rows.subject], follow_up.time_unit)
 
 
 def _read_covariates(
@@ -114,7 +117,7 @@ def _read_covariates(
         of_subjects = request.has_own_table(items) and name != items.time_name
         of_subjects = of_subjects and name in subjects.table.columns
         if of_visits and of_subjects:
-            others = arrow.take(subjects.table.columns[name], rows.subject)
+            others = subjects.table.at(name, rows.subject)
             rows.table.refuse(
                 name,
                 cells_differ(rows.table, name, others) & answered,
@@ -145,7 +148,9 @@ def _as_times(variable: Variable, is_ordered: bool) -> tuple[Floats, tuple[str, 
     numbers = list(map(as_number, variable.names))
     if None not in numbers:
         return np.array([*numbers, np.nan])[variable.codes], ()
-    names = variable.names if is_ordered else in_reading_order(variable.names)
+    names = (
+        variable.names if is_ordered or variable.is_ordered else in_reading_order(variable.names)
+    )
     return variable.recoded(names).astype(float), tuple(names)
 
 

@@ -11,9 +11,9 @@ from itertools import islice
 from typing import Any, TextIO
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from semimix_cli.data import arrow
 from semimix_cli.output.table import PValue, Rounded, Span, Table
 from semimix_cli.output.terminal import harmless
 
@@ -41,13 +41,10 @@ def write_csv(table: Table | Columns, stream: TextIO) -> None:
 
 
 def _lines(columns: list[Any]) -> str:
-    comma, line_end, nothing = arrow.from_strings([",", "\n", ""])
-    *fields, last = map(_fields, columns)
-    if not fields:  # a row of one empty cell would be a blank line, which readers skip
-        last = pc.replace_substring_regex(last, "^$", '""')
-    last = pc.binary_join_element_wise(last, nothing, line_end)
-    offsets, content = arrow.string_buffers(pc.binary_join_element_wise(*fields, last, comma))
-    return str(content[offsets[0] : offsets[-1]].data, "utf-8")
+    fields = list(map(_fields, columns))
+    if len(fields) == 1:  # a row of one empty cell would be a blank line, which readers skip
+        fields = [pc.replace_substring_regex(fields[0], "^$", '""')]
+    return "\n".join(pc.binary_join_element_wise(*fields, ",").to_pylist()) + "\n"
 
 
 def _columns_of(table: Table) -> list[tuple[str, Any]]:
@@ -67,17 +64,16 @@ def _field(cell: Any) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _fields(values: Any) -> arrow.Text:
+def _fields(values: Any) -> pa.Array:
     if isinstance(values, list | tuple) or values.dtype.kind not in "iuf":
         cells = values if isinstance(values, list | tuple) else values.tolist()
         codes = {cell: code for code, cell in enumerate(set(cells))}  # in a long table they repeat
         rows = np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
-        return arrow.take(arrow.from_strings(list(map(_field, codes))), rows)
+        return pa.array(
+            [_field(cell).encode(errors="replace") for cell in codes], pa.string()
+        ).take(rows)
     # Arrow gives the shortest exact digits, as `repr` does, several times faster.
-    digits, is_finite = arrow.from_numpy(values).cast("string"), np.isfinite(values)
-    if is_finite.all():
-        return digits
-    return pc.if_else(arrow.from_flags(is_finite), digits, arrow.from_strings([""])[0])
+    return pa.array(values, mask=~np.isfinite(values)).cast("string").fill_null("")
 
 
 def defused(cell: Any) -> Any:

@@ -77,7 +77,7 @@ class FollowUpSection(OutcomeSection):
     start_date: Name | None = key(None, "Column of dates on which follow-up starts.")
     end_date: Name | None = key(None, "Column of dates on which it ends, in place of `time`.")
     time_unit: Literal["days", "weeks", "months", "years"] | None = key(
-        None, "The unit of the time between the two dates; days by default."
+        None, "Of durations, and of the time between the two dates; days by default."
     )
     entry: Name | None = key(None, "Column of times at which a row comes under observation.")
 

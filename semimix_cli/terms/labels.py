@@ -18,9 +18,10 @@ UNKNOWN = -2
 class Labels:
     codes: Integers  # positions in `names`, or MISSING
     names: list[str]
+    is_ordered: bool = False  # by the table that they came from
 
     def __getitem__(self, rows: Integers | Flags | slice) -> Labels:
-        return Labels(self.codes[rows], self.names)
+        return Labels(self.codes[rows], self.names, self.is_ordered)
 
     def counts(self) -> Integers:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]

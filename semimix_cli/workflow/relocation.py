@@ -1,10 +1,9 @@
 """Finding the spec and the data of a saved fit again, wherever its folder now is."""
 
-import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from semimix_cli.data.provenance import Source
+from semimix_cli.data.provenance import FRAME, Source, hash_of
 from semimix_cli.errors import InputError
 from semimix_cli.output.fit_file import STDIN
 from semimix_cli.output.result import Origin
@@ -12,8 +11,7 @@ from semimix_cli.output.result import Origin
 
 def file_hash(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return hash_of(path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -28,6 +26,12 @@ def find_spec(origin: Origin, fit_folder: Path | None) -> Path | None:
 
 def find_data(source: Source, spec_path: Path | None, fit_folder: Path | None) -> Path:
     """Where the file should be; whether it has changed is for the caller to check."""
+    if source.path == FRAME:
+        argument = source.key.removesuffix(".data")
+        raise InputError(
+            f"The fit's {source.key} was a DataFrame. Open the fit in Python with the same table, "
+            f"as semimix.load(path, {argument}=table)."
+        )
     if source.absolute_path is None or source.path == STDIN:
         raise InputError(
             f"The fit read its {source.key} from standard input. Supply the same data with "
@@ -36,7 +40,7 @@ def find_data(source: Source, spec_path: Path | None, fit_folder: Path | None) -
     recorded = Path(source.absolute_path)
     by_spec = [] if spec_path is None else [spec_path.parent / source.path]
     for path in (*by_spec, recorded):
-        if path.is_file():
+        if path.is_file() or (path.is_dir() and path.name == recorded.name):
             return path
     for path in _nearby(recorded, fit_folder):
         if path.is_file() and file_hash(path) == source.sha256:

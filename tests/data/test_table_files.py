@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import io
-import subprocess
 import sys
 from datetime import date, timedelta
 
@@ -11,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-from small_tables import COX, SUBJECTS, as_csv, assert_same, changed, left_out, rows_of, said
+from small_tables import SUBJECTS, as_csv, assert_same, changed, left_out, rows_of, said
 
 from semimix_cli.outcomes.survival.data import Survival
 
@@ -178,13 +177,3 @@ def test_other_numbers_settle_the_mark_aloud(folder):
     assert "'70.25' does not have the decimal comma" in folder.refusal(
         EUROPEAN.replace("70,25", "70.25").replace(";55", ";55,5")
     )
-
-
-def test_a_csv_is_read_without_pandas(folder):
-    folder.load(changed(SUBJECTS, "age", 0, " NA"))
-    script = (
-        "import sys, pathlib; from semimix_cli.data.loading import load_data;"
-        "from semimix_cli.outcomes.registry import spec_from_mapping;"
-        f"load_data(spec_from_mapping({COX}), pathlib.Path()); assert 'pandas' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", script], cwd=folder.path, check=True)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers
-from semimix_cli.data import arrow
+from semimix_cli.data.cells import matches
 from semimix_cli.data.events import plain_coding
-from semimix_cli.data.numerals import NOT_A_NUMBER, finite, parse_numbers
+from semimix_cli.data.numerals import NOT_A_NUMBER, finite, parse_numbers, refuse_relabelled
 from semimix_cli.data.reading import Reading
 from semimix_cli.data.spec_draft import MOST_ITEM_LEVELS, VISIT_NAMES, SpecDraft, flow_list
 from semimix_cli.data.survey import Column
@@ -34,7 +34,7 @@ def _checked(
         values, words = np.where(words & (codes >= 0), codes, values), words & (codes < 0)
     if (words & own).any():
         codes, cells = table.distinct(column)
-        is_limit = arrow.matches(cells, r"^\s*[<>≤≥]")[codes]
+        is_limit = matches(cells, r"^\s*[<>≤≥]")[codes]
         table.refuse(column, words & own & is_limit, _A_LIMIT)
         table.refuse(column, words & own & ~is_limit, NOT_A_NUMBER)
     values = np.where(own, values, np.nan)
@@ -52,6 +52,7 @@ def read(section: MarkersSpec, reading: Reading) -> Markers:
 
     def read_cells(table: Table, column: str, item: int | Integers) -> Floats:
         numbers, words = parse_numbers(table, column)
+        refuse_relabelled(table, column)
         numbers, cells = finite(table, column, numbers), np.full(table.n_rows, np.nan)
         for index, marker in enumerate(markers):
             if (own := np.broadcast_to(item == index, table.n_rows)).any():

@@ -4,7 +4,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.data.dataset import FollowUp
-from semimix_cli.data.dates import read_dates, time_between
+from semimix_cli.data.dates import in_unit, read_dates
 from semimix_cli.data.events import may_be_reversed, read_declared_events, read_plain_events
 from semimix_cli.data.identifiers import Identifiers
 from semimix_cli.data.log import Selection
@@ -47,12 +47,18 @@ def read(survival: SurvivalSpec, reading: Reading) -> Survival:
 def _read_follow_up(
     table: Table, survival: SurvivalSpec, date_order: str | None, selection: Selection
 ) -> Survival:
+    timed = [c for c in (survival.time, survival.left) if c and table.columns[c].dtype.kind != "m"]
+    if survival.time_unit and timed:
+        table.refuse_column(
+            timed[0],
+            "it holds no durations, so survival.time_unit does not apply. Remove that key.",
+        )
     if survival.left and survival.right:
         left, right = _read_intervals(table, survival.left, survival.right, selection)
         return Survival.of(survival, left, right=right, event=np.isfinite(right).astype(np.int64))
     if survival.start_date and survival.end_date:
         dates = _read_span(table, survival.start_date, survival.end_date, date_order, selection)
-        time = time_between(*dates, survival.time_unit)
+        time = in_unit(dates[1] - dates[0], survival.time_unit)
     else:
         time = _read_times(table, str(survival.time))
         refuse_packed_dates(table, str(survival.time), time)

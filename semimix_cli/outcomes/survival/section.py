@@ -27,7 +27,7 @@ from semimix_cli.terms.term import Term, columns_in
 from semimix_cli.words import fold, listed, quoted
 
 CURE_CLASSES = ("cured", "susceptible")
-_DATES = ("start_date", "end_date", "time_unit")
+_DATES = ("start_date", "end_date")
 
 
 class KnotsSpec(Section):
@@ -170,7 +170,7 @@ def _follow_up(survival: SurvivalSpec) -> Faults:
             yield from required(survival, ("time",), "unless start_date and end_date are given")
             yield from refused(survival, _DATES, "belongs with dates, in place of `time`")
         else:
-            yield from required(survival, _DATES[:2], "for follow-up given as dates")
+            yield from required(survival, _DATES, "for follow-up given as dates")
     if survival.censoring != "right":
         yield from refused(survival, ("entry", "causes"), f"is not supported {kind}")
     if survival.causes is not None:
