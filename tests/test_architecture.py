@@ -15,7 +15,7 @@ ROOT = Path(semimix_cli.__file__).parent
 # Each may import only from those before it. The modules beside them may be imported by all.
 LAYERS = [
     *("terms", "spec", "data", "parallel", "engine", "baseline", "latent", "inference", "output"),
-    *("prediction", "sampling", "checks", "families", "outcomes", "workflow", "cli"),
+    *("prediction", "sampling", "checks", "families", "outcomes", "workflow", "api", "cli"),
 ]
 FOLDERS = [path.parent.name for path in ROOT.glob("outcomes/*/__init__.py")]
 SECTIONS = {section.name for sections in MODELS.values() for section in sections}

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
-from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.cli.job import Job
 from semimix_cli.cli.options import AsRatios, FitArgument, Level
-from semimix_cli.errors import InputError
-from semimix_cli.output.status import FAILED_STATUSES
+from semimix_cli.output.delivery import Delivery
+lazy from semimix_cli.api import jobs
 
 
 class Method(StrEnum):
@@ -43,33 +43,6 @@ def ci(
     ratios: AsRatios = False,
 ) -> Delivery:
     """Confidence intervals from a fit."""
-    from semimix_cli.output.estimate_tables import (
-        estimate_columns,
-        estimates_table,
-        ratio_columns,
-        ratio_tables,
-    )
-    from semimix_cli.output.fit_tables import brief_header
-
-    if resamples is not None and method in (Method.profile, Method.wald):
-        raise InputError("--resamples needs --method bootstrap or --method calibrated.")
-    fitted = job.fitted(fit)
-    if fitted.result.status in FAILED_STATUSES:
-        result, names = fitted.result, list(fitted.result.parameters)
-    else:
-        from semimix_cli.workflow.intervals import add_intervals
-
-        result, names = add_intervals(
-            fitted, param or [], level, method.value, resamples, job.runner
-        )
-    return Delivery(
-        record=lambda: result,
-        tables=lambda: [
-            brief_header(result, job.name),
-            estimates_table(result, names, "Intervals", keep_wald=method is Method.wald),
-            *ratio_tables(result, names),
-        ],
-        csv=lambda: (ratio_columns if ratios else estimate_columns)(result, names),
-        warnings=result.warnings,
-        status=result.status,
+    return jobs.ci(
+        job.fitted(fit), job.name, job.runner, param or (), level, method.value, resamples, ratios
     )

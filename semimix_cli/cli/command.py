@@ -10,8 +10,9 @@ import typer
 
 from semimix_cli.cli import options
 from semimix_cli.cli.console import say
-from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.cli.job import Job
 from semimix_cli.errors import EXIT_BAD_INPUT, EXIT_FAILED_FIT, EXIT_INTERRUPTED, InputError
+from semimix_cli.output.delivery import Delivery
 from semimix_cli.output.status import FAILED_STATUSES
 
 # Options by the field of `Job` that takes them.

@@ -9,12 +9,11 @@ from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from semimix_cli.errors import InputError
+lazy from semimix_cli.output.terminal import wrap
 
 
 def say(message: str) -> None:
     """Write to standard error, on one line unless a terminal would break it mid-word."""
-    from semimix_cli.output.terminal import wrap
-
     width = shutil.get_terminal_size().columns - 2 if sys.stderr.isatty() else None
     lines = [line for part in message.split("\n") for line in wrap(part, width)]
     with suppress(OSError):

@@ -7,11 +7,15 @@ import typer
 
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.console import say
-from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.cli.job import Job
 from semimix_cli.cli.options import FitArgument
 from semimix_cli.limits import RESAMPLES
+from semimix_cli.output.delivery import Delivery
 from semimix_cli.output.files import whole_file
 from semimix_cli.output.status import FAILED_STATUSES
+lazy from semimix_cli.api import jobs
+lazy from semimix_cli.output.csv_text import write_csv
+lazy from semimix_cli.workflow.diagnostics import direction_columns, score_columns
 
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
@@ -38,11 +42,6 @@ def diagnose(
     ] = None,
 ) -> Delivery:
     """Standard errors by every method, and checks of regularity."""
-    from semimix_cli.output.csv_text import write_csv
-    from semimix_cli.output.diagnostics import diagnosis_tables, errors_table
-    from semimix_cli.output.fit_tables import brief_header
-    from semimix_cli.workflow.diagnostics import diagnosis, direction_columns, score_columns
-
     # The direction comes first, so that a model without one is refused before anything is saved.
     offered = ((direction, direction_columns), (scores, score_columns))
     asked = [(path, columns) for path, columns in offered if path is not None]
@@ -57,11 +56,4 @@ def diagnose(
         with whole_file(path) as stream:
             write_csv(table, stream)
         job.tell(f"Saved {path}")
-    found = diagnosis(fitted, resamples, job.runner)
-    return Delivery(
-        record=lambda: found,
-        tables=lambda: [brief_header(fitted.result, job.name), *diagnosis_tables(found)],
-        csv=lambda: errors_table(found),
-        warnings=found.warnings,
-        status=found.status,
-    )
+    return jobs.diagnose(fitted, job.name, job.runner, resamples)

@@ -1,8 +1,11 @@
 """`semimix fit`."""
 
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
-from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.cli.job import Job
 from semimix_cli.cli.options import AsRatios, SpecArgument
+from semimix_cli.output.delivery import Delivery
+lazy from semimix_cli.api import jobs
+lazy from semimix_cli.output.fit_file import default_fit_path, still_free
 
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
@@ -11,23 +14,10 @@ def fit(job: Job, spec: SpecArgument, ratios: AsRatios = False) -> Delivery:
 
     The fit of NAME.yaml is saved as NAME.fit.json in this folder, unless -o or --json is given.
     """
-    from semimix_cli.output.estimate_tables import estimate_columns, ratio_columns
-    from semimix_cli.output.fit_file import default_fit_path, still_free
-    from semimix_cli.output.fit_tables import fit_tables
-
     opened = job.spec(spec)
-    default_file = None
     if job.output is None and not job.as_json:
-        default_file = default_fit_path(opened.origin)
-        job.writes(default_file)
+        job.default_file = default_fit_path(opened.origin)
+        job.writes(job.default_file)
     result = opened.result(job.runner)
-    return Delivery(
-        record=lambda: result,
-        tables=lambda: fit_tables(result, job.name),
-        csv=lambda: (
-            ratio_columns(result) if ratios else estimate_columns(result, list(result.parameters))
-        ),
-        warnings=result.warnings,
-        status=result.status,
-        default_file=default_file and still_free(default_file, opened.origin),
-    )
+    job.default_file = job.default_file and still_free(job.default_file, opened.origin)
+    return jobs.fit(result, job.name, ratios)

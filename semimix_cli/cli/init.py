@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
+from semimix_cli.api.examples import DEFAULT_EXAMPLE, example_files
 from semimix_cli.cli import options
 from semimix_cli.cli.command import command
 from semimix_cli.cli.console import standard_output
-from semimix_cli.cli.examples import DEFAULT_EXAMPLE, example_files
 from semimix_cli.cli.job import Job
 from semimix_cli.errors import InputError
 from semimix_cli.output.files import whole_file
+lazy from semimix_cli.outcomes.starter import starter_spec
 
 
 @command({"quiet": options.Quiet})
@@ -50,8 +51,6 @@ def init(
         _write_new(job, example_files(name, output))
         job.tell(f"Next: semimix fit {shlex.quote(str(output))}")
         return
-
-    from semimix_cli.outcomes.starter import starter_spec
 
     files = files or []
     stem = Path(files[0].removesuffix(".gz")).stem if files and files[0] != "-" else "config"

@@ -1,56 +1,22 @@
 """One run of a command: its inputs, its workers, and the delivery of its result."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TextIO
 
 from semimix_cli.cli.console import say, standard_output
 from semimix_cli.errors import InputError
 from semimix_cli.output.files import check_not_input, check_writable, whole_file
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-    from semimix_cli.output.csv_text import Columns
-    from semimix_cli.output.result import FitResult
-    from semimix_cli.output.table import Table
-    from semimix_cli.parallel.runner import Runner
-    from semimix_cli.records import Notice
-    from semimix_cli.workflow.fitted import Fitted
-    from semimix_cli.workflow.inputs import SavedInput, SpecInput
-
-Format = Literal["tables", "json", "csv"]
+lazy from semimix_cli.cli.progress import TerminalProgress
+lazy from semimix_cli.output.delivery import Delivery, Format
+lazy from semimix_cli.output.result import FitResult
+lazy from semimix_cli.parallel.runner import Runner
+lazy from semimix_cli.records import Notice
+lazy from semimix_cli.workflow.fitted import Fitted
+lazy from semimix_cli.workflow.inputs import SavedInput, SpecInput, open_fit, open_spec
 
 JOURNAL_FOLDER = Path(".semimix-resume")
-
-
-@dataclass(frozen=True)
-class Delivery:
-    """A result in its three forms. Only the forms that are asked for get built."""
-
-    record: Callable[[], BaseModel]
-    tables: Callable[[], Iterable[Table]]
-    csv: Callable[[], Table | Columns]
-    warnings: Sequence[Notice] = ()
-    status: str = "converged"
-    default_file: Path | None = None  # written when there is neither -o nor --json
-
-    def write(self, form: Format, stream: TextIO) -> None:
-        if form == "json":
-            from semimix_cli.output.json_text import json_text
-
-            stream.write(json_text(self.record()))
-        elif form == "csv":
-            from semimix_cli.output.csv_text import write_csv
-
-            write_csv(self.csv(), stream)
-        else:
-            from semimix_cli.output.terminal import print_tables
-
-            print_tables(self.tables(), stream)
 
 
 @dataclass
@@ -62,6 +28,7 @@ class Job:
     quiet: bool = False
     jobs: int = 1
     scheduler: str | None = None
+    default_file: Path | None = field(default=None, init=False)  # for neither -o nor --json
     name: str = field(default="", init=False)  # of the fit or spec in use, once it is opened
 
     def __post_init__(self) -> None:
@@ -80,9 +47,6 @@ class Job:
 
     @cached_property
     def runner(self) -> Runner:
-        from semimix_cli.cli.progress import TerminalProgress
-        from semimix_cli.parallel.runner import Runner
-
         progress = TerminalProgress() if sys.stderr.isatty() and not self.quiet else None
         return Runner(self.jobs, self.scheduler, progress, JOURNAL_FOLDER)
 
@@ -101,8 +65,6 @@ class Job:
         self._outputs.append(path)
 
     def spec(self, argument: str) -> SpecInput:
-        from semimix_cli.workflow.inputs import open_spec
-
         opened = open_spec(argument, self.overrides or ())
         self._use(opened)
         return opened
@@ -121,7 +83,7 @@ class Job:
 
     def deliver(self, delivery: Delivery) -> None:
         printed: Format = "json" if self.as_json else "csv" if self.as_csv else "tables"
-        path = self.output or (None if self.as_json else delivery.default_file)
+        path = self.output or (None if self.as_json else self.default_file)
         try:
             if path is not None:
                 with whole_file(path) as file:
@@ -151,8 +113,6 @@ class Job:
         return named.get(path.suffix.lower(), "csv" if self.as_csv else "json")
 
     def open_fit(self, argument: str | None) -> SpecInput | SavedInput:
-        from semimix_cli.workflow.inputs import open_fit
-
         opened = open_fit(argument, self.overrides or ())
         self._use(opened)
         if argument is None and (self.as_json or self.as_csv):

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -16,13 +16,13 @@ from semimix_cli.output.report.files import (
     SUFFIX,
     check_folder,
     check_replaceable,
-    figure_path,
     stem_of,
 )
 from semimix_cli.output.status import FAILED_STATUSES
-
-if TYPE_CHECKING:
-    from semimix_cli.output.report.page import Report
+lazy from semimix_cli.output.report.files import save_figures
+lazy from semimix_cli.output.report.page import html_text
+lazy from semimix_cli.output.report.selection import check_selection, read_selection
+lazy from semimix_cli.workflow.report import build_report
 
 
 class Format(StrEnum):
@@ -74,10 +74,6 @@ def report(
     if figures:
         check_folder(figures)
 
-    from semimix_cli.output.report.page import html_text
-    from semimix_cli.output.report.selection import check_selection, read_selection
-    from semimix_cli.workflow.report import build_report
-
     compared = read_selection(selection) if selection else None
     fitted = opened.fitted(job.runner)
     if selection and compared:
@@ -92,27 +88,8 @@ def report(
     if not (job.quiet or to_screen):
         say(f"Saved {path}, the report on {job.name}")
     if figures:
-        _save_figures(job, built, figures, stem, form or Format.svg)
+        with job.runner.stage("Saving the figures"):
+            save_figures(built, figures, stem, (form or Format.svg).value, job.writes)
+        job.tell(f"Saved the figures in {figures}, each with its data")
     if built.status in FAILED_STATUSES:
         raise typer.Exit(EXIT_FAILED_FIT)
-
-
-def _save_figures(job: Job, built: Report, folder: Path, stem: str, form: Format) -> None:
-    from semimix_cli.output.csv_text import write_csv
-    from semimix_cli.output.figures.base import figure_bytes
-
-    folder.mkdir(exist_ok=True)
-    paths = [
-        [figure_path(folder, stem, f.name, end) for end in (form, "csv")] for f in built.figures
-    ]
-    for path in (path for pair in paths for path in pair):
-        job.writes(path)
-    with job.runner.stage("Saving the figures"):
-        for figure, (picture, table) in zip(built.figures, paths, strict=True):
-            # A journal sets the title itself, and here it would run into the legend.
-            content = figure_bytes(figure, form.value, titled=False)
-            with whole_file(picture) as stream:
-                stream.buffer.write(content)
-            with whole_file(table) as stream:
-                write_csv(figure.data, stream)
-    job.tell(f"Saved the figures in {folder}, each with its data")

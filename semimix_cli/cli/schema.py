@@ -7,13 +7,12 @@ from typing import Annotated
 
 import typer
 
+from semimix_cli.api import schemas
 from semimix_cli.cli import options
 from semimix_cli.cli.command import command
 from semimix_cli.cli.console import standard_output
 from semimix_cli.cli.job import Job
 from semimix_cli.output.files import whole_file
-
-DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 Output = Annotated[
     Path | None,
@@ -37,10 +36,6 @@ def schema(
     ] = Document.spec,
 ) -> None:
     """Print the JSON Schema of a spec or a result."""
-    from semimix_cli.outcomes.registry import SCHEMA
-    from semimix_cli.output.result import FitResult
-
-    model = SCHEMA if document is Document.spec else FitResult
-    text = json.dumps({"$schema": DIALECT} | model.model_json_schema(), indent=2)
+    text = json.dumps(schemas.schema(document.value), indent=2)
     with whole_file(job.output) if job.output else standard_output() as stream:
         stream.write(f"{text}\n")

@@ -1,18 +1,18 @@
 """`semimix select`."""
 
 import re
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from semimix_cli import limits
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
-from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.cli.job import Job
 from semimix_cli.cli.options import SpecArgument
 from semimix_cli.errors import InputError
-
-if TYPE_CHECKING:
-    from semimix_cli.workflow.inputs import SpecInput
+from semimix_cli.output.delivery import Delivery
+lazy from semimix_cli.api import jobs
+lazy from semimix_cli.workflow.inputs import SpecInput
 
 
 def _numbers(text: str) -> range:
@@ -23,21 +23,6 @@ def _numbers(text: str) -> range:
             f"--classes {text}: write a rising range such as 1-5, within 1-{limits.CLASSES}."
         )
     return range(fewest, most + 1)
-
-
-def _as_mixture(job: Job, argument: str, n_classes: int) -> SpecInput:
-    """The spec with this many classes, whatever number it states."""
-    override = f"classes={n_classes}"
-    job.overrides = [*(job.overrides or ()), override]
-    try:
-        return job.spec(argument)
-    except InputError as error:
-        if any(problem.startswith(f"--set {override}:") for problem in error.problems):
-            raise InputError(
-                f"The model of {argument} has no number of classes to choose. `select` is for "
-                "joint, stereotype, and right-censored cox and proportional_odds."
-            ) from None
-        raise
 
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
@@ -58,18 +43,9 @@ def select(
     ] = None,
 ) -> Delivery:
     """Compare numbers of classes."""
-    numbers = _numbers(classes)
-    opened = _as_mixture(job, spec, max(numbers[-1], 2))
-    loaded = opened.load(job.runner)
 
-    from semimix_cli.output.selection import selection_columns, selection_header, selection_tables
-    from semimix_cli.workflow.selection import select_classes
+    def open_with(override: str) -> SpecInput:
+        job.overrides = [*(job.overrides or ()), override]
+        return job.spec(spec)
 
-    result = select_classes(opened.spec, loaded, numbers, bootstrap, job.runner)
-    return Delivery(
-        record=lambda: result,
-        tables=lambda: [selection_header(result, job.name), *selection_tables(result)],
-        csv=lambda: selection_columns(result),
-        warnings=result.warnings,
-        status="converged" if result.best["bic"] else result.fits[0].status,
-    )
+    return jobs.select(open_with, job.runner, _numbers(classes), bootstrap)

@@ -11,9 +11,16 @@ import typer
 from semimix_cli import limits
 from semimix_cli.cli import options
 from semimix_cli.cli.command import PARALLEL_OPTIONS, SPEC_OPTIONS, command
-from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.cli.job import Job
 from semimix_cli.errors import InputError
+from semimix_cli.output.delivery import Delivery
 from semimix_cli.output.files import whole_file
+lazy from semimix_cli.output.csv_text import write_csv
+lazy from semimix_cli.output.study import true_value_tables
+lazy from semimix_cli.sampling.files import SPEC_FILE
+lazy from semimix_cli.spec.simulation import SUBJECTS_FILE
+lazy from semimix_cli.workflow.simulated_files import check_free, write_simulation
+lazy from semimix_cli.workflow.truth import truth_of
 
 TruthArgument = Annotated[
     str | None,
@@ -63,13 +70,6 @@ def simulate(
             "Leave out --csv, and name a folder with -o."
         )
 
-    from semimix_cli.output.csv_text import write_csv
-    from semimix_cli.output.study import true_value_tables
-    from semimix_cli.sampling.files import SPEC_FILE
-    from semimix_cli.spec.simulation import SUBJECTS_FILE
-    from semimix_cli.workflow.simulated_files import check_free, write_simulation
-    from semimix_cli.workflow.truth import truth_of
-
     if file:
         job.writes(file)
         if file.exists():
@@ -77,10 +77,9 @@ def simulate(
     if folder:
         check_free(folder)
     truth = truth_of(opened, job.runner)
-    seed = truth.spec.fit.seed if seed is None else seed
     with tempfile.TemporaryDirectory() as scratch:
         place = folder or Path(scratch) / "draw"
-        result = write_simulation(truth, n or truth.n, seed, place)
+        result = write_simulation(truth, n, seed, place)
         subjects = _as_written(place / SUBJECTS_FILE) if file or job.as_csv else {}
     if file:
         with whole_file(file) as stream:

@@ -7,9 +7,11 @@ import typer
 from semimix_cli import limits
 from semimix_cli.cli.ci import Method
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
-from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.cli.job import Job
 from semimix_cli.cli.options import Level
 from semimix_cli.cli.simulate import Seed, TruthArgument, size_option
+from semimix_cli.output.delivery import Delivery
+lazy from semimix_cli.api import jobs
 
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)
@@ -40,20 +42,16 @@ def study(
     seed: Seed = None,
 ) -> Delivery:
     """Bias, coverage and power over many simulated data sets."""
-    opened = job.open_fit(source)
-
-    from semimix_cli.output.study import study_columns, study_tables
-    from semimix_cli.workflow.study import questions_for, run_study
-    from semimix_cli.workflow.truth import truth_of
-
-    truth = truth_of(opened, job.runner)
     methods = [chosen.value for chosen in method or ()]
-    questions = questions_for(truth, param or (), se or (), methods, level, resamples)
-    seed = truth.spec.fit.seed if seed is None else seed
-    result = run_study(truth, questions, n or [truth.n], draws, seed, job.runner)
-    return Delivery(
-        record=lambda: result,
-        tables=lambda: study_tables(result, job.name),
-        csv=lambda: study_columns(result),
-        warnings=result.warnings,
+    return jobs.study(
+        job.open_fit(source),
+        job.runner,
+        draws,
+        n or (),
+        param or (),
+        se or (),
+        methods,
+        resamples,
+        level,
+        seed,
     )

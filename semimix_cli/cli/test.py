@@ -8,9 +8,11 @@ from typing import Annotated
 import typer
 
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
-from semimix_cli.cli.job import Delivery, Job
+from semimix_cli.cli.job import Job
 from semimix_cli.cli.options import FitArgument
 from semimix_cli.errors import InputError
+from semimix_cli.output.delivery import Delivery
+lazy from semimix_cli.api import jobs
 
 
 class Method(StrEnum):
@@ -44,18 +46,5 @@ def test(
     ] = Method.lr,
 ) -> Delivery:
     """Likelihood-ratio test of one or several parameter values."""
-    from semimix_cli.output.fit_tables import brief_header
-    from semimix_cli.output.hypotheses import hypothesis_columns, hypothesis_tables
-    from semimix_cli.workflow.hypotheses import run_test
-
     stated = [_stated(text) for text in null]
-    fitted = job.fitted(fit)
-    found = run_test(fitted, stated, method.value, job.runner)
-    result = fitted.result.model_copy(update={"status": found.status})
-    return Delivery(
-        record=lambda: found,
-        tables=lambda: [brief_header(result, job.name), *hypothesis_tables(found)],
-        csv=lambda: hypothesis_columns(found),
-        warnings=found.warnings,
-        status=found.status,
-    )
+    return jobs.test(job.fitted(fit), job.name, job.runner, stated, method.value)

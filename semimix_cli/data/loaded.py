@@ -14,6 +14,7 @@ from semimix_cli.records import Notice
 
 if TYPE_CHECKING:  # its library is slow to import, and a worker process never needs it
     from semimix_cli.data.identifiers import Identifiers
+    from semimix_cli.data.request import Frames
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +25,7 @@ class Loaded:
     notices: list[Notice]
     lines: Integers  # where each dataset row is in its file
     identifiers: Identifiers | None
+    frames: Frames  # the tables that a caller gave in place of files
 
     @cached_property
     def ids(self) -> list[str]:

@@ -17,7 +17,7 @@ from semimix_cli.data.dataset import Dataset, Visits
 from semimix_cli.data.identifiers import Identifiers, renumbered
 from semimix_cli.data.loaded import Loaded
 from semimix_cli.data.log import Log
-from semimix_cli.data.provenance import FRAME, Provenance
+from semimix_cli.data.provenance import FRAME, Provenance, table_name
 from semimix_cli.data.reading import Reading
 from semimix_cli.data.request import Frames, Request, TableGiven
 from semimix_cli.data.subjects import find_subjects
@@ -43,8 +43,7 @@ def load_data(
         faults += two_clocks(spec, loaded.dataset)
     for key, fault in faults:
         path = spec.paths.get(f"{key.partition('.')[0]}.data", spec.data)
-        name = {"-": "standard input", FRAME: "the table"}.get(path, path)
-        problems.append(f"{name}, {key}: {fault}")
+        problems.append(f"{table_name(path)}, {key}: {fault}")
     if problems:  # the rows that were left out may be the cause
         Log(problems + [entry.sentence for entry in loaded.provenance.left_out]).stop_if_problems()
     return loaded
@@ -113,7 +112,7 @@ def _load(request: Request, fitted: Coding | None = None) -> Loaded:
         left_out=log.left_out,
         coding=cohort.coding,
     )
-    return Loaded(dataset, cohort, provenance, log.notices, lines, ids)
+    return Loaded(dataset, cohort, provenance, log.notices, lines, ids, request.frames)
 
 
 def _cohort(reading: Reading, rows: Rows, n_rows: int, coding: Coding | None) -> Cohort:

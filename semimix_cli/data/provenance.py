@@ -10,6 +10,10 @@ from semimix_cli.words import counted
 FRAME = "<DataFrame>"  # the path of a table that was given in Python
 
 
+def table_name(path: str) -> str:
+    return {"-": "standard input", FRAME: "the table"}.get(path, path)
+
+
 def hash_of(path: Path) -> str:
     """Of a file, or of the files in a folder that Parquet would read, with their names."""
     if not path.is_dir():

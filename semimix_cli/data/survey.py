@@ -11,10 +11,12 @@ import pandas as pd
 from semimix_cli import limits
 from semimix_cli.data.dates import as_days
 from semimix_cli.data.events import plain_coding
-from semimix_cli.data.files import read_table
+from semimix_cli.data.files import read_frame, read_table
 from semimix_cli.data.header import Wanted
 from semimix_cli.data.labels import read_labels
 from semimix_cli.data.numerals import parse_numbers
+from semimix_cli.data.provenance import FRAME
+from semimix_cli.data.request import TableGiven
 from semimix_cli.data.table import Table
 from semimix_cli.terms.labels import UNKNOWN, in_order
 from semimix_cli.words import listed
@@ -45,8 +47,11 @@ class Survey:
         return next((c for pattern in patterns for c in columns if c.is_named(pattern)), None)
 
 
-def survey_file(path: Path) -> Survey:
-    table, _ = read_table("file", str(path), Path(), Wanted())
+def survey_file(given: TableGiven) -> Survey:
+    if isinstance(given, Path):
+        path, table = given, read_table("file", str(given), Path(), Wanted())[0]
+    else:
+        path, table = Path(FRAME), read_frame("data", given, Wanted())[0]
     return Survey(path, table.n_rows, [_survey_column(table, name) for name in table.columns])
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from semimix_cli.data.request import TableGiven
 from semimix_cli.data.spec_draft import EVENT_NAMES, SpecDraft, column_named, ids_repeat, table_size
 from semimix_cli.data.survey import Survey, survey_file
 from semimix_cli.errors import InputError
@@ -18,7 +19,9 @@ _ID = (
 )
 
 
-def starter_spec(files: Sequence[Path], model: str | None = None, folder: Path = Path()) -> str:
+def starter_spec(
+    files: Sequence[TableGiven], model: str | None = None, folder: Path = Path()
+) -> str:
     """The spec for one table, or for subjects and visits in either order, to save in `folder`.
 
     With no table, it is a form to fill in.

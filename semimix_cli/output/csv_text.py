@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def write_csv(table: Table | Columns, stream: TextIO) -> None:
-    named = _columns_of(table) if isinstance(table, Table) else list(table.items())
+    named = named_columns(table)
     stream.write(",".join(_field(header) for header, _ in named) + "\n")
     n_rows = max((len(values) for _, values in named), default=0)
     chunks = (
@@ -47,7 +47,9 @@ def _lines(columns: list[Any]) -> str:
     return "\n".join(pc.binary_join_element_wise(*fields, ",").to_pylist()) + "\n"
 
 
-def _columns_of(table: Table) -> list[tuple[str, Any]]:
+def named_columns(table: Table | Columns) -> list[tuple[str, Any]]:
+    if not isinstance(table, Table):
+        return list(table.items())
     named: list[tuple[str, Any]] = []
     for index, column in enumerate(table.columns):
         header, cells = column.key or column.title, [row[index] for row in table.rows]

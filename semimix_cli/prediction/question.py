@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from semimix_cli.errors import InputError
 from semimix_cli.spec.outcome import OutcomeSection
 from semimix_cli.spec.schema import Spec
+lazy from semimix_cli.data.request import TableGiven
 
 
 @dataclass(frozen=True)
 class Question:
-    data: Path
-    visits: Path | Mapping[str, Path] | None = None  # one table, or each by its key in the spec
+    data: TableGiven | None  # None stands for the fitted subjects
+    visits: TableGiven | Mapping[str, TableGiven] | None = None  # one, or each by its key
     what: str | None = None  # None is survival where the model has it
     times: tuple[float, ...] = ()  # ascending
     given: float | None = None

@@ -4,13 +4,14 @@ Opening one is cheap and tells which files it reads; the numerics load only when
 """
 
 import hashlib
+import json
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from semimix_cli.data.provenance import Source
+from semimix_cli.data.provenance import FRAME, Source
 from semimix_cli.errors import InputError
 from semimix_cli.limits import SPEC_BYTES
 from semimix_cli.outcomes.registry import load_spec, spec_from_mapping
@@ -24,10 +25,12 @@ from semimix_cli.spec.yaml_text import parse_yaml
 from semimix_cli.terms.design import Coding
 from semimix_cli.text import as_utf8
 from semimix_cli.workflow.relocation import file_hash, find_data, find_spec
-
-if TYPE_CHECKING:
-    from semimix_cli.data.loaded import Loaded
-    from semimix_cli.workflow.fitted import Fitted
+lazy from semimix_cli.data.loaded import Loaded
+lazy from semimix_cli.data.loading import load_data
+lazy from semimix_cli.data.request import Frames
+lazy from semimix_cli.workflow.fitted import Fitted
+lazy from semimix_cli.workflow.fitting import fit, resume
+lazy from semimix_cli.workflow.integrity import check_whole
 
 STDIN_NAME = "standard input"
 
@@ -39,18 +42,17 @@ class SpecInput:
     origin: Origin
     base: Path  # the folder that the spec's paths are relative to
     notices: list[Notice]
+    frames: Frames = field(default_factory=dict)
 
     def files(self) -> list[Path]:
         data = [self.base / path for path in self.spec.paths.values() if path != STDIN]
         return [Path(self.origin.absolute_path), *data]
 
     def load(self, runner: Runner) -> Loaded:
-        return _load(self.spec, self.base, runner)
+        return _load(self.spec, self.base, runner, self.frames)
 
     def fitted(self, runner: Runner) -> Fitted:
         loaded = self.load(runner)
-        from semimix_cli.workflow.fitting import fit
-
         return fit(self.spec, self.origin, loaded, runner)
 
     def result(self, runner: Runner) -> FitResult:
@@ -66,6 +68,7 @@ class SavedInput:
     spec_path: Path | None  # None when the spec file is gone
     moved: dict[str, str]  # the data paths given with --set
     notices: list[Notice]
+    frames: Frames = field(default_factory=dict)
 
     def files(self) -> list[Path]:
         files = [self.path, self.spec_path]
@@ -90,12 +93,12 @@ class SavedInput:
             # Before reading, or a changed file may be refused for a more puzzling reason.
             if (place := Path(places[source.key])).is_file():
                 self._check_unchanged(source, file_hash(place), str(place))
-        loaded = _load(self.spec.setting(places), Path(), runner, self.saved.data.coding)
+        loaded = _load(
+            self.spec.setting(places), Path(), runner, self.frames, self.saved.data.coding
+        )
         found = {source.key: source for source in loaded.provenance.sources}
         for source in sources:
             self._check_unchanged(source, found[source.key].sha256, places[source.key])
-
-        from semimix_cli.workflow.fitting import resume
 
         # The next command in a pipe then looks where the data were last seen.
         seen = [found[old.key] if old.key in self.moved else old for old in sources]
@@ -103,7 +106,9 @@ class SavedInput:
         return resume(self.saved.model_copy(update={"data": data}), self.spec, loaded, runner)
 
     def _place_of(self, source: Source) -> str:
-        if source.key not in self.moved:
+        if source.key in self.frames:
+            return FRAME
+        if source.key not in self.moved or source.path == FRAME:
             folder = self.path and self.path.parent
             return str(find_data(source, self.spec_path, folder).resolve())
         given = self.moved[source.key]
@@ -114,6 +119,12 @@ class SavedInput:
         return str(Path(given).absolute())
 
     def _check_unchanged(self, source: Source, sha256: str, place: str) -> None:
+        if sha256 != source.sha256 and place == FRAME:
+            table = "the table" if source.path == FRAME else f"the file {source.path}"
+            raise InputError(
+                f"{source.key.removesuffix('.data')} is not {table} that was fitted. Give that, "
+                "or fit again."
+            )
         if sha256 != source.sha256:
             raise InputError(
                 f"The data in {STDIN_NAME if place == STDIN else place} have changed since the "
@@ -127,6 +138,22 @@ def open_spec(argument: str, overrides: Sequence[str]) -> SpecInput:
     if _is_fit(argument, content):
         raise InputError(f"{_name(argument)} is a saved fit. This command takes a spec (YAML).")
     return _spec_input(argument, content, overrides)
+
+
+def open_keys(keys: Mapping[str, Any], overrides: Sequence[str]) -> SpecInput:
+    """A spec that is no file. Its paths are relative to the current folder."""
+    text = json.dumps(keys, default=_plain)
+    spec = spec_from_mapping(json.loads(text), overrides)
+    sha256 = hashlib.sha256(text.encode()).hexdigest()
+    origin = Origin(path="<spec>", absolute_path="", sha256=sha256, overrides=list(overrides))
+    return SpecInput("the spec", spec, origin, Path(), [])
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's and pandas' values, ranges and paths, as YAML would hold them."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, range) else str(value)
 
 
 def open_fit(argument: str | None, overrides: Sequence[str]) -> SpecInput | SavedInput:
@@ -171,8 +198,6 @@ def _spec_input(argument: str, content: bytes, overrides: Sequence[str]) -> Spec
 
 def _saved_input(argument: str, content: bytes, overrides: Sequence[str]) -> SavedInput:
     name = _name(argument)
-    from semimix_cli.workflow.integrity import check_whole
-
     saved = parse_fit(content, name)
     try:
         fitted_spec = spec_from_mapping(saved.spec)
@@ -244,8 +269,8 @@ def _check_one_stdin(argument: str, paths: dict[str, str]) -> None:
         )
 
 
-def _load(spec: Spec, base: Path, runner: Runner, fitted: Coding | None = None) -> Loaded:
-    from semimix_cli.data.loading import load_data
-
+def _load(
+    spec: Spec, base: Path, runner: Runner, frames: Frames, fitted: Coding | None = None
+) -> Loaded:
     with runner.stage("Reading the data"):
-        return load_data(spec, base, fitted)
+        return load_data(spec, base, fitted, frames)

@@ -60,16 +60,15 @@ def _save(files: Files, result: TrueValues, folder: Path) -> None:
             path.rename(target / path.name)
 
 
-def write_simulation(truth: Truth, n: int, seed: int, folder: Path) -> TrueValues:
+def simulated(truth: Truth, n: int | None, seed: int | None) -> tuple[Files, TrueValues]:
+    """Left out, the size and the seed are the truth's own."""
+    n, seed = n or truth.n, truth.spec.fit.seed if seed is None else seed
     draw = truth.sampler.draw(n, np.random.default_rng(seed))
     dataset, warnings = draw.dataset, list(truth.warnings)
     for key, fault in dataset.obstacles(truth.spec):
         message = f"`fit` will refuse this draw; try a larger --n. {key}: {fault}"
         warnings.append(Notice(code="draw_unfit", message=message))
     files = Files(truth.sampler, draw)
-    labels = [files.spec, truth.sampler.scheme.coding.categories]
-    if _as_in_csv(labels) != labels:
-        warnings.append(_QUOTED)
     result = TrueValues(
         model=truth.spec.model,
         source=truth.source,
@@ -80,5 +79,13 @@ def write_simulation(truth: Truth, n: int, seed: int, folder: Path) -> TrueValue
         values=truth.values,
         warnings=warnings,
     )
+    return files, result
+
+
+def write_simulation(truth: Truth, n: int | None, seed: int | None, folder: Path) -> TrueValues:
+    files, result = simulated(truth, n, seed)
+    labels = [files.spec, truth.sampler.scheme.coding.categories]
+    if _as_in_csv(labels) != labels:
+        result.warnings.append(_QUOTED)
     _save(files, result, folder)
     return result

@@ -1,9 +1,14 @@
 """Where a report and its figures go, and what they may replace."""
 
+from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from semimix_cli.errors import InputError
-from semimix_cli.output.files import check_writable
+from semimix_cli.output.files import check_writable, whole_file
+lazy from semimix_cli.output.csv_text import write_csv
+lazy from semimix_cli.output.figures.base import figure_bytes
+lazy from semimix_cli.output.report.page import Report
 
 SUFFIX = ".report.html"
 GENERATOR = '<meta name="generator" content="semimix report">'
@@ -37,3 +42,22 @@ def check_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"Cannot save figures in {folder}: it is a file. Give a folder.")
     check_writable(folder / "figure" if folder.exists() else folder)
+
+
+def save_figures(
+    report: Report, folder: Path, stem: str, form: str, check: Callable[[Path], None]
+) -> None:
+    """Each with its data. Every path passes `check` before any is written."""
+    folder.mkdir(exist_ok=True)
+    paths = [
+        [figure_path(folder, stem, f.name, end) for end in (form, "csv")] for f in report.figures
+    ]
+    for path in chain(*paths):
+        check(path)
+    for figure, (picture, table) in zip(report.figures, paths, strict=True):
+        # A journal sets the title itself, and here it would run into the legend.
+        content = figure_bytes(figure, form, titled=False)
+        with whole_file(picture) as stream:
+            stream.buffer.write(content)
+        with whole_file(table) as stream:
+            write_csv(figure.data, stream)

@@ -2,9 +2,12 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from typing import Any, cast
+
+lazy import jinja2
 
 from semimix_cli import __version__
 from semimix_cli.output.figures.base import Figure, svg_text
@@ -58,13 +61,13 @@ def _alignments(table: Table) -> list[str]:
     ]
 
 
-def html_text(report: Report) -> str:
-    import jinja2
-
-    folder = files(__package__)
-    style = folder.joinpath("page.css").read_text(encoding="utf-8")
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters.update(
         plain=lambda cell: harmless(shown(cell)),
@@ -72,8 +75,17 @@ def html_text(report: Report) -> str:
         alignments=_alignments,
         kind=lambda block: type(block).__name__,
     )
-    template = environment.from_string(folder.joinpath("page.html").read_text(encoding="utf-8"))
-    return template.render(
+    return environment.get_template(name)
+
+
+def html_tables(tables: Iterable[Table]) -> str:
+    """For a notebook, which brings its own style."""
+    return "".join(map(cast(Any, _template("table.html").module).table, tables))
+
+
+def html_text(report: Report) -> str:
+    style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+    return _template("page.html").render(
         report=report,
         numbers={figure.name: number for number, figure in enumerate(report.figures, 1)},
         generator=GENERATOR,

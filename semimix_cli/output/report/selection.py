@@ -32,7 +32,7 @@ def _identity(data: Provenance) -> object:
     return hashes, data.n_subjects, data.n_events, data.n_answers
 
 
-def check_selection(selection: Selection, result: FitResult, path: Path) -> None:
+def check_selection(selection: Selection, result: FitResult, path: Path | str) -> None:
     if _identity(selection.data) != _identity(result.data):
         raise InputError(f"{path} compares classes on other data than the fit's. {_REMEDY}")
     if selection.model != result.model:
