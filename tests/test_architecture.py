@@ -22,7 +22,7 @@ SECTIONS = {section.name for sections in MODELS.values() for section in sections
 # The same words in other senses: `predict --what`, `time_origin`, JSON Schema and `check`.
 SAME_WORDS = {
     "self.what == 'survival'",
-    "What.survival",
+    "Literal['survival', 'responses', 'markers']",
     "Literal['entry', 'survival']",
     "section.time_origin == 'survival'",
     "_with_origin(spec, 'survival')",

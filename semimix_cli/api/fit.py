@@ -168,6 +168,7 @@ class Fit:
         >>> fit.ci("beta.nodes", level=0.9)[["lr_lower", "lr_upper"]].round(3).values.tolist()
         [[0.038, 0.062]]
         """
+        shared.check_resamples(method, resamples)
         return delivered(
             self._run(jobs, shared.ci, params, level, method, resamples, ratios), "parameter"
         )

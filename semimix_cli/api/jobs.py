@@ -61,6 +61,12 @@ def fit(result: FitResult, name: str, ratios: bool = False) -> Delivery:
     )
 
 
+def check_resamples(method: Method, resamples: int | None) -> None:
+    """Before the fit, which may take long."""
+    if resamples is not None and method in ("profile", "wald"):
+        raise InputError("--resamples needs --method bootstrap or --method calibrated.")
+
+
 def ci(
     fitted: Fitted,
     name: str,
@@ -71,8 +77,6 @@ def ci(
     resamples: int | None,
     ratios: bool,
 ) -> Delivery:
-    if resamples is not None and method in ("profile", "wald"):
-        raise InputError("--resamples needs --method bootstrap or --method calibrated.")
     result, names = fitted.result, list(fitted.result.parameters)
     if result.status not in FAILED_STATUSES:
         result, names = add_intervals(fitted, list(params), level, method, resamples, runner)

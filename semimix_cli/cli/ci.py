@@ -43,6 +43,7 @@ def ci(
     ratios: AsRatios = False,
 ) -> Delivery:
     """Confidence intervals from a fit."""
+    jobs.check_resamples(method.value, resamples)
     return jobs.ci(
         job.fitted(fit), job.name, job.runner, param or (), level, method.value, resamples, ratios
     )

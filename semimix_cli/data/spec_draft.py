@@ -9,13 +9,18 @@ from pathlib import Path
 
 from semimix_cli.data.provenance import FRAME
 from semimix_cli.data.survey import Column, Survey
-from semimix_cli.words import fold
+from semimix_cli.words import fold, listed
 
-EVENT_NAMES = ("event|status|cnsr|dead|death|died", ".*(event|status|death|dead|died|cens).*")
-
-
+EVENT_NAMES = (
+    "event|status|cnsr",
+    "dead|death|died",
+    ".*(event|death|dead|died|cens).*|(fu|follow_?up|vital|surv.*|os|[pder]fs)_?stat(us)?",
+)
+ENTRY_NAMES = "entry|t?start"
+ITEM_NAMES = "paramcd|qstestcd|lbtestcd|item"
 VISIT_NAMES = (
-    "visit_?time|ady|avisitn",
+    "visit_?time|ady|qsdy|lbdy",
+    "avisitn",
     ".*(time|day|week|month|year).*",
     ".*(visit|wave|cycle).*",
 )
@@ -45,36 +50,50 @@ class SpecDraft:
             self.add(key, "", f"TODO: the column of {meaning}")
         else:
             self.used.append(column)
-            self.add(key, _scalar(column.name), f"{meaning}: {column.description}")
+            self.add(key, scalar(column.name), f"{meaning}: {column.description}")
 
-    def add_visits(self, moved: str) -> tuple[Column, Column] | None:
-        """The keys that every outcome at visits has. Gives any columns of names and of values."""
+    def choose(self, key: str, candidates: list[Column], meaning: str) -> Column | None:
+        """The column if there is just one candidate, and otherwise a TODO that lists them."""
+        column = candidates[0] if len(candidates) == 1 else None
+        perhaps = f", perhaps {listed(c.name for c in candidates)}" if len(candidates) > 1 else ""
+        self.column(key, column, meaning + perhaps)
+        return column
+
+    def varying(self) -> Survey:
+        """The unused columns of the visits, less any that are the same at each of a subject's."""
+        visits = self.rest(self.visits or self.subjects)
+        ids = column_named(self.visits or self.subjects, self.id_column)
+        if ids is None or ids.n_distinct == visits.n_rows:
+            return visits.only(lambda column: column is not ids)
+        return visits.only(lambda column: column.varies_within(ids))
+
+    def add_visits(self, moved: str) -> bool:
+        """The keys that every outcome at visits has. True for a table with a row for each value."""
         visits = self.visits or self.subjects
         ids = column_named(visits, self.id_column)
         if self.visits:
             self.add("data", self.path(visits.path), table_size(visits, "subject and visit"))
             self.used += filter(None, [ids])
         if ids_repeat(visits, self.id_column) or not visits.columns:
-            self.column("time", time := self.rest(visits).find(*VISIT_NAMES), "the visit")
+            self.column("time", time := self.varying().find(*VISIT_NAMES), "the visit")
             clock = [time.name] if time and time.kind == "numbers" else []
             is_long = ids and visits.n_rows >= _VISITS_FOR_A_SLOPE * ids.n_distinct
             self.add("covariates", flow_list(clock), f"what shifts {moved}; a:b is an interaction")
             random = flow_list(["intercept", *(clock if is_long else [])])
             self.add("random", random, "what differs from subject to subject; or none")
-        item, value = visits.find("paramcd|qstestcd|lbtestcd|item"), visits.find(*VALUE_NAMES)
-        if not (item and value):
-            return None
-        self.column("item", item, "the item's name")
-        self.column("answer", value, "the answer")
-        return item, value
+        item, value = visits.find(ITEM_NAMES), visits.find(*VALUE_NAMES)
+        if item and value:
+            self.column("item", item, "the item's name")
+            self.column("answer", value, "the answer")
+        return bool(item and value)
 
     def path(self, path: Path) -> str:
         if str(path) in ("-", FRAME):
-            return _scalar(str(path))
+            return scalar(str(path))
         try:
-            return _scalar(Path(os.path.relpath(path, self.folder)).as_posix())
+            return scalar(Path(os.path.relpath(path, self.folder)).as_posix())
         except ValueError:  # on another drive
-            return _scalar(path.absolute().as_posix())
+            return scalar(path.absolute().as_posix())
 
     def unused(self, survey: Survey) -> list[Column]:
         return [column for column in survey.columns if column not in self.used]
@@ -91,18 +110,22 @@ def _comment(text: str) -> str:
     return "# " + "".join(character if character.isprintable() else " " for character in text)
 
 
-def _scalar(text: str) -> str:
+def scalar(text: str) -> str:
     if re.fullmatch(r"[\w./][\w./-]*", text) and text != "null":
         return text
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
 def flow_list(values: Iterable[str]) -> str:
-    return f"[{', '.join(map(_scalar, values))}]"
+    return f"[{', '.join(map(scalar, values))}]"
 
 
 def column_named(survey: Survey, name: str | None) -> Column | None:
     return next((c for c in survey.columns if name and fold(c.name) == fold(name)), None)
+
+
+def possible_events(survey: Survey) -> list[Column]:
+    return survey.only(lambda c: 0 < len(c.values) <= MOST_ITEM_LEVELS).named(*EVENT_NAMES)
 
 
 def ids_repeat(survey: Survey, id_column: str | None) -> bool:

@@ -1,7 +1,8 @@
 """What each column of a file holds, when no spec says what to look for."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from semimix_cli import limits
+from semimix_cli.arrays import Integers
 from semimix_cli.data.dates import as_days
 from semimix_cli.data.events import plain_coding
 from semimix_cli.data.files import read_frame, read_table
@@ -30,9 +32,14 @@ class Column:
     n_distinct: int
     is_yes_or_no: bool
     description: str
+    codes: Integers = field(compare=False)  # each row's, into any `values`; -1 if missing
 
     def is_named(self, pattern: str) -> bool:
         return bool(re.fullmatch(pattern, re.sub(r"[\W_]+", "_", self.name.casefold())))
+
+    def varies_within(self, groups: Column) -> bool:
+        pairs = np.unique(np.stack([groups.codes, self.codes])[:, self.codes >= 0], axis=1)
+        return len(np.unique(pairs[0])) < pairs.shape[1]
 
 
 @dataclass(frozen=True)
@@ -41,10 +48,17 @@ class Survey:
     n_rows: int
     columns: list[Column]
 
-    def find(self, *patterns: str, kind: str | None = None) -> Column | None:
-        """The first column with such a name, trying the patterns in turn."""
+    def named(self, *patterns: str, kind: str | None = None) -> list[Column]:
+        """The columns whose names match the first pattern that any does."""
         columns = [column for column in self.columns if kind in (None, column.kind)]
-        return next((c for pattern in patterns for c in columns if c.is_named(pattern)), None)
+        matches = ([c for c in columns if c.is_named(pattern)] for pattern in patterns)
+        return next(filter(None, matches), [])
+
+    def find(self, *patterns: str, kind: str | None = None) -> Column | None:
+        return next(iter(self.named(*patterns, kind=kind)), None)
+
+    def only(self, is_kept: Callable[[Column], object]) -> Survey:
+        return replace(self, columns=list(filter(is_kept, self.columns)))
 
 
 def survey_file(given: TableGiven) -> Survey:
@@ -59,9 +73,11 @@ def _survey_column(table: Table, name: str) -> Column:
     numbers, words = parse_numbers(table, name)
     codes, cells = table.distinct(name)
     few = len(cells) <= limits.CATEGORIES
-    values = in_order(read_labels(table, name).names) if few else []
+    labels = read_labels(table, name) if few else None
+    values = in_order(labels.names) if labels else []
     is_yes_or_no = few and bool(values) and not (plain_coding(table, name) == UNKNOWN).any()
-    n_missing = int((np.isnan(numbers) & ~words).sum())
+    is_missing = np.isnan(numbers) & ~words
+    n_missing = int(is_missing.sum())
     kind: Literal["numbers", "words", "dates", "empty"]
     if n_missing == table.n_rows:
         kind, description = "empty", "empty"
@@ -77,4 +93,7 @@ def _survey_column(table: Table, name: str) -> Column:
         if kind == "words" and values:
             description = listed(values, most=5)
     description += f"; {n_missing} missing" if 0 < n_missing < table.n_rows else ""
-    return Column(name, kind, values, len(cells), is_yes_or_no, description)
+    if labels and values:
+        codes = np.array(list(map(values.index, labels.names)))[labels.codes]
+    codes = np.where(is_missing, -1, codes)
+    return Column(name, kind, values, len(cells), is_yes_or_no, description, codes)

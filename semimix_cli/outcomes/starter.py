@@ -5,17 +5,26 @@ from dataclasses import replace
 from pathlib import Path
 
 from semimix_cli.data.request import TableGiven
-from semimix_cli.data.spec_draft import EVENT_NAMES, SpecDraft, column_named, ids_repeat, table_size
+from semimix_cli.data.spec_draft import (
+    ENTRY_NAMES,
+    ITEM_NAMES,
+    SpecDraft,
+    column_named,
+    ids_repeat,
+    possible_events,
+    scalar,
+    table_size,
+)
 from semimix_cli.data.survey import Survey, survey_file
 from semimix_cli.errors import InputError
 from semimix_cli.outcomes.registry import MODELS
 from semimix_cli.spec.outcome import OutcomeSection, VisitsSection
-from semimix_cli.words import quoted, suggestion
+from semimix_cli.words import listed, quoted, suggestion
 
 _ID = (
     "usubjid|subjid|id",
-    "(subject|patient|participant|pat|subj|record)_?(id|no|number)?",
-    ".*_id",
+    "(subject|patient|participant|pat|subj|record)_?(id|no|number)?|pid",
+    "(?!.*(site|cent|study|trial|hosp|clinic|visit|arm)).*_id",
 )
 
 
@@ -50,6 +59,8 @@ def starter_spec(
     draft.add("data", draft.path(subjects.path), table_size(subjects, "subject"))
     if id_column or visits:
         draft.column("id", column_named(subjects, id_column), "the subject")
+    if not _has_visits(model) or visits:
+        _add_repeated_rows(draft)
     draft.indent = "  "
     for section in MODELS[model]:
         if not issubclass(section, VisitsSection) or section is _likely_section(draft, model):
@@ -66,6 +77,19 @@ def starter_spec(
     return "\n".join(draft.lines) + "\n"
 
 
+def _add_repeated_rows(draft: SpecDraft) -> None:
+    """For a table of subjects that has several rows for each."""
+    subjects = draft.subjects
+    if not ids_repeat(subjects, draft.id_column) or subjects.find(ENTRY_NAMES, kind="numbers"):
+        return
+    if endpoint := subjects.find(ITEM_NAMES + "|etype|endpoint"):
+        choice = f"TODO: the one endpoint to fit, of {listed(endpoint.values)}"
+        draft.add("where", f"{{{scalar(endpoint.name)}: []}}", choice)
+    else:
+        draft.note("TODO: the ids repeat. Choose a row for each with `where`; or, if the rows are")
+        draft.note("at risk side by side, delete `id` and name its column as `survival.cluster`.")
+
+
 def _has_visits(model: str) -> bool:
     return any(issubclass(section, VisitsSection) for section in MODELS[model])
 
@@ -79,13 +103,15 @@ def _shared_id(surveys: list[Survey]) -> str | None:
     first, last = surveys[0], surveys[-1]
     shared = [column for column in first.columns if column_named(last, column.name)]
     column = Survey(first.path, first.n_rows, shared).find(*_ID)
-    column = column or (shared[0] if shared and first is not last else None)
+    if column is None and first is not last:
+        keys = (c for c in shared if not all(ids_repeat(survey, c.name) for survey in surveys))
+        column = next(keys, None)
     return column.name if column else None
 
 
 def _rank(survey: Survey, id_column: str | None) -> tuple[bool, bool, int]:
     """Lower for the likelier table of subjects."""
-    return survey.find(*EVENT_NAMES) is None, ids_repeat(survey, id_column), survey.n_rows
+    return not possible_events(survey), ids_repeat(survey, id_column), survey.n_rows
 
 
 def _likely_section(draft: SpecDraft, model: str) -> type[OutcomeSection]:
@@ -94,13 +120,19 @@ def _likely_section(draft: SpecDraft, model: str) -> type[OutcomeSection]:
     return max(at_visits, key=lambda section: section.load("reading", "likelihood")(draft))
 
 
+def _holds_visits(draft: SpecDraft) -> bool:
+    """Whether the one table repeats a subject at visits, and not for spells, eyes or endpoints."""
+    subjects, varying = draft.subjects, draft.varying()
+    if not ids_repeat(subjects, draft.id_column) or subjects.find(ENTRY_NAMES, kind="numbers"):
+        return False
+    return not any(event in varying.columns for event in possible_events(subjects))
+
+
 def _likely_model(draft: SpecDraft) -> str:
     subjects, id_column = draft.subjects, draft.id_column
-    has_entry = subjects.find("entry|t?start", kind="numbers")
-    has_visits = draft.visits or (ids_repeat(subjects, id_column) and not has_entry)
-    if not has_visits:
+    if not (draft.visits or _holds_visits(draft)):
         return "cox"
-    if subjects.find(*EVENT_NAMES) or subjects.find("left"):
+    if possible_events(subjects) or subjects.find("left"):
         return "joint"
     ids = (column_named(survey, id_column) for survey in (subjects, draft.visits or subjects))
     section = _likely_section(replace(draft, used=list(filter(None, ids))), "joint")

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TextIO
+from typing import TYPE_CHECKING, Literal, TextIO
 
-lazy from pydantic import BaseModel
-
-lazy from semimix_cli.output.csv_text import Columns, write_csv
-lazy from semimix_cli.output.figures.base import Figure
+lazy from semimix_cli.output.csv_text import write_csv
 lazy from semimix_cli.output.json_text import json_text
-lazy from semimix_cli.output.table import Table
 lazy from semimix_cli.output.terminal import print_tables
-lazy from semimix_cli.records import Notice
+
+if TYPE_CHECKING:  # a dataclass would set off lazy imports, and slow --help
+    from pydantic import BaseModel
+
+    from semimix_cli.output.csv_text import Columns
+    from semimix_cli.output.figures.base import Figure
+    from semimix_cli.output.table import Table
+    from semimix_cli.records import Notice
 
 Format = Literal["tables", "json", "csv"]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from as_a_user import SPEC, enter_study, printed_json, refusal, semimix, write_study
 
-from semimix_cli.workflow import fitting
+from semimix_cli.workflow import inputs
 
 SAVED = Path("study.fit.json")
 
@@ -20,7 +20,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_fitting(monkeypatch):
-    monkeypatch.setattr(fitting, "fit", lambda *_: pytest.fail("the fitting began"))
+    monkeypatch.setattr(inputs, "fit", lambda *_: pytest.fail("the fitting began"))
 
 
 def test_fit_shows_tables_and_saves_the_default_file():
@@ -69,13 +69,13 @@ def test_the_default_file_is_still_its_own_in_a_moved_folder(home, monkeypatch):
 
 
 def test_a_fit_that_took_the_default_file_meanwhile_is_kept(monkeypatch):
-    real_fit = fitting.fit
+    real_fit = inputs.fit
 
     def overtaken(*arguments):
         SAVED.write_text("another result")
         return real_fit(*arguments)
 
-    monkeypatch.setattr(fitting, "fit", overtaken)
+    monkeypatch.setattr(inputs, "fit", overtaken)
     beside = semimix("fit study.yaml").stderr.split()[-1]
     assert SAVED.read_text() == "another result"
     assert json.loads(Path(beside).read_text())["model"] == "cox"
@@ -123,7 +123,7 @@ def test_ctrl_c_ends_with_one_line(monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(fitting, "fit", interrupted)
+    monkeypatch.setattr(inputs, "fit", interrupted)
     (line,) = semimix("fit study.yaml", exit_code=130).stderr.splitlines()
     assert line.startswith("Interrupted") and not SAVED.exists()
 

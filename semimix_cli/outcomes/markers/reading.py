@@ -67,10 +67,9 @@ def read(section: MarkersSpec, reading: Reading) -> Markers:
 
 
 def _candidates(draft: SpecDraft) -> list[Column]:
-    rest = draft.rest(draft.visits or draft.subjects)
+    rest = draft.varying()
     time = rest.find(*VISIT_NAMES)
     numbers = (column for column in rest.columns if column.kind == "numbers" and column is not time)
-    numbers = (column for column in numbers if column.name != draft.id_column)
     return [column for column in numbers if column.n_distinct > MOST_ITEM_LEVELS + 1]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from semimix_cli.data.events import read_declared_events, read_plain_events
 from semimix_cli.data.reading import Reading
-from semimix_cli.data.spec_draft import EVENT_NAMES, SpecDraft
+from semimix_cli.data.spec_draft import SpecDraft, possible_events
 from semimix_cli.outcomes.simple.data import Measured
 from semimix_cli.outcomes.simple.section import ResponseSpec
 from semimix_cli.terms.labels import MISSING
@@ -26,8 +26,8 @@ def read(section: ResponseSpec, reading: Reading) -> Measured:
 
 def suggest(draft: SpecDraft) -> None:
     """The section that `init` drafts, from the names of the columns."""
-    outcome = draft.subjects.find("y|outcome|response", *EVENT_NAMES)
-    draft.column("column", outcome, "the yes-or-no outcome")
+    candidates = draft.subjects.named("y|outcome|response") or possible_events(draft.subjects)
+    outcome = draft.choose("column", candidates, "the yes-or-no outcome")
     if outcome and not outcome.is_yes_or_no:
         draft.add("event_values", "[]", f"TODO: which of {listed(outcome.values)} mean yes")
     draft.add("covariates", "[]", "columns with a linear effect")

@@ -10,8 +10,7 @@ from semimix_cli.data.identifiers import Identifiers
 from semimix_cli.data.log import Selection
 from semimix_cli.data.numerals import finite, read_numbers
 from semimix_cli.data.reading import Reading
-from semimix_cli.data.spec_draft import EVENT_NAMES, SpecDraft
-from semimix_cli.data.survey import Survey
+from semimix_cli.data.spec_draft import ENTRY_NAMES, SpecDraft, possible_events
 from semimix_cli.data.suspects import refuse_packed_dates, warn_of_codes
 from semimix_cli.data.table import Table
 from semimix_cli.data.times import merge_close_times
@@ -20,7 +19,8 @@ from semimix_cli.outcomes.survival.section import SurvivalSpec
 from semimix_cli.terms.labels import MISSING
 from semimix_cli.words import counted, listed, quoted
 
-_TIME = ("time|futime|aval|stop|os|pfs", ".*(time|days|weeks|months|years|follow_?up).*")
+_TIME = ("futime|aval|t?stop", "time|os|pfs", ".*(time|days|weeks|months|years|follow_?up).*")
+_NO_TIME = "(.*_)?(age|birth|dob|visit).*"
 
 
 def read(survival: SurvivalSpec, reading: Reading) -> Survival:
@@ -202,20 +202,18 @@ def suggest(draft: SpecDraft) -> None:
         draft.column("left", left, "the last time without the event")
         draft.column("right", right, "the first time with it")
     else:
-        event = subjects.find(*EVENT_NAMES)
-        times = [
-            c for c in draft.unused(subjects) if c is not event and not c.is_named(".*visit.*")
-        ]
-        time = Survey(subjects.path, subjects.n_rows, times).find(*_TIME, kind="numbers")
-        dates = [column for column in subjects.columns if column.kind == "dates"]
-        if time is None and len(dates) >= 2:
-            draft.column("start_date", dates[-2], "the start of follow-up")
-            draft.column("end_date", dates[-1], "the end of follow-up")
+        events = possible_events(subjects)
+        others = draft.rest(subjects).only(lambda c: c not in events and not c.is_named(_NO_TIME))
+        times, dates = others.named(*_TIME, kind="numbers"), others.named(".*", kind="dates")
+        if not times and len(dates) >= 2:
+            starts, ends = ([dates[0]], [dates[1]]) if len(dates) == 2 else (dates, dates)
+            draft.choose("start_date", starts, "the start of follow-up")
+            draft.choose("end_date", ends, "the end of follow-up")
         else:
-            draft.column("time", time, "follow-up time")
-        if entry := subjects.find("entry|t?start", kind="numbers"):
+            draft.choose("time", times, "follow-up time")
+        if entry := subjects.find(ENTRY_NAMES, kind="numbers"):
             draft.column("entry", entry, "entry time")
-        draft.column("event", event, "the event")
+        event = draft.choose("event", events, "the event")
         if event and not (event.is_yes_or_no and not may_be_reversed(event.name)):
             draft.add("event_values", "[]", f"TODO: which of {listed(event.values)} mean an event")
             draft.add("# censored_values", "[]", "and which mean none")
