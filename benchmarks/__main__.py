@@ -29,6 +29,7 @@ SUITES = {
         fit_suites.extensions,
         fit_suites.ties,
         fit_suites.reading,
+        fit_suites.python,
         command_suites.startup,
         command_suites.large_trial,
         command_suites.large_effects,

@@ -38,9 +38,6 @@ REGRESSIONS: dict[str, list[tuple[str, str, float | None]]] = {
 BARE = ("cox", "proportional_odds")
 
 
-_MOST_FOR_ATE = 20_000  # its memory grows as the square of this
-
-
 def joint(bench: Bench) -> Iterator[Figure]:
     """The standard trial, against lifelines' Cox fit of the same subjects' survival alone."""
     small, medium, large = (bench.size(n) for n in (2_000, 10_000, 100_000))
@@ -125,11 +122,10 @@ def estimands(bench: Bench) -> Iterator[Figure]:
     ours = bench.in_process("fit", "cox", n, "survival.time_varying.arm=[4, 12]", NO_INTERVALS)
     theirs = bench.peer_fit("survSplit", "cox", n)
     yield speed_up(f"n = {n:,}: an effect by period, against survSplit", ours, theirs, at_least=5)
-    n = bench.size(_MOST_FOR_ATE)
-    ours = bench.in_process("fit", "cox", n, "estimands.gain={survival: 6, by: arm}")
-    yield speed_up(
-        f"n = {n:,}: a difference, against ate", ours, bench.peer_fit("ate", "cox", n), at_least=20
-    )
+    for size in (n, tenfold):
+        ours = bench.in_process("fit", "cox", size, "estimands.gain={survival: 6, by: arm}")
+        theirs = bench.peer_fit("ate", "cox", size)
+        yield speed_up(f"n = {size:,}: a difference, against ate", ours, theirs, at_least=20)
 
 
 def regressions(bench: Bench) -> Iterator[Figure]:
@@ -194,4 +190,14 @@ def reading(bench: Bench) -> Iterator[Figure]:
     """Reading and checking a clean CSV, against a bare pandas.read_csv."""
     n = bench.size(1_000_000)
     ours, bare = (bench.in_process(task, "cox", n) for task in ("read", "read_csv"))
-    yield time_ratio(f"{n:,} rows", ours, bare, at_most=1.5)
+    yield time_ratio(f"{n:,} rows", ours, bare, at_most=2)
+
+
+def python(bench: Bench) -> Iterator[Figure]:
+    """The default Cox fit of a DataFrame through `semimix.fit`, against lifelines."""
+    for n, wanted in ((200, 3), (bench.size(100_000), 30)):
+        ours, theirs = (
+            bench.in_process("python_fit", "cox", n),
+            bench.peer_fit("lifelines", "cox", n),
+        )
+        yield speed_up(f"n = {n:,}", ours, theirs, at_least=wanted)

@@ -5,9 +5,11 @@ Prints, as JSON, the best time of one task and what it found.
 
 import json
 import sys
+from pathlib import Path
 
 import pandas as pd
 
+import semimix
 from benchmarks.timing import best_time
 from semimix_cli.__main__ import prepare_process
 from semimix_cli.data.loading import load_data
@@ -39,6 +41,13 @@ def fit(opened: SpecInput, statuses: tuple[str, ...] = USABLE) -> dict:
     if result.status not in statuses:
         sys.exit(f"the fit's status is {result.status}")
     return {"seconds": seconds, "loglik": result.loglik}
+
+
+def python_fit(opened: SpecInput) -> dict:
+    """From a DataFrame to the table of estimates, as in a notebook."""
+    table, spec = pd.read_csv(opened.base / opened.spec.data), opened.origin.path
+    keys = json.loads(Path(spec).read_text())
+    return {"seconds": best_time(lambda: semimix.fit(keys, table).parameters)[0]}
 
 
 def answer(opened: SpecInput) -> dict:
@@ -80,10 +89,11 @@ def _interval_seconds(opened: SpecInput, method: str, resamples: int | None, fie
 
 TASKS = {
     task.__name__: task
-    for task in (read, read_csv, fit, answer, estimates, lr_interval, bootstrap_refit)
+    for task in (read, read_csv, fit, python_fit, answer, estimates, lr_interval, bootstrap_refit)
 }
 
 if __name__ == "__main__":
-    prepare_process()  # as the command does
     task, spec, *overrides = sys.argv[1:]
+    if task != "python_fit":
+        prepare_process()  # as the command does
     print(json.dumps(TASKS[task](open_spec(spec, overrides))))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from semimix_cli.api.calling import in_python_terms
@@ -17,17 +18,18 @@ from semimix_cli.records import Notice
 _NUMBERS = ("estimate", "se", "p_value", "statistic")
 
 
-def frame_of(table: Table | Columns) -> pd.DataFrame:
+def frame_of(table: Table | Columns, index: str | None = None) -> pd.DataFrame:
     """With the columns of its CSV. A number that is missing is NaN."""
-    columns = {
-        name: [cell.value if isinstance(cell, Rounded | PValue) else cell for cell in cells]
-        if isinstance(cells, list)
-        else cells
-        for name, cells in named_columns(table)
-    }
-    frame = pd.DataFrame(columns).infer_objects()
-    ends = [name for name in columns if name.endswith(("_lower", "_upper")) and "limit" not in name]
-    return frame.astype({name: float for name in columns if name in (*_NUMBERS, *ends)})
+    columns = {name: _column(name, cells) for name, cells in named_columns(table)}
+    return pd.DataFrame(columns, pd.Index(columns.pop(index), name=index) if index else None)
+
+
+def _column(name: str, cells: Any) -> Any:
+    if not isinstance(cells, list):
+        return cells
+    cells = [cell.value if isinstance(cell, Rounded | PValue) else cell for cell in cells]
+    is_end = name.endswith(("_lower", "_upper")) and "limit" not in name
+    return np.array(cells, float) if is_end or name in _NUMBERS else cells
 
 
 def simulated_frame(columns: Columns) -> pd.DataFrame:
@@ -45,8 +47,7 @@ def messages(notices: Iterable[Notice]) -> list[str]:
 
 
 def delivered(delivery: Delivery, index: str | None = None) -> pd.DataFrame:
-    frame = frame_of(delivery.csv())
-    frame = frame.set_index(index) if index else frame
+    frame = frame_of(delivery.csv(), index)
     frame.attrs = {"status": delivery.status, "warnings": messages(delivery.warnings)}
     return frame
 

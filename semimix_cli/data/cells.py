@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from semimix_cli.arrays import Flags
 
@@ -16,6 +17,8 @@ _EXACT = 2**53  # the largest whole number that a float holds exactly
 def typed(column: pd.Series) -> pd.Series:
     """As text, numbers, dates or durations; or as objects, where one column mixes those."""
     column = column.reset_index(drop=True)
+    if column.dtype in (np.int64, np.float64):
+        return column
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
     kind = pd.api.types.infer_dtype(column)
@@ -50,7 +53,7 @@ def spelt(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.StringDtype):
         return column.str.strip()
     if column.dtype == np.int64:
-        return column.astype("int64[pyarrow]").astype(str)
+        return pd.Series(pa.array(column.to_numpy()).cast(pa.large_string()), dtype=str)
     return pd.Series(list(map(spelling, column.tolist())), dtype=str)
 
 

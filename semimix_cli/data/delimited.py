@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -19,6 +20,7 @@ from semimix_cli.words import counted, quoted
 
 _DELIMITERS = ",;\t|"
 _RAGGED_SHOWN = 3
+_MOST_THREADS = 4
 
 
 def read_delimited(content: bytes, name: str, wanted: Wanted) -> Table:
@@ -37,7 +39,9 @@ def read_delimited(content: bytes, name: str, wanted: Wanted) -> Table:
     stream = io.BytesIO(content)
     stream.seek(sum(len(line.encode()) for line in islice(_lines(content), header_line)))
     frame = _frame(stream, delimiter, len(titles), positions)
-    n_lines = content.count(b"\n", 0, len(content[:-999]) + len(content[-999:].rstrip(b"\r\n"))) + 1
+    n_lines = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) + 1
+    tail = content[-999:]
+    n_lines -= tail.count(b"\n", len(tail.rstrip(b"\r\n")))
     lines: Integers = np.arange(header_line + 1, n_lines + 1)
     # A row that is not one plain line must be checked, and found again for any message.
     has_odd_quotes = b'"' in content and (b' "' in content or "\n" in "".join(titles))
@@ -55,6 +59,8 @@ def _frame(
 ) -> pd.DataFrame | None:
     """None unless there are rows, each with a cell for every title."""
     names, used = list(map(str, range(width))), list(set(map(str, positions.values())))
+    threads = pa.cpu_count()  # follows OMP_NUM_THREADS, which the command sets to 1 for its sums
+    pa.set_cpu_count(max(threads, min(_MOST_THREADS, os.process_cpu_count() or 1)))
     try:
         return arrow_csv.read_csv(
             stream,
@@ -64,6 +70,8 @@ def _frame(
         ).to_pandas()
     except pa.ArrowInvalid:
         return None
+    finally:
+        pa.set_cpu_count(threads)
 
 
 def _has_empty_rows(frame: pd.DataFrame) -> bool:

@@ -1,10 +1,12 @@
 """Ids are text: 007 and 7 are two subjects."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from semimix_cli.arrays import Flags, Integers
 from semimix_cli.data.cells import is_among, matches, spelt
@@ -29,9 +31,12 @@ class Identifiers:
 
     def missing(self, words: Sequence[str] = ALWAYS_MISSING) -> Flags:
         """For each row. The spec's own codes for missing, such as 99, may well be subjects."""
-        return (is_among(self.names, words) | matches(self.names, SPREADSHEET_ERROR)).take(
-            self.codes
-        )
+        flags = ~self.names.str.isdigit().to_numpy(bool)  # most ids need no closer look
+        flags |= any(map(str.isdigit, words))
+        if flags.any():
+            others = self.names[flags]
+            flags[flags] = is_among(others, words) | matches(others, SPREADSHEET_ERROR)
+        return flags.take(self.codes)
 
     def positions_in(self, known: pd.Series) -> Integers:
         """For each row, the position of its id among these distinct ids, or -1."""
@@ -59,7 +64,11 @@ def read_identifiers(table: Table, column: str) -> Identifiers:
     if cells.dtype.kind in "if":
         codes, names = table.distinct(column)
         return Identifiers(codes, names)
-    codes, distinct = spelt(cells).factorize()
+    cells = spelt(cells)
+    with suppress(ValueError):  # rising whole numbers are distinct, which spares hashing them
+        if (np.diff(pa.array(cells).cast(pa.uint32()).to_numpy().astype(np.int64)) > 0).all():
+            return Identifiers(np.arange(len(cells)), cells)
+    codes, distinct = cells.factorize()
     return Identifiers(codes, pd.Series(distinct))
 
 

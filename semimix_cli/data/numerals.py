@@ -7,6 +7,7 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from semimix_cli.arrays import Flags, Floats
 from semimix_cli.data.cells import is_among, matches, spelt
@@ -87,6 +88,8 @@ def _stored_or_written(table: Table, column: str) -> tuple[Floats, Flags]:
         values[is_stored] = cells[is_stored].to_numpy(float)
         return values, words
     if _has_plain_numbers(table, cells[:_ROWS_SAMPLED]):
+        with suppress(ValueError):
+            return _as_floats(cells), nowhere
         blanks = [word for word in table.missing if as_number(word) is None]
         with suppress(ValueError):
             return _as_floats(cells.mask(cells.isin(blanks))), nowhere
@@ -96,7 +99,7 @@ def _stored_or_written(table: Table, column: str) -> tuple[Floats, Flags]:
 
 
 def _as_floats(cells: pd.Series) -> Floats:
-    return cells.astype("float64[pyarrow]").to_numpy(float, copy=True, na_value=np.nan)
+    return np.array(pa.array(cells).cast(pa.float64()), float)
 
 
 def _has_plain_numbers(table: Table, first_cells: pd.Series) -> bool:

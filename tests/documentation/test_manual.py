@@ -65,6 +65,13 @@ def test_a_page_runs_in_a_checkout(name, tmp_path, monkeypatch):
             assert run(line) or " -o " in line or "report" in line
 
 
+def test_the_python_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "sample_data", "sample_data")
+    exec(blocks("docs/python.md", "python")[0], {})
+    assert Path("cox.html").exists()
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_every_command_shown_has_its_options(name):
     commands = typer.main.get_command(app).commands
