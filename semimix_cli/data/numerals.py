@@ -21,11 +21,11 @@ NOT_A_NUMBER = "is not a number. Correct it, or list it under `missing` if it me
 _SPACERS = "' \u00a0\u202f\u2019"
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and that of thousands
 _PATTERNS = {
-    name: rf"(?i)^[+\-−]?((\d+|[1-9]\d{{0,2}}([{group}{_SPACERS}]\d{{3}})+)([{mark}]\d*)?"
-    rf"|[{mark}]\d+)(e[+-]?\d+)?$|^[+-]?inf(inity)?$"
+    name: rf"(?i)^[+\-−]?(([0-9]+|[1-9][0-9]{{0,2}}([{group}{_SPACERS}][0-9]{{3}})+)"
+    rf"([{mark}][0-9]*)?|[{mark}][0-9]+)(e[+-]?[0-9]+)?$|^[+-]?inf(inity)?$"
     for name, (mark, group) in _MARKS.items()
 }
-_AMBIGUOUS = r"^[+\-−]?[1-9]\d{0,2}[.,]\d{3}$"
+_AMBIGUOUS = r"^[+\-−]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _WORD = "(?i).*[a-df-z]"
 _ROWS_SAMPLED = 1000
 

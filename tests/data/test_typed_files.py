@@ -183,3 +183,8 @@ def test_imputed_rows_are_no_answers():
     assert counts(answers).attrs["record"]["items"] == observed.attrs["record"]["items"]
     asked = counts(answers, where={"DTYPE": ["", "LOCF"]})
     assert asked.attrs["record"]["items"] != observed.attrs["record"]["items"]
+
+
+def test_digits_of_another_script_are_no_number(plain):
+    with refused("not a number"):
+        fit(plain.assign(time=["\uff10", *map(str, plain.time[1:])]))
