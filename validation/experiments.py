@@ -205,6 +205,44 @@ def predicted_survival(is_weighted: bool, random: Random) -> Answers:
     return {"Survival to 2": (not lower < np.exp(-0.4 * np.exp(0.25)) < upper, lower)}
 
 
+def seen_at_visits(random: Random) -> Answers:
+    """A cohort of 1,000, seen about every three years. The hazard rises with time and a level."""
+    n, truth = 1000, {"delta1.arm": -0.7, "association.y.intercept": 1.0}
+    arm, level = random.integers(2, size=n), random.normal(size=n)
+    onset = 7 * (random.exponential(size=n) * np.exp(0.7 * arm - level)) ** (1 / 2)
+    seen = np.round(np.arange(0, 13, 3) + random.uniform(-0.5, 0.5, (n, 5)) * [0, 1, 1, 1, 1], 1)
+    came = random.random(seen.shape) < [1, 0.7, 0.7, 0.7, 0.7]
+    left = seen.max(axis=1, where=came & (seen < onset[:, None]), initial=0)
+    right = seen.min(axis=1, where=came & (seen >= onset[:, None]), initial=np.inf)
+    who, when = np.nonzero(came & (seen <= right[:, None]))
+    visits = pd.DataFrame({"id": who, "year": seen[who, when]})
+    visits["y"] = level[who] + 0.1 * visits.year + random.normal(0, 0.5, len(who))
+    found = np.isfinite(right)
+    subjects = pd.DataFrame({"id": range(n), "arm": arm, "left": left, "right": right})
+    # A subject who is never seen again needs some time at risk.
+    subjects = subjects.assign(
+        time=np.where(found, (left + right) / 2, left + 0.01), event=1 * found
+    )
+    markers = {"data": "visits.csv", "time": "year", "columns": ["y"], "covariates": ["year"]}
+    keys = {"model": "joint", "classes": 1, "id": "id", "inference": {"profile": list(truth)}}
+    keys["markers"] = markers | {"random": ["intercept"], "after_event": "keep"}
+    ways = {
+        "intervals": {"censoring": "interval", "left": "left", "right": "right"},
+        "midpoints": _FOLLOW_UP,
+    }
+    answers = {}
+    for way, survival in ways.items():
+        result = _fitted(keys | {"survival": survival | {"covariates": ["arm"]}}, subjects, visits)
+        for name, value in truth.items():
+            estimate = result.parameters[name].estimate
+            answers[f"`{name}`, {way}: missed"] = _excludes(result, name, value)
+            answers[f"`{name}`, {way}: too near zero"] = (
+                estimate and abs(estimate) < abs(value),
+                estimate,
+            )
+    return answers
+
+
 _PLATEAUS = {
     "Plateau: 35% cured, Weibull 2, followed 2 to 10": (0.35, 2, (2, 10)),
     "Plateau: 35% cured, exponential, followed 4 to 10": (0.35, 1, (4, 10)),
@@ -227,6 +265,7 @@ EXPERIMENTS = [
     Experiment("dependence", "Own level and slope", drifting, 400),
     Experiment("dependence", "PBC with a coin-toss arm", coin_toss, 400),
     *(Experiment("plateau", name, partial(plateau, *how), 400) for name, how in _PLATEAUS.items()),
+    Experiment("midpoints", "Seen every three years", seen_at_visits, 600),
     Experiment("rounding", "Every time rounded up", rounded_up, 1000),
     Experiment("prediction", "Clusters", partial(predicted_survival, False), 1000),
     Experiment("prediction", "Sampling weights", partial(predicted_survival, True), 1000),

@@ -16,6 +16,7 @@ TABLES = (
     "random",
     "markers",
     "estimands",
+    "intervals",
     "ties",
     "clusters",
     "calibrated",
@@ -99,7 +100,7 @@ def _rate(yes: int, answered: int, draws: int) -> str:
 
 def _rates_table(results: Mapping[Experiment, Any]) -> str:
     questions = list(dict.fromkeys(question for found in results.values() for question in found))
-    if all(list(found) == questions for found in results.values()):
+    if len(questions) < 8 and all(list(found) == questions for found in results.values()):
         rows = [
             [row.design, f"{found[questions[0]][2]:,}", *(_rate(*c) for c in found.values())]
             for row, found in results.items()

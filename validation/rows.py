@@ -89,6 +89,15 @@ _ESTIMANDS = [
     ("cure", _GAINS, 2000, _TIMES),
     ("joint_shared", (*_GAINS, "score.treated.difference"), 600, (*_TIMES, _SCORE)),
 ]
+_UNSEEN = tuple(
+    f"survival.{key}" for key in ("censoring=interval", "left=l", "right=r", "time=", "event=")
+)
+_SEEN = "simulate.inspections={{times: {}, jitter: 0.2, missed: 0.2}}"
+_INSPECTIONS = {
+    "joint_entry": (("delta0", "delta1.arm.treated"), _SEEN.format([1, 2, 3, 4, 5])),
+    "mixture_cox": ((_ARM,), _SEEN.format([0.5, 1, 2, 3, 4, 5])),
+    "cure": ((_X, "incidence.arm.treated"), _SEEN.format([0.5, 1, 1.5, 2, 3, 4, 6, 8])),
+}
 _LONGEST_FOLLOW_UP = {"joint_separated": 6, "odds": 6, "mixture_cox": 6, "cure": 10}
 _TIED_PARAMETERS = {"mixture_cox": (_ARM, "beta.1.x")}
 _RESAMPLED = Row("calibrated", "", (_X,), SMALL, draws=500, resamples=100)
@@ -115,6 +124,12 @@ ROWS = [
     *(
         Row("estimands", spec, parameters, 300, draws=draws, variant="estimands", settings=asked)
         for spec, parameters, draws, asked in _ESTIMANDS
+    ),
+    *(
+        Row(
+            "intervals", spec, parameters, draws=600, variant="intervals", settings=(*_UNSEEN, seen)
+        )
+        for spec, (parameters, seen) in _INSPECTIONS.items()
     ),
     *(
         Row(

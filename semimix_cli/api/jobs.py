@@ -178,7 +178,7 @@ def select(
         if any(problem.startswith(f"--set {override}:") for problem in error.problems):
             raise InputError(
                 "This model has no number of classes to choose. `select` is for joint, mixed, "
-                "stereotype, and right-censored cox and proportional_odds."
+                "stereotype, cox and proportional_odds."
             ) from None
         raise
     result = select_classes(opened.spec, opened.load(runner), numbers, bootstrap, runner)

@@ -42,7 +42,7 @@ def two_clocks(spec: Spec, dataset: Dataset) -> Faults:
         if section.time_origin or follow_up.entry is None or not follow_up.entry.any():
             continue
         times = follow_up_times(section, visits, follow_up)
-        entry, end = follow_up.entry[visits.subject], follow_up.time[visits.subject]
+        entry, end = follow_up.entry[visits.subject], follow_up.last_seen[visits.subject]
         # The visits that would lie outside follow-up under each reading.
         before_entry = np.count_nonzero(times < entry * (1 - TOLERANCE))
         after_the_end = np.count_nonzero(entry + times > end * (1 + TOLERANCE))
@@ -62,7 +62,7 @@ def unit_warnings(spec: Spec, dataset: Dataset) -> Iterator[Notice]:
         if "time_factor" in section.model_fields_set or visits.time is None:
             continue
         last_visit = visits.time.max(initial=0)
-        usual = np.median(follow_up.time - visit_origins(section, follow_up))
+        usual = np.median(follow_up.last_seen - visit_origins(section, follow_up))
         if 0 < 5 * last_visit < usual:
             yield Notice(
                 code=UNIT_IN_DOUBT,

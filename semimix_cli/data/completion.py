@@ -68,8 +68,8 @@ def completion_by_visit(spec: Spec, dataset: Dataset, visits: Visits) -> Iterato
             n_after_event, n_not_followed, n_expected = 0, 0, dataset.n_rows
         elif groups.times is not None:
             due = visit_origins(stated, follow_up) + groups.times[group] * stated.time_factor
-            had_event = absent & (follow_up.event > 0) & (follow_up.time <= due)
-            unseen = (follow_up.time < due) | (
+            had_event = absent & (follow_up.event > 0) & (follow_up.last_seen <= due)
+            unseen = (follow_up.last_seen < due) | (
                 follow_up.entry is not None and follow_up.entry > due
             )
             n_after_event = int(had_event.sum())

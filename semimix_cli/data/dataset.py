@@ -63,7 +63,12 @@ class FollowUp(Observed):
     time: Floats  # the end of follow-up, the inspection time or an interval's left end
     event: Integers  # 0 for none, else the cause from 1; for intervals, 1 where `right` is finite
     right: Floats | None = None  # intervals only; infinite when right-censored
-    entry: Floats | None = None  # below `time`
+    entry: Floats | None = None  # below `time`, or at an interval's left end
+
+    @property
+    def last_seen(self) -> Floats:
+        """When the event was found, or else when follow-up ended."""
+        return self.time if self.right is None else np.where(self.event > 0, self.right, self.time)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -172,7 +172,9 @@ def _check_after_event(
             "event. Give times, or confirm with `after_event: keep`.",
         )
         return
-    event_time = np.where((follow_up.event > 0) & (follow_up.time >= 0), follow_up.time, np.inf)
+    event_time = np.where(
+        (follow_up.event > 0) & (follow_up.time >= 0), follow_up.last_seen, np.inf
+    )
     origins = visit_origins(items, follow_up)
     latest = (event_time * (1 + TOLERANCE) - origins) / items.time_factor
     late = (time > latest[rows.subject]) & selection.kept

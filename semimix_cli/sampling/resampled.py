@@ -55,7 +55,7 @@ class ResampledScheme(Scheme):
         donors, end, seen = cohort.origin, np.full(cohort.n, np.inf), self.dataset.follow_up
         if seen and follow_up and real.numeric_time is not None and section.after_event != "keep":
             origins = visit_origins(section, seen)
-            followed, end = seen.time - origins, follow_up.time - origins[donors]
+            followed, end = seen.last_seen - origins, follow_up.last_seen - origins[donors]
             order = np.argsort(followed, kind="stable")
             shortest = np.minimum(np.searchsorted(followed[order], end), len(order) - 1)
             others = order[random.integers(shortest, len(order))]

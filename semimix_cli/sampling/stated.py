@@ -96,7 +96,7 @@ class StatedScheme(Scheme):
         times, followed, entry = np.array(self.visits.times), np.full(cohort.n, np.inf), None
         if follow_up is not None:
             entry = follow_up.entry
-            followed = follow_up.time if entry is None else follow_up.time - entry
+            followed = follow_up.last_seen - (0.0 if entry is None else entry)
         due = times * section.time_factor <= followed[:, None]
         subject, number = np.nonzero(due & (random.random(due.shape) >= self.visits.missed))
         asked = random.random((len(section.all_items), len(subject))) >= self.visits.unanswered

@@ -157,7 +157,7 @@ def test_errors_name_arguments(fit, subjects):
     assert "data" in complaint(semimix.fit, SPEC)
     assert "items" in complaint(semimix.fit, SPEC, subjects, subjects)
     assert "age" in complaint(fit.predict, subjects.drop(columns="age"), times=1)
-    assert "no number of classes" in complaint(semimix.select, semimix.example("interval"))
+    assert "no number of classes" in complaint(semimix.select, semimix.example("cure"))
 
 
 def test_the_summary_is_text_and_html(subjects):

@@ -6,6 +6,8 @@ from studies import (
     MOOD,
     PAIN,
     draw,
+    entering_before_intervals,
+    inspected,
     joint_study,
     logistic_study,
     stereotype_study,
@@ -89,6 +91,17 @@ _SMALL = {
     "joint_causes_separate": joint_study(TWO, "causes", **SEPARATE),
     "joint_causes_breslow": joint_study(TWO, "causes", **BRESLOW, **ENTRY),
     "joint_separate_breslow": joint_study(TWO, **SEPARATE, **BRESLOW, **ENTRY),
+    "joint_interval": joint_study(with_exact_times(TWO), "interval", **STRATA, **COPIES),
+    "joint_interval_entry": joint_study(entering_before_intervals(TWO), "interval", **ENTRY),
+    "joint_interval_separate": joint_study(TWO, "interval", **SEPARATE),
+    "joint_status": joint_study(TWO, "current_status", class_effect="free"),
+    "mixture_odds_interval": survival_study(PO, CROSSED_ODDS, "interval", **SLOPES),
+    "cox_interval_entry": survival_study(
+        "cox", entering_before_intervals(PLAIN), "interval", **ENTRY, **SAMPLED
+    ),
+    "cure_interval_entry": survival_study(
+        "cure", entering_before_intervals(inspected(CURED, 0.5)), "interval", **ENTRY
+    ),
     "joint_periods": joint_study(TWO, "causes", **PERIODS, **ENTRY, **BRESLOW),
     "joint_spline_of_time": joint_study(TWO, **BENDING, **STRATA, **BRESLOW),
     "joint_coarse": joint_study(TWO_COARSE, **STRATA),
@@ -121,6 +134,8 @@ ALONE = {
     "mixture_odds_separate_entry": "survival",
     "joint_causes_separate": "survival",
     "joint_separate_breslow": "survival",
+    "joint_interval_entry": "survival",
+    "mixture_odds_interval": "survival",
 }
 
 SMALL, LARGE = list(_SMALL), list(_LARGE)

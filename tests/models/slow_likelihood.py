@@ -77,7 +77,7 @@ def _baseline(study, time, cause=None, number=None, values=None):
             cumulative[rows], rate[rows] = heights[passed], np.diff(heights, prepend=0)[passed]
         else:
             cumulative[rows] = np.interp(time[rows], curve.time, heights)
-            piece = np.maximum(np.searchsorted(curve.time, time[rows]) - 1, 0)
+            piece = np.clip(np.searchsorted(curve.time, time[rows]) - 1, 0, len(heights) - 2)
             rate[rows] = (np.diff(heights) / np.diff(curve.time))[piece]
     return cumulative, rate
 
@@ -144,9 +144,31 @@ def _are_grouped(study):
     return grouped
 
 
+def _between_inspections(study, values, number, at_entry):
+    """The fall in survival over each subject's interval, or the density at an exact time."""
+    section, subjects = study.spec.survival, study.subjects
+    left, right = interval_ends(study)
+    is_exact = right - left < 1e-9
+    entry = subjects.entry.to_numpy() if section.entry else 0.0
+    left, right = (entry, np.inf + 0 * left) if at_entry else (np.maximum(left, entry), right)
+    if study.spec.model == "cure" and number == 1:
+        return np.where(np.isfinite(right), -np.inf, 0)
+    risk = np.exp(_predictor(study, values, None, number))
+    (low, _), (high, rate) = (_baseline(study, end, None, number) for end in (left, right))
+    high[np.isinf(right)] = np.inf
+    for curve in study.result.baseline if study.spec.model == "cure" else ():
+        for value, end in ((low, left), (high, right)):
+            value[(_strata(study) == curve.stratum) & (end > curve.time[-1])] = np.inf
+    before, after = (np.exp(log_survival(study, value * risk)) for value in (low, high))
+    density = rate * risk * after ** (2 if study.spec.model == "proportional_odds" else 1)
+    return np.log(np.where(is_exact & (not at_entry), density, before - after))
+
+
 @np.errstate(all="ignore")
 def _follow_up(study, values, number, at_entry):
     section, subjects = study.spec.survival, study.subjects
+    if section.censoring != "right":
+        return _between_inspections(study, values, number, at_entry)
     time = subjects[section.entry if at_entry else section.time].to_numpy()
     total = np.zeros(len(subjects))
     for cause in section.causes or [None]:
@@ -286,7 +308,7 @@ def slow_loglik(study, values):
     spec = study.spec
     if spec.response:
         return _logistic(study, values)
-    if spec.survival and spec.survival.censoring != "right":
+    if spec.survival and spec.survival.has_turnbulls_baseline(spec):
         return _interval(study, values)
     return (_partial if study.result.loglik_kind == "partial" else _mixture)(study, values)
 

@@ -181,6 +181,19 @@ def logistic_study(data, **options):
     return Study(keys | {"inference": {"profile": "none"}}, data[0])
 
 
+def inspected(data, gap):
+    """Every subject is seen at this gap until follow-up ends."""
+    subjects, visits = data
+    left = (np.ceil(subjects.time / gap) - 1) * gap
+    return subjects.assign(left=left, right=(left + gap).where(subjects.event == 1)), visits
+
+
+def entering_before_intervals(data):
+    """Each subject enters before their interval's left end."""
+    subjects, visits = data
+    return subjects.assign(entry=np.minimum(subjects.entry, subjects.left)), visits
+
+
 def with_exact_times(data, share=0.3):
     """Interval data in which this share of the observed events have their exact time."""
     subjects, visits = data

@@ -10,7 +10,7 @@ from marker_catalogue import MARKER_STUDIES
 from numpy.testing import assert_allclose
 from slow_likelihood import slow_loglik_with_effects
 from slow_markers import slow_loglik_with_markers
-from studies import MOOD, PAIN, draw, joint_study, stereotype_study
+from studies import MOOD, PAIN, draw, entering_before_intervals, joint_study, stereotype_study
 from test_contract import STEP, profiled
 
 from semimix_cli.engine.likelihood import Point
@@ -49,6 +49,9 @@ STUDIES = {
     "shared_classes": joint_study(TWO, items=SLOPE | {"by_class": ["month"]}),
     "shared_free": joint_study(TWO, items=LEVEL, class_effect="free", frequency_weights="copies"),
     "shared_separate": joint_study(TWO, items=LEVEL, class_effect="separate"),
+    "shared_interval": joint_study(
+        entering_before_intervals(PLAIN), "interval", classes=1, **ENTRY
+    ),
     "classes": joint_study(TWO, items=LEVEL, association="classes").setting(
         membership={"covariates": ["age"]}
     ),

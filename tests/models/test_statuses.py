@@ -151,7 +151,7 @@ def test_separate_baselines_refuse_an_event_at_time_zero():
     """It has no exposure, so a class of its own would have an unbounded likelihood."""
     study = survival_study("cox", CROSSED, classes=2, class_effect="separate")
     first = study.subjects.event.cumsum() * study.subjects.event == 1
-    with pytest.raises(InputError, match="separate"):
+    with pytest.raises(InputError, match="events at time 0"):
         _ = study.assigning(time=study.subjects.time.mask(first, 0)).result
 
 

@@ -65,7 +65,6 @@ def test_the_bootstrap_rejects_one_class_only_when_there_are_two():
     ("line", "message"),
     [
         (f"{ROOT}/configs/cure.yaml", "no number of classes to choose"),
-        (f"{ROOT}/configs/interval.yaml", "no number of classes to choose"),
         (f"{ROOT}/configs/logistic.yaml", "no number of classes to choose"),
         ("study.yaml --classes 3-2", "rising range"),
         ("study.yaml --classes 1-99", "within 1-20"),

@@ -21,7 +21,7 @@ def unobserved_spans(survival: Survival) -> list[tuple[int, float, float]]:
     order = time_order(survival.entry, survival.strata)
     strata, entries = survival.stratum_numbers[order], survival.entry[order]
     # Nobody is left when as many have gone as came before.
-    exits = np.append(0.0, survival.time[time_order(survival.time, survival.strata)][:-1])
+    exits = np.append(0.0, survival.last_seen[time_order(survival.last_seen, survival.strata)][:-1])
     exits[np.diff(strata, prepend=-1) > 0] = 0.0
     gaps = exits < entries
     return list(zip(*(column[gaps].tolist() for column in (strata, exits, entries)), strict=True))

@@ -22,8 +22,8 @@ class Baseline(ABC):
 
 class FittedBaseline(Baseline):
     shape: ClassVar[str]
-    is_shared: ClassVar[bool]  # by the classes
-    factor: ClassVar[type[FollowUpFactor]]  # which fits it to right-censored data
+    is_nuisance: ClassVar[bool]  # and shared by the classes; else each has it among its parameters
+    factor: ClassVar[type[FollowUpFactor]]  # which fits it to data
 
     def __init__(self, plan: SurvivalPlan, population: Population) -> None:
         self.plan, self.population = plan, population

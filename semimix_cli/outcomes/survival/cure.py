@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, groups, sums_by
-from semimix_cli.baseline.grid import Grid
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.errors import InputError
 from semimix_cli.outcomes.survival.at_risk import reaching
@@ -13,6 +12,8 @@ from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.plan import Plateau, SurvivalPlan
 from semimix_cli.words import listed
 
+# Stands for the log of zero, and unlike minus infinity can be multiplied by a zero weight.
+_IMPOSSIBLE = -1e5
 _LAST_FOLLOWED = 5  # subjects; follow-up counts as ended when fewer are left
 _TAILS = (0.5, 0.65, 0.8)  # the shares of follow-up from which a plateau is looked for
 # A tail's hazard over the mean hazard before it is 1 for a constant hazard, and 0 on a plateau.
@@ -67,7 +68,7 @@ def _last_ordinary_event(time: Floats, failed: Flags, weights: Floats) -> float:
 
 
 def _check_every_stratum_fails(survival: Survival, until: float, period: str) -> None:
-    failed = (survival.event > 0) & (survival.time <= until)
+    failed = (survival.event > 0) & (survival.last_free <= until)
     events = sums_by(survival.stratum_numbers, failed, len(survival.strata_names))
     if not events.any():
         raise InputError(f"survival.cured_after: there is no event{period}. Raise it.")
@@ -79,8 +80,9 @@ def _check_every_stratum_fails(survival: Survival, until: float, period: str) ->
 
 
 def find_plateau(dataset: Dataset, survival: Survival, cured_after: float | None) -> Plateau:
-    order = np.argsort(survival.time)
-    time, failed = survival.time[order], survival.event[order] > 0
+    """An event between two inspections counts at the second."""
+    order = np.argsort(survival.last_seen)
+    time, failed = survival.last_seen[order], survival.event[order] > 0
     strata, copies = survival.stratum_numbers[order], dataset.copies[order]
     weights = dataset.weights[order] * (copies.sum() / dataset.weights.sum())
 
@@ -102,20 +104,39 @@ def find_plateau(dataset: Dataset, survival: Survival, cured_after: float | None
             starts[stratum] = time[rows[failed[rows]]].max()
             if is_level:
                 starts[stratum] = _last_ordinary_event(time[rows], failed[rows], weights[rows])
-    n_later = int(copies @ (failed & (time > starts[strata])))
+    n_later = int(dataset.copies @ _fail_later(survival, starts))
     return Plateau(starts=starts.tolist(), n_later_events=n_later, is_supported=is_supported)
+
+
+def _fail_later(survival: Survival, starts: Floats) -> Flags:
+    start = starts[survival.stratum_numbers]
+    return (survival.event > 0) & (survival.last_free >= start) & (survival.last_seen > start)
 
 
 def without_later_events(survival: Survival, plateau: Plateau) -> Survival:
     """Whoever reaches the plateau counts as cured, even with an event after that."""
-    later = survival.time > np.array(plateau.starts)[survival.stratum_numbers]
-    return replace(survival, event=survival.event * ~later)
+    later = _fail_later(survival, np.array(plateau.starts))
+    right = None if survival.right is None else np.where(later, np.inf, survival.right)
+    return replace(survival, event=survival.event * ~later, right=right)
 
 
-def known_cured(plan: SurvivalPlan, survival: Survival, grid: Grid) -> Flags:
-    """The rows that outlive their stratum's last event, or reach the plateau."""
-    strata = survival.stratum_numbers
-    cured = grid.outlived(strata, survival.time)
+def before_plateau(survival: Survival, plateau: Plateau) -> Survival:
+    """With only the events that tell of the baseline's shape."""
+    is_early = survival.last_seen < np.take(plateau.starts, survival.stratum_numbers)
+    early = replace(survival, event=survival.event * is_early)
+    _check_every_stratum_fails(early, np.inf, " before the plateau")
+    return early
+
+
+def immunity(
+    plan: SurvivalPlan, survival: Survival, outlived: Flags | bool
+) -> tuple[Floats, Floats]:
+    """What bars each class, and whether it is exposed: (2, n) each. Class 1 never fails.
+
+    It holds all the rows that have `outlived` their stratum's last event, or reach the plateau.
+    """
+    cured = np.zeros(len(survival.time), bool) | outlived
     if plan.plateau is not None:
-        cured |= (survival.event == 0) & (survival.time >= np.array(plan.plateau.starts)[strata])
-    return cured
+        start = np.take(plan.plateau.starts, survival.stratum_numbers)
+        cured |= (survival.event == 0) & (survival.time >= start)
+    return _IMPOSSIBLE * np.array([survival.event > 0, cured]), np.array([0.0 * cured, ~cured])

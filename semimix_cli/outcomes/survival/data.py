@@ -49,6 +49,13 @@ class Survival(FollowUp):
             return np.zeros(len(self.time), np.intp)
         return self.strata.astype(np.intp, copy=False)
 
+    @property
+    def last_free(self) -> Floats:
+        """The last time that is known to be free of the event, or else the event's exact time."""
+        if self.censoring != "current_status":
+            return self.time
+        return np.where(self.event > 0, 0.0 if self.entry is None else self.entry, self.time)
+
     def take(self, rows: Rows) -> Survival:
         return replace(
             self,

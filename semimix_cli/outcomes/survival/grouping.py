@@ -1,4 +1,4 @@
-"""Grouped ties: an event is known only to lie in the period that ends at its recorded time."""
+"""Events known only to lie in a period: between two inspections, or before a recorded time."""
 
 from dataclasses import dataclass, replace
 
@@ -40,8 +40,21 @@ def has_tied_events(survival: Survival, frequency: Floats | None) -> bool:
     return bool((times[1:] == times[:-1]).any())
 
 
+def _inspected_periods(plan: SurvivalPlan, survival: Survival) -> Periods:
+    start = survival.last_free
+    grouped = (survival.event > 0) & (start < survival.last_seen)
+    final = np.zeros(len(start), bool)
+    if plan.plateau is not None:  # nobody at risk outlives its start
+        final = grouped & (
+            survival.last_seen >= np.take(plan.plateau.starts, survival.stratum_numbers)
+        )
+    return Periods(grouped & ~final, start, final)
+
+
 def recorded_periods(plan: SurvivalPlan, survival: Survival) -> Periods:
     """For baselines without steps: from the recorded time, or the knot, before each row's own."""
+    if survival.censoring != "right":
+        return _inspected_periods(plan, survival)
     time, failed = survival.time, survival.event > 0
     if plan.ties != "grouped":
         return Periods.none(time)

@@ -37,8 +37,10 @@ def lay_out(plan: SurvivalPlan, builder: SpaceBuilder) -> None:
                 builder.directions.append(positions)
         swept += [(rows, common)] if plan.is_moving else []
         for pieces in plan.pieces[index : index + 1]:
-            keys = (f"rate {index} {number}" for number in range(1, builder.n_classes + 1))
-            rates.append([times(list(_log_rates(builder, key, pieces))) for key in keys])
+            n_baselines = builder.n_classes if plan.class_effect == "separate" else 1
+            keys = (f"rate {index} {number}" for number in range(1, n_baselines + 1))
+            baselines = [times(list(_log_rates(builder, key, pieces))) for key in keys]
+            rates.append(baselines * (builder.n_classes // n_baselines))
     for index, rows in enumerate(rates, plan.n_causes):
         builder.block("hazard", index, [], rows, [])
     for index, (rows, common) in enumerate(swept):

@@ -22,7 +22,7 @@ from semimix_cli.outcomes.survival.checks import proportionality
 from semimix_cli.outcomes.survival.checks.comparisons import comparisons
 from semimix_cli.outcomes.survival.checks.kaplan_meier import kaplan_meier
 from semimix_cli.outcomes.survival.cox.partial import PartialLikelihood
-from semimix_cli.outcomes.survival.cure import find_plateau, without_later_events
+from semimix_cli.outcomes.survival.cure import before_plateau, find_plateau, without_later_events
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.drawing.drawer import SurvivalDrawer
 from semimix_cli.outcomes.survival.grouping import has_tied_events
@@ -80,9 +80,16 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
                 "No subject has several visits, so there are no random effects to join them to "
                 "survival. Use `classes: 2` or more, without survival.association."
             )
-        plateau, separate = None, range(survival.n_causes if class_effect == "separate" else 0)
+        plateau, pieces = None, []
         if spec.model == "cure":
             class_effect, plateau = "immune", find_plateau(dataset, survival, section.cured_after)
+        is_inspected = survival.censoring != "right" and not section.has_turnbulls_baseline(spec)
+        if is_inspected or class_effect == "separate":
+            fitted = before_plateau(survival, plateau) if plateau else survival
+            count = spec.classes if class_effect == "separate" else 1
+            pieces = [
+                choose_pieces(fitted, dataset.weights, c, count) for c in range(survival.n_causes)
+            ]
         timings = varying.timings_of(section, survival, dataset.frequency)
         covariates = plan_covariates(survival.design, origins, class_effect != "linear")
         return cls(
@@ -95,7 +102,7 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
             timings=timings,
             causes=list(survival.causes),
             strata=list(survival.strata_names),
-            pieces=[choose_pieces(survival, dataset.weights, c, spec.classes) for c in separate],
+            pieces=pieces,
             plateau=plateau,
             unobserved=unobserved_spans(survival),
             association=section.association or ("shared" if series else "classes"),
@@ -105,7 +112,7 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
 
     def own_model(self, blueprint: Blueprint) -> type[Model] | None:
         if self.censoring != "right":
-            return IntervalLikelihood
+            return None if self.pieces else IntervalLikelihood
         is_cox = (
             self.class_effect == "none" and self.link == "hazards" and len(blueprint.outcomes) == 1
         )
@@ -140,7 +147,7 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
         )
 
     def results(self, examined: Examined) -> dict[str, Any]:
-        end = float(examined.dataset.of(Survival).time.max())
+        end = float(examined.dataset.of(Survival).last_seen.max())
         return {"baseline": list(results.curves(Hazards(examined.population), end))}
 
     def report(self, examined: Examined, coding: Coding) -> dict[str, Iterable[Block]]:

@@ -45,7 +45,7 @@ class SurvivalPlan(OutcomePlan):
     prefix: str  # of the coefficients' names
     causes: list[str]
     strata: list[str]
-    pieces: list[Pieces] = []  # a cause each, for separate baselines
+    pieces: list[Pieces] = []  # a cause each, for separate baselines or for intervals
     plateau: Plateau | None = None
     # Each (stratum, from, to] in which nobody was at risk. None where that was not recorded.
     unobserved: list[tuple[int, float, float]] | None = None

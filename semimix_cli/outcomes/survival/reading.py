@@ -55,7 +55,11 @@ def _read_follow_up(
         )
     if survival.left and survival.right:
         left, right = _read_intervals(table, survival.left, survival.right, selection)
-        return Survival.of(survival, left, right=right, event=np.isfinite(right).astype(np.int64))
+        event, entry = np.isfinite(right).astype(np.int64), None
+        if survival.entry:
+            entry = _entry_before_intervals(table, survival.entry, left, right, selection)
+            left = np.maximum(left, entry)
+        return Survival.of(survival, left, right=right, event=event, entry=entry)
     if survival.start_date and survival.end_date:
         dates = _read_span(table, survival.start_date, survival.end_date, date_order, selection)
         time = in_unit(dates[1] - dates[0], survival.time_unit)
@@ -83,6 +87,22 @@ def _read_entry(table: Table, column: str, time: Floats, selection: Selection) -
             f"is not before the end of follow-up, {time[row]:g}. The entry must come first: "
             "correct the row or remove it."
         ),
+    )
+    return entry
+
+
+def _entry_before_intervals(
+    table: Table, column: str, left: Floats, right: Floats, selection: Selection
+) -> Floats:
+    """Who is never seen again after entry says nothing of the event, but is no mistake."""
+    entry = _read_times(table, column)
+    selection.drop(np.isnan(entry), f"missing {column}")
+    _merge(table, [left, right, entry])
+    table.refuse(
+        column,
+        np.where(np.isfinite(right), entry >= right, entry > left),
+        "is not before the end of follow-up. Subjects must enter free of the event: correct the "
+        "row or remove it.",
     )
     return entry
 

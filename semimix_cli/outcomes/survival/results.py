@@ -35,7 +35,7 @@ def curves(hazards: Hazards, end: float) -> Iterator[result.Baseline]:
                     "shape": baseline.shape,
                     "cause": plan.causes[cause] if plan.causes else None,
                     "stratum": plan.strata[stratum] if plan.strata else None,
-                    "latent_class": None if baseline.is_shared else k + 1,
+                    "latent_class": k + 1 if plan.class_effect == "separate" else None,
                     "at": {name: origin for name, origin in at.items() if origin},
                     "time": time.tolist(),
                     "value": value.tolist(),

@@ -122,6 +122,11 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
             isinstance(v, list) for v in self.time_varying.values()
         )
 
+    def has_turnbulls_baseline(self, spec: Spec) -> bool:
+        """Intervals in a plain regression. In any other model their baseline is piecewise."""
+        is_plain = spec.model in ("cox", "proportional_odds") and spec.classes == 1
+        return self.censoring != "right" and is_plain and self.entry is None
+
     def effect_of_classes(self, spec: Spec) -> Literal["linear", "free", "separate"]:
         return self.class_effect or ("linear" if spec.has_trait else "free")
 
@@ -136,7 +141,7 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         return CURE_CLASSES if spec.model == "cure" else ()
 
     def estimand_faults(self, spec: Spec, estimand: EstimandSpec) -> Faults:
-        if self.censoring != "right":
+        if self.has_turnbulls_baseline(spec):
             yield (
                 estimand.kind,
                 f"has no standard error with censoring {self.censoring}. Use `predict`.",
@@ -147,9 +152,8 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
             yield "cause", f"must be one of {listed(self.causes)}."
 
     def faults(self, spec: Spec) -> Faults:
-        if spec.classes > 1 and (spec.model == "cure" or self.censoring != "right"):
-            what = "model cure" if spec.model == "cure" else f"censoring {self.censoring}"
-            yield "classes", f"is {spec.classes}, but {what} has no mixture. Remove it."
+        if spec.classes > 1 and spec.model == "cure":
+            yield "classes", f"is {spec.classes}, but model cure has no mixture. Remove it."
         yield from within(self.name, term_faults(spec, self.covariates, self.by_class))
         yield from within(self.name, _follow_up(self))
         yield from within(self.name, _options(spec, self))
@@ -172,7 +176,7 @@ def _follow_up(survival: SurvivalSpec) -> Faults:
         else:
             yield from required(survival, _DATES, "for follow-up given as dates")
     if survival.censoring != "right":
-        yield from refused(survival, ("entry", "causes"), f"is not supported {kind}")
+        yield from refused(survival, ("causes",), f"is not supported {kind}")
     if survival.causes is not None:
         yield from refused(survival, ("event_values",), "cannot stand beside causes")
         if not 2 <= len(survival.causes) <= limits.CAUSES:
@@ -188,9 +192,8 @@ def _follow_up(survival: SurvivalSpec) -> Faults:
 
 
 def _options(spec: Spec, survival: SurvivalSpec) -> Faults:
-    if spec.model in ("joint", "cure") and survival.censoring != "right":
-        yield "censoring", f"is {survival.censoring}, but model {spec.model} supports only right."
-    unsupported = {"cure": ("entry", "causes"), "proportional_odds": ("causes",)}
+    in_cure = ("entry", "causes") if survival.censoring == "right" else ()
+    unsupported = {"cure": in_cure, "proportional_odds": ("causes",)}
     reason = f"is not supported by model {spec.model}"
     yield from refused(survival, unsupported.get(spec.model, ()), reason)
     if spec.model != "cure":
@@ -225,6 +228,11 @@ def _association(spec: Spec, survival: SurvivalSpec) -> Faults:
         )
     if not survival.follows_visits:
         return
+    if survival.censoring != "right":
+        yield (
+            "association",
+            f"current is not supported with censoring {survival.censoring}. Use shared.",
+        )
     usual = "linear" if spec.has_trait else "free"
     if survival.class_effect not in (None, usual):
         yield "class_effect", f"must be {usual} with `association: current`. Remove it."

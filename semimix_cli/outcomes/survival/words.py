@@ -38,7 +38,9 @@ MEANINGS = {
 
 def words(plan: SurvivalPlan, spec: Spec) -> Iterator[str]:
     covariates = f" in {in_words(plan.covariates)}" if plan.covariates else ""
-    baseline = "" if plan.pieces else ", with a nonparametric baseline"
+    baseline = ", with a nonparametric baseline"
+    if plan.pieces:
+        baseline = "" if plan.class_effect == "separate" else ", with a piecewise linear baseline"
     strata = f" for each of {len(plan.strata):,} strata" if plan.strata and baseline else ""
     yield (
         f"The {_CENSORING[plan.censoring]} event times follow a proportional-{plan.link} "

@@ -42,6 +42,7 @@ from semimix_cli.terms.term import columns_in
 
 _MOST_AVERAGED = 8000  # rows times classes, over which a fitted curve is averaged
 _MOST_WITH_EFFECTS = 100  # rows, each of which has many states
+_NO_MEMBER = 1e-6  # a class probability
 _BUILT_IN = "That probability uses their own outcome, so some agreement is built in."
 
 
@@ -49,6 +50,8 @@ def comparisons(plan: SurvivalPlan, examined: Examined, coding: Coding) -> Itera
     """By class, or else by fitted risk; and by the first covariate with a few levels."""
     population, dataset, posteriors = examined.population, examined.dataset, examined.posteriors
     survival, notes = dataset.of(Survival), []
+    if survival.censoring != "right" and survival.entry is not None:
+        return  # Turnbull's estimate does not allow for late entry
     if survival.strata is not None:
         notes.append("Strata are pooled.")
     if dataset.sampling_weights is not None:
@@ -120,7 +123,9 @@ def compare_survival(examined: Examined, groups: Groups) -> SurvivalComparison:
             ended = reaching(survival.time, members, times) < 0.5
             observed[:, index, ended] = expected[:, index, ended] = np.nan
         else:
-            observed[0, index] = _turnbull(plan, dataset.take(np.flatnonzero(members)), times)
+            own = np.flatnonzero(members > _NO_MEMBER)
+            group = replace(dataset.take(own), frequency=None, sampling_weights=weights[own])
+            observed[0, index] = _turnbull(plan, group, times)
     ticks, counts = time_ticks(times), None
     if is_exact:
         copies = groups.members * dataset.copies
@@ -144,7 +149,10 @@ def _turnbull(plan: SurvivalPlan, dataset: Dataset, times: Floats) -> Floats:
     if not survival.event.any():
         return np.where(times <= survival.time.max(), 1.0, np.nan)
     plain = replace(survival, design=Design.empty(dataset.n_rows), strata=None)
-    plan = plan.model_copy(update={"covariates": [], "strata": []})
+    alone = {"class_effect": "none", "association": "classes", "plateau": None}
+    plan = plan.model_copy(
+        update=alone | {key: [] for key in ("covariates", "strata", "pieces", "series")}
+    )
     try:
         model = bind(Blueprint(n_classes=1, outcomes=[plan]), dataset.having(plain))
     except InputError:  # all of the group's intervals share a point

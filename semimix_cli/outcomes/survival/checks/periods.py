@@ -49,13 +49,15 @@ class PeriodResiduals:
         self.clock = np.cumsum(shares) - shares / 2 - 0.5
 
         by_class = np.zeros((len(self.times), *posteriors.shape))
-        if is_exact:
-            rows = np.flatnonzero(self._failed)
+        is_turnbull = not (is_exact or hazards.plan.pieces)
+        if not is_turnbull:
+            rows = np.flatnonzero(self._failed & (survival.last_free == survival.last_seen))
             # An infinite jump takes everyone who is left, whatever their risk.
             is_finite = np.isfinite(self._baseline(survival.time)[-1, rows])
-            by_class[period, :, rows] = (posteriors[:, rows] * is_finite).T
+            own = np.searchsorted(cuts, survival.time[rows])
+            by_class[own, :, rows] = (posteriors[:, rows] * is_finite).T
         bounds = cache(lambda own: [own.baseline(cause, np.full(dataset.n_rows, t)) for t in cuts])
-        for subjects, time, slope in self._exact_ends() if is_exact else self._interval_ends():
+        for subjects, time, slope in self._interval_ends() if is_turnbull else self._ends():
             # Where the baseline is infinite nobody is left, and the slope is zero.
             reached = np.nan_to_num(subjects.baseline(cause, time), posinf=0.0)
             slope, before = np.where(reached > 0, slope, 0.0), np.zeros(reached.shape)
@@ -76,12 +78,14 @@ class PeriodResiduals:
         risk, reached = subjects.values[self._cause], subjects.baseline(self._cause, time)
         return self._hazards.link.exposure(reached * risk, risk, np.zeros(len(time)))[1]
 
-    def _exact_ends(self) -> _Ends:
+    def _ends(self) -> _Ends:
         survival, hazards, link = self._survival, self._hazards, self._hazards.link
         periods, causes = hazards.baseline.factor.periods_of(hazards.plan, survival), []
         grouped = np.flatnonzero(periods.grouped)
         for cause, risk in enumerate(self._risks):
-            before, after = (self._baseline(t, cause) for t in (periods.survived, survival.time))
+            before, after = (
+                self._baseline(t, cause) for t in (periods.survived, survival.last_seen)
+            )
             reach = link.reach(before, after)[:, grouped] if len(grouped) else None
             causes.append(
                 Exposure(link, Events(survival, cause, grouped), np.log(risk), before, reach)
@@ -90,8 +94,14 @@ class PeriodResiduals:
         if len(grouped):
             at_end = np.zeros(rate.shape)
             rate, at_end[:, grouped] = Exposures(link, causes).rates(causes[self._cause])
-            yield self._subjects, survival.time, -self._posteriors * at_end
+            yield self._subjects, survival.last_seen, -self._posteriors * at_end
         yield self._subjects, periods.survived, -self._posteriors * rate
+        if survival.censoring != "right":  # the event is shared out as the baseline rises
+            rise = after[:, grouped] - before[:, grouped]
+            per_rise = np.zeros(rate.shape)
+            per_rise[:, grouped] = self._posteriors[:, grouped] / np.where(rise > 0, rise, np.inf)
+            yield self._subjects, survival.last_seen, per_rise
+            yield self._subjects, periods.survived, -per_rise
         if survival.entry is not None:
 
             def entered(states: States) -> Floats:

@@ -120,7 +120,8 @@ class SurvivalDrawer(Drawer):
         plan = self.hazards.plan
         if plan.pieces and isinstance(self.scheme, StatedScheme):
             raise InputError(
-                "Estimands cannot be studied with stated separate baselines. Study a fit."
+                "Estimands on piecewise baselines cannot be studied from stated values. Study a "
+                "fit."
             )
         if plan.pieces:
             return population
@@ -173,7 +174,9 @@ class SurvivalDrawer(Drawer):
     def _observed(self, blank: Survival, time: Floats, cause: Integers, random: Random) -> Survival:
         horizon = seen = blank.time
         if blank.censoring == "interval":
-            left, right = self.observation.brackets(horizon, time, random)
+            start = 0.0 if blank.entry is None else blank.entry
+            ends = self.observation.brackets(horizon - start, time - start, random)
+            left, right = (start + end for end in ends)
             return replace(blank, time=left, right=right, event=np.isfinite(right).astype(np.int64))
         if blank.censoring == "right":
             time = self.observation.recorded(time)
@@ -191,7 +194,7 @@ class SurvivalDrawer(Drawer):
             )
         columns = {"entry": survival.entry, "time": survival.time, "event": event}
         if survival.right is not None:
-            columns = {"left": survival.time, "right": survival.right}
+            columns = {"entry": survival.entry, "left": survival.time, "right": survival.right}
         for key, column in columns.items():
             if column is not None:
                 # The user's name for the event may speak of a coding that is not this one.

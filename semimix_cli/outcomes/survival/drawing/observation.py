@@ -30,7 +30,7 @@ class Observation(ABC):
 
     @abstractmethod
     def brackets(self, horizon: Floats, time: Floats, random: Random) -> tuple[Floats, Floats]:
-        """The inspections (left, right] around each event time. None comes after the horizon."""
+        """The inspections (left, right] around each event time. All times count from entry."""
 
 
 def _multiples(counts: Floats, unit: float) -> Floats:
@@ -72,17 +72,11 @@ class StatedObservation(Observation):
         return left, seen.min(axis=1, where=held & ~before, initial=np.inf)
 
 
-def _last_seen(survival: Survival) -> Floats:
-    if survival.right is None:
-        return survival.time
-    return np.where(survival.event > 0, survival.right, survival.time)
-
-
 class Censoring:
     """The reverse Kaplan-Meier estimate, which supplies the censoring times that events hid."""
 
     def __init__(self, survival: Survival, copies: Floats) -> None:
-        self.seen = _last_seen(survival)
+        self.seen = survival.last_seen
         self.hidden = (survival.event > 0) & (survival.censoring != "current_status")
         times, position = np.unique(self.seen[~self.hidden], return_inverse=True)
         censored = np.bincount(position, copies[~self.hidden], len(times))

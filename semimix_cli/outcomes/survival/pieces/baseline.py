@@ -13,7 +13,7 @@ from semimix_cli.prediction.uncertainty import Uncertainty
 
 
 class PieceBaseline(FittedBaseline):
-    shape, is_shared, factor = "linear", False, PieceFactor
+    shape, is_nuisance, factor = "linear", False, PieceFactor
 
     def _places(self, cause: int) -> Integers:
         """Of the log rates among the population's coefficients: (K, n_pieces)."""
@@ -21,13 +21,20 @@ class PieceBaseline(FittedBaseline):
 
     def cumulative(self, cause: int, strata: Integers | None, time: Floats) -> Floats:
         rates = np.exp(self.population.coefficients[self._places(cause)])
-        return rates @ time_in_pieces(self.plan.pieces[cause], time, strata)[0]
+        values = rates @ time_in_pieces(self.plan.pieces[cause], time, strata)[0]
+        if (plateau := self.plan.plateau) is not None:
+            values[0] = 0
+            values[1, time >= np.take(plateau.starts, 0 if strata is None else strata)] = np.inf
+        return values
 
     def corners(self, cause: int, stratum: int, end: float) -> tuple[Floats, Floats]:
         pieces = self.plan.pieces[cause]
         time = np.compress(np.equal(pieces.strata, stratum), pieces.starts)
-        time = np.append(time, end) if len(time) else time
-        return time, self.cumulative(cause, np.full(len(time), stratum), time)
+        if self.plan.plateau is not None:
+            end = min(end, np.nextafter(self.plan.plateau.starts[stratum], 0))
+        time = np.append(time[time < end], end) if len(time) else time
+        curves = self.cumulative(cause, np.full(len(time), stratum), time)
+        return time, curves if self.plan.class_effect == "separate" else curves[-1:]
 
     def last_events(self) -> Floats:
         last = np.full(self.plan.n_strata, -np.inf)

@@ -4,6 +4,7 @@ The local coefficients are the causes' predictors', and then their log rates cla
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -12,6 +13,7 @@ from semimix_cli.arrays import Floats, Integers
 from semimix_cli.latent.mixes import Mixes
 from semimix_cli.latent.part import Part, Parts
 from semimix_cli.latent.states import States
+from semimix_cli.outcomes.survival.cure import immunity
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.density import (
     ALL_CAUSES,
@@ -44,23 +46,32 @@ class _CauseRows:
         self, plan: SurvivalPlan, cause: int, survival: Survival, periods: Periods
     ) -> None:
         pieces, grouped = plan.pieces[cause], periods.leading
-        self.events = Events(survival, cause, grouped)
-        self.spent, ending = time_in_pieces(pieces, survival.time, survival.strata)
-        self.ending, self.reach = ending * self.events.all, None
+        # An event that is certain, for whoever is left, adds nothing to survival until then.
+        self.events = Events(
+            replace(survival, event=survival.event * ~periods.final), cause, grouped
+        )
+        self.spent, ending = time_in_pieces(pieces, periods.survived, survival.strata)
+        self.ending, self.reach = ending * self.events.exact, None
+        self.own = self.events.all[grouped]
+        self.within = self.spent[:, grouped]  # the time in each period
         if grouped.stop:
-            whole, self.spent = (
-                self.spent,
-                time_in_pieces(pieces, periods.survived, survival.strata)[0],
-            )
-            self.reach = LINKS[plan.link].reach(self.spent[:, grouped], whole[:, grouped])
+            ended = survival.take(grouped)
+            before, whole = self.within, time_in_pieces(pieces, ended.last_seen, ended.strata)[0]
+            self.within, self.reach = whole - before, LINKS[plan.link].reach(before, whole)
+
+    def rises(self, rates: Floats) -> Floats:
+        """Each class's baseline's, in the periods of this cause's events; one in the others."""
+        return rates @ self.within * self.own + (1 - self.own)
 
 
 class PieceHazard(Part):
     def __init__(self, plan: SurvivalPlan, survival: Survival, periods: Periods) -> None:
         self.columns, self.link = HazardColumns(plan, survival.design, {}), LINKS[plan.link]
         self.causes = [_CauseRows(plan, c, survival, periods) for c in range(plan.n_causes)]
-        # No period spans a knot, so the baseline rises in it by its width times one rate.
-        self.log_widths = np.log((survival.time - periods.survived)[periods.leading])
+        self.barred: Floats | None = None
+        self.exposed: Floats | None = None
+        if plan.class_effect == "immune":
+            self.barred, self.exposed = immunity(plan, survival, False)
 
     def at(self, local: Floats, states: States, moments: Floats) -> PieceDensity:
         return PieceDensity(self, local, states)
@@ -78,22 +89,28 @@ class PieceDensity(HazardDensity):
             start, rates = start + places.size, np.exp(local[places])
             eta = predictor.value(local[index * size : (index + 1) * size])
             reach = None if rows.reach is None else states.repeat(rates @ rows.reach)
-            causes.append(
-                Exposure(part.link, rows.events, eta, states.repeat(rates @ rows.spent), reach)
-            )
-            causes[-1].log_density += states.repeat(local[places] @ rows.ending)
+            reached = states.repeat(rates @ rows.spent)
+            causes.append(Exposure(part.link, rows.events, eta, reached, reach, part.exposed))
+            log_rises = local[places] @ rows.ending
+            log_rises[:, rows.events.grouped] = np.log(rows.rises(rates))
+            causes[-1].log_density += states.repeat(log_rises)
             self._causes.append((rows, causes[-1], rates, places))
         super().__init__(predictor, Exposures(part.link, causes))
-        self.log_density[:, self.terms.grouped] += part.log_widths
+        if part.barred is not None:
+            self.log_density += part.barred
         self._n_local = len(local)
 
     def _expected_events(self, resp: Floats) -> Iterator[Floats]:
+        """In each piece, less its share of the events in periods."""
         for rows, cause, rates, _ in self._causes:
             totals = self._states.collapse(resp * cause.rate) @ rows.spent.T
             if rows.reach is not None:
                 at_end = resp[:, self.terms.grouped] * self.terms.slope * cause.period_risk
                 totals += self._states.collapse(at_end) @ rows.reach.T
-            yield rates * totals
+            yield rates * (totals - self._per_rise(rows, rates, resp) @ rows.within.T)
+
+    def _per_rise(self, rows: _CauseRows, rates: Floats, resp: Floats) -> Floats:
+        return self._states.collapse(resp[:, self.terms.grouped]) * rows.own / rows.rises(rates)
 
     def gradient(self, resp: Floats) -> Floats:
         pairs = zip(self._causes, self._expected_events(resp), strict=True)
@@ -110,12 +127,13 @@ class PieceDensity(HazardDensity):
         information[size:, size:] = np.diag(expected)
         for span, (rows, cause, rates, places) in zip(self.spans, self._causes, strict=True):
             self._add_cross(information, places, rates, rows.spent, span, resp * cause.cross)
+            shares = self._per_rise(rows, rates, resp) / rows.rises(rates)
+            grams = np.array([weighted_gram(rows.within, share) for share in shares])
             if not self.terms.link.is_memoryless:
                 bends = self._states.collapse(resp * cause.rate**2) / (1 + cause.events.exact)
-                for own, rate, bend in zip(places, rates, bends, strict=True):
-                    information[np.ix_(own, own)] -= np.outer(rate, rate) * weighted_gram(
-                        rows.spent, bend
-                    )
+                grams -= [weighted_gram(rows.spent, bend) for bend in bends]
+            for own, rate, gram in zip(places, rates, grams, strict=True):
+                information[np.ix_(own, own)] += np.outer(rate, rate) * gram
         if self.terms.xs:
             self._add_periods(information, resp[:, self.terms.grouped])
         information[:size, size:] = information[size:, :size].T
@@ -159,7 +177,7 @@ class PieceDensity(HazardDensity):
         super().scores(mixes, out)
         grouped = self.terms.grouped
         for rows, cause, rates, places in self._causes:
-            exposed = mixes.by_class(cause.rate)
+            exposed, per_rise = mixes.by_class(cause.rate), rows.own / rows.rises(rates)
             if rows.reach is not None:
                 at_end: Floats = np.zeros(cause.rate.shape)
                 at_end[:, grouped] = self.terms.slope * cause.period_risk
@@ -169,4 +187,6 @@ class PieceDensity(HazardDensity):
                 np.multiply(rows.ending[:, None], mixes.of_classes[:, k], out=own)
                 own -= (rates[k, :, None] * rows.spent)[:, None] * exposed[:, k]
                 if rows.reach is not None:
+                    shares = rates[k, :, None] * rows.within * per_rise[k]
+                    own[..., grouped] += shares[:, None] * mixes.of_classes[:, k][..., grouped]
                     own[..., grouped] -= (rates[k, :, None] * rows.reach)[:, None] * at_end[:, k]

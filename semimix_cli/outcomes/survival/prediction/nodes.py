@@ -69,13 +69,13 @@ class Nodes:
     def moves(self, slopes: Floats, strata: Integers) -> tuple[Floats, Floats | float]:
         """From a quantity's slopes in the log baselines (C, K, m, n): its moves along the
         uncertainty's axes (n_axes, n), and its variance if the parameters were known."""
-        is_shared = self.hazards.baseline.is_shared
-        slopes = (slopes.sum(axis=1) if is_shared else slopes).reshape(-1, len(strata))
+        is_nuisance = self.hazards.baseline.is_nuisance
+        slopes = (slopes.sum(axis=1) if is_nuisance else slopes).reshape(-1, len(strata))
         products, runs = np.empty((self._loadings.shape[1], len(strata))), Segments(strata)
         for start, stop in zip(runs.starts.tolist(), runs.stops.tolist(), strict=True):
             run = slice(start, stop)
             np.matmul(self._loadings[strata[start]], slopes[:, run], out=products[:, run])
-        if not is_shared:
+        if not is_nuisance:
             return products, 0.0
         moves, covariances = np.split(products, [-len(slopes)])
         return moves, np.einsum("jn,jn->n", covariances, slopes)

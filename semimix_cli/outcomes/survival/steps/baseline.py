@@ -18,7 +18,7 @@ _SOLVED_CELLS = 500_000
 
 
 class StepBaseline(FittedBaseline):
-    shape, is_shared, factor = "step", True, StepFactor
+    shape, is_nuisance, factor = "step", True, StepFactor
 
     @property
     def estimate(self) -> StepEstimate:

@@ -11,16 +11,13 @@ from semimix_cli.baseline.places import Places, Touch
 from semimix_cli.latent.part import Part, SteppedDensity
 from semimix_cli.latent.predictor import StatePredictor
 from semimix_cli.latent.states import States
-from semimix_cli.outcomes.survival.cure import known_cured
+from semimix_cli.outcomes.survival.cure import immunity
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.density import Events, Exposure, Exposures, HazardDensity
 from semimix_cli.outcomes.survival.grouping import Periods
 from semimix_cli.outcomes.survival.links import LINKS
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
 from semimix_cli.outcomes.survival.predictors import HazardColumns
-
-# Stands for the log of zero, and unlike minus infinity can be multiplied by a zero weight.
-IMPOSSIBLE = -1e5
 
 
 class _CauseRows:
@@ -53,10 +50,10 @@ class StepHazard(Part):
             self.exposed = [0 * live for live in self.exposed]
         self.barred = None
 
-        if plan.class_effect == "immune":  # class 1 never fails, and holds all the known cured
-            cured = known_cured(plan, survival, grid)
-            self.barred = IMPOSSIBLE * np.array([self.causes[0].events.all, cured])
-            self.exposed = [self.exposed[0] * np.array([np.zeros(len(cured)), ~cured])]
+        if plan.class_effect == "immune":
+            outlived = grid.outlived(survival.stratum_numbers, survival.time)
+            self.barred, exposed = immunity(plan, survival, outlived)
+            self.exposed = [self.exposed[0] * exposed]
 
     def at(self, local: Floats, states: States, moments: Floats) -> StepDensity:
         predictor, cumulative = self.columns.over(states), moments[0]
