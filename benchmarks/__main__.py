@@ -24,6 +24,7 @@ SUITES = {
         fit_suites.effects,
         fit_suites.markers,
         fit_suites.estimands,
+        fit_suites.cohorts,
         fit_suites.regressions,
         fit_suites.intervals,
         fit_suites.extensions,

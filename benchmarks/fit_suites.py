@@ -6,7 +6,7 @@ from itertools import product
 from benchmarks import figures
 from benchmarks.bench import ONE_START, Bench
 from benchmarks.figures import Figure, speed_up, time_ratio
-from benchmarks.problems import TIED
+from benchmarks.problems import INSPECTED, TIED
 
 NO_INTERVALS = "inference.profile=none"
 EXTENSIONS = [
@@ -126,6 +126,24 @@ def estimands(bench: Bench) -> Iterator[Figure]:
         ours = bench.in_process("fit", "cox", size, "estimands.gain={survival: 6, by: arm}")
         theirs = bench.peer_fit("ate", "cox", size)
         yield speed_up(f"n = {size:,}: a difference, against ate", ours, theirs, at_least=20)
+
+
+def cohorts(bench: Bench) -> Iterator[Figure]:
+    """Events between visits, the scores of predictions, and cross-validation."""
+    n, tenfold = bench.size_and_tenfold(10_000)
+    for problem in bench.chosen(INSPECTED):
+        run, plain = (bench.in_process("fit", name, n) for name in (f"{problem}_interval", problem))
+        yield time_ratio(f"{problem}, n = {n:,}: intervals against times", run, plain, at_most=4)
+        larger = bench.in_process("fit", f"{problem}_interval", tenfold)
+        yield time_ratio(f"{problem}: intervals at ten times the n", larger, run, at_most=12)
+    ours, theirs = (
+        bench.in_process("scores", "cox", tenfold),
+        bench.peer_fit("Score", "cox", tenfold),
+    )
+    yield speed_up(f"n = {tenfold:,}: AUC and Brier score, against Score", ours, theirs, at_least=5)
+    for problem in bench.chosen(["joint", "slope", "marker_shared", "cox"]):
+        run, plain = (bench.in_process(task, problem, n) for task in ("cross_validation", "fit"))
+        yield time_ratio(f"{problem}, n = {n:,}: ten folds against the fit", run, plain, at_most=5)
 
 
 def regressions(bench: Bench) -> Iterator[Figure]:

@@ -125,6 +125,23 @@ def cure(n: int, design: Design, rng: np.random.Generator) -> Tables:
     return {"subjects": _follow_up(subjects, time, rng.uniform(30, 150, n), design)}
 
 
+def _between_visits(tables: Tables, rng: np.random.Generator) -> Tables:
+    """Each subject is seen every 3 to 9 months."""
+    subjects = tables["subjects"]
+    gap = rng.uniform(3, 9, len(subjects)).round(1)
+    left = subjects.time // gap * gap
+    right = (left + gap).where(subjects.event == 1)
+    return tables | {"subjects": subjects.assign(left=left.round(1), right=right.round(1))}
+
+
+def joint_between_visits(n: int, design: Design, rng: np.random.Generator) -> Tables:
+    return _between_visits(joint(n, design, rng), rng)
+
+
+def cure_between_visits(n: int, design: Design, rng: np.random.Generator) -> Tables:
+    return _between_visits(cure(n, design, rng), rng)
+
+
 def mixture(n: int, design: Design, rng: np.random.Generator) -> Tables:
     """Two classes of shares 0.65 and 0.35, in which a marker acts in opposite directions."""
     subjects = _subjects(n, design, rng)

@@ -7,6 +7,7 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import semimix
@@ -17,9 +18,11 @@ from semimix_cli.inference.fit import find_fit
 from semimix_cli.inference.variance import estimate_variance
 from semimix_cli.latent.build import build
 from semimix_cli.parallel.runner import Runner
+from semimix_cli.prediction.scores import Outcomes
 from semimix_cli.workflow import fitting
 from semimix_cli.workflow.inputs import SpecInput, open_spec
 from semimix_cli.workflow.intervals import add_intervals
+from semimix_cli.workflow.validation import Trial, validation
 
 RESAMPLES = 100
 USABLE = ("converged", "boundary")
@@ -67,6 +70,28 @@ def estimates(opened: SpecInput) -> dict:
     return {"seconds": best_time(work)[0]}
 
 
+def scores(opened: SpecInput) -> dict:
+    """With their standard errors, for the risks that the peer is given."""
+    table = pd.read_csv(opened.base / opened.spec.data)
+    time, event, n = table.time.to_numpy(), table.event.to_numpy(), len(table)
+    risks = 1 / (1 + np.exp(-table.x3.to_numpy() - (table.age.to_numpy() - 60) / 20))
+
+    def work() -> list[float]:
+        outcomes = Outcomes(time, event, np.ones(n), 12)
+        found = outcomes.auc(risks, 1, np.zeros(n, int)), outcomes.brier(risks, 1)
+        return [x for score in found for x in (score.value, float(np.linalg.norm(score.influence)))]
+
+    return dict(zip(("seconds", "scores"), best_time(work), strict=True))
+
+
+def cross_validation(opened: SpecInput) -> dict:
+    fitted, trial = opened.fitted(Runner()), Trial((3.0, 6.0), (6.0,))
+    seconds, found = best_time(lambda: validation(fitted, trial, Runner()))
+    if found.warnings and not any(notice.code == "few_events" for notice in found.warnings):
+        sys.exit(found.warnings[0].message)
+    return {"seconds": seconds}
+
+
 def lr_interval(opened: SpecInput) -> dict:
     return {"seconds": _interval_seconds(opened, "profile", None, "lr_ci")}
 
@@ -89,7 +114,18 @@ def _interval_seconds(opened: SpecInput, method: str, resamples: int | None, fie
 
 TASKS = {
     task.__name__: task
-    for task in (read, read_csv, fit, python_fit, answer, estimates, lr_interval, bootstrap_refit)
+    for task in (
+        read,
+        read_csv,
+        fit,
+        python_fit,
+        scores,
+        cross_validation,
+        answer,
+        estimates,
+        lr_interval,
+        bootstrap_refit,
+    )
 }
 
 if __name__ == "__main__":

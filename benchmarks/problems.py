@@ -99,6 +99,8 @@ def cox_mixture() -> Problem:
 TREND = {"covariates": ["month", "arm", "month:arm"], "random": "none"}
 SLOPE = ["intercept", "month"]
 STRATA = {"strata": ["site"]}
+INTERVALS = {"censoring": "interval", "left": "left", "right": "right", "time": None, "event": None}
+
 PROBLEMS = {
     "joint": joint(),
     "cox": survival(),
@@ -106,15 +108,7 @@ PROBLEMS = {
     "current_status": survival(generate.current_status).with_keys(
         survival={"censoring": "current_status"}
     ),
-    "interval": survival(generate.interval).with_keys(
-        survival={
-            "censoring": "interval",
-            "left": "left",
-            "right": "right",
-            "time": None,
-            "event": None,
-        }
-    ),
+    "interval": survival(generate.interval).with_keys(survival=INTERVALS),
     "cure": survival(generate.cure, "cure").with_keys(
         membership={"covariates": STANDARD.covariates}
     ),
@@ -177,6 +171,10 @@ for name in TIED:
     PROBLEMS[f"{name}_in_months"] = replace(
         problem, design=replace(problem.design, whole_months=True)
     )
+INSPECTED = ["joint", "cure", "slope", "marker_shared"]
+for name in INSPECTED:
+    draw = generate.cure_between_visits if name == "cure" else generate.joint_between_visits
+    PROBLEMS[f"{name}_interval"] = replace(PROBLEMS[name], draw=draw).with_keys(survival=INTERVALS)
 
 
 def write(name: str, n: int, cache: Path) -> Path:

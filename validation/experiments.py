@@ -11,6 +11,7 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
+import semimix
 from semimix_cli.data.loading import load_data
 from semimix_cli.outcomes.registry import spec_from_mapping
 from semimix_cli.output.result import FitResult, Origin
@@ -243,6 +244,43 @@ def seen_at_visits(random: Random) -> Answers:
     return answers
 
 
+def described_classes(random: Random) -> Answers:
+    """1,000 subjects in two classes, at an entropy of about 0.6. Age also acts on the hazard."""
+    n, truth = 1000, {"age": 5.0, "cost": 1.0, "smoker": 0.25}
+    second = random.random(n) < 0.4
+    subjects = pd.DataFrame({"id": range(n), "age": random.normal(60 + 5 * second, 10)})
+    subjects["cost"] = random.exponential(1 + second)
+    subjects["smoker"] = 1 * (random.random(n) < 0.2 + 0.25 * second)
+    onset = 4 * random.exponential(size=n) / np.exp(0.7 * second + 0.03 * (subjects.age - 60))
+    end, items = random.uniform(2, 6, n), [f"q{number}" for number in range(6)]
+    subjects = subjects.assign(time=np.minimum(onset, end), event=1 * (onset <= end))
+    utilities = np.linspace(0, 1, 3) * (2.3 * second - 1)[:, None, None] + random.gumbel(
+        size=(n, 6, 3)
+    )
+    subjects[items] = utilities.argmax(axis=2)
+    keys = {"model": "joint", "classes": 2, "id": "id", "fit": {"starts": 2}}
+    keys |= {
+        "survival": _FOLLOW_UP | {"covariates": ["age"]},
+        "items": {"columns": items, "levels": [0, 1, 2]},
+    }
+    fit = semimix.fit(keys | {"inference": {"profile": "none"}}, subjects)
+    described = fit.describe(*truth).query("latent_class == '2'").set_index("column")
+    assigned, answers = subjects.groupby(fit.classify()["class"]), {}
+    for name, value in truth.items():
+        ways = {
+            "described": described.loc[name, ["difference", "difference_se"]],
+            "by assigned class": (
+                assigned[name].mean().diff().iloc[1],
+                np.hypot(*assigned[name].sem()),
+            ),
+        }
+        for way, (gap, error) in ways.items():
+            answers[f"`{name}`, {way}: missed"] = abs(gap - value) > 1.96 * error, error
+            answers[f"`{name}`, {way}: too near zero"] = gap < value, gap
+    entropy = fit.to_dict()["classes"]["entropy"]
+    return answers | {"Entropy from 0.55 to 0.65": (0.55 < entropy < 0.65, entropy)}
+
+
 _PLATEAUS = {
     "Plateau: 35% cured, Weibull 2, followed 2 to 10": (0.35, 2, (2, 10)),
     "Plateau: 35% cured, exponential, followed 4 to 10": (0.35, 1, (4, 10)),
@@ -266,6 +304,7 @@ EXPERIMENTS = [
     Experiment("dependence", "PBC with a coin-toss arm", coin_toss, 400),
     *(Experiment("plateau", name, partial(plateau, *how), 400) for name, how in _PLATEAUS.items()),
     Experiment("midpoints", "Seen every three years", seen_at_visits, 600),
+    Experiment("described", "Two classes", described_classes, 1000),
     Experiment("rounding", "Every time rounded up", rounded_up, 1000),
     Experiment("prediction", "Clusters", partial(predicted_survival, False), 1000),
     Experiment("prediction", "Sampling weights", partial(predicted_survival, True), 1000),

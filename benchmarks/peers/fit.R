@@ -53,6 +53,16 @@ peers <- list(
       c(gain.1.difference = -found$diffRisk$estimate)
     }
   },
+  Score = function() {
+    suppressMessages(library(riskRegression))
+    library(prodlim)
+    library(survival)
+    risks <- plogis(table$x3 + (table$age - 60) / 20)
+    function() {
+      found <- Score(list(risks), Hist(time, event) ~ 1, table, times = 12, null.model = FALSE)
+      c(auc = found$AUC$score$AUC, brier = found$Brier$score$Brier)
+    }
+  },
   logitSurv = function() {
     library(mets)
     function() {

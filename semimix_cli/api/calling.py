@@ -46,6 +46,7 @@ _TERMS = {
     r"--by-class": "by_class",
     r"--scheduler": "jobs",
     r"--(data|visits|times|given|level|null|resamples|method|jobs|n|direction)\b": r"`\1`",
+    r"--(reference|describe|folds|seed|landmarks|horizons)\b": r"`\1`",
     r" with -o\b": "",
 }
 

@@ -1,7 +1,7 @@
 """A fit in Python, and what can be asked of it."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,6 +17,7 @@ from semimix_cli.api.calling import (
     Jobs,
     Level,
     PathLike,
+    Seed,
     Time,
     as_table,
     in_python_terms,
@@ -46,11 +47,16 @@ lazy from semimix_cli.output.report.selection import check_selection
 lazy from semimix_cli.output.selection import Selection
 lazy from semimix_cli.workflow.diagnostics import direction_columns, score_columns
 lazy from semimix_cli.workflow.report import build_report
+lazy from semimix_cli.workflow.validation import Trial
 
 _NOT_THE_HIGHEST = Notice(
     code="not_the_highest",
     message="A profile found a higher maximum than this fit's. Raise fit.starts, and fit again.",
 )
+
+
+def _ascending(times: float | list[float] | None) -> tuple[float, ...]:
+    return () if times is None else tuple(np.unique(times).tolist())
 
 
 class Fit:
@@ -239,13 +245,53 @@ class Fit:
         )
 
     @public
+    def describe(self, *columns: str, reference: str | int = 1) -> pd.DataFrame:
+        """Each class's means or shares of these columns, or else of the model's covariates.
+
+        >>> described = semimix.fit(semimix.example("trial")).describe("age")
+        >>> described.latent_class.tolist()
+        ['1', '2', '3']
+        """
+        self._usable()
+        fitted = self._fitted(Runner())
+        labels = fitted.model.structure.blueprint.classes.labels
+        label = labels[0] if reference == 1 else str(reference)
+        found = shared.classify(fitted, self.opened.name, columns, label)
+        frame = delivered(found)
+        frame.attrs["record"] = as_dict(found)["description"]
+        return frame
+
+    @public
+    def validate(
+        self,
+        data: Data | None = None,
+        visits: Data | None = None,
+        *,
+        horizons: Time | list[Time],
+        landmarks: Time | list[Time] = 0,
+        folds: Annotated[int, Field(ge=2)] | None = None,
+        seed: Seed | None = None,
+        level: Level | None = None,
+        jobs: Jobs = 1,
+    ) -> pd.DataFrame:
+        """AUC, Brier score and calibration, on other subjects or else by cross-validation.
+
+        >>> scores = semimix.fit(semimix.example("cox")).validate(horizons=730)
+        >>> print(f"{scores.set_index('measure').estimate['auc']:.1f}")
+        0.7
+        """
+        times = _ascending(landmarks), _ascending(horizons)
+        trial = Trial(*times, as_table(data), as_table(visits), folds, seed, level)
+        return with_record(self._run(jobs, shared.validate, trial))
+
+    @public
     def predict(
         self,
         data: Data | None = None,
         visits: Data | None = None,
         *,
         times: Time | list[Time] | None = None,
-        given: Time | None = None,
+        given: Time | list[Time] | None = None,
         by_class: bool = False,
         what: Literal["survival", "responses", "markers"] | None = None,
         level: Level | None = None,
@@ -257,13 +303,16 @@ class Fit:
         >>> fit.predict(pd.DataFrame(new), times=[1826]).estimate.round(2).tolist()
         [0.6]
         """
-        horizons = tuple(sorted(set([] if times is None else np.atleast_1d(times).tolist())))
         question = Question(
-            as_table(data), as_table(visits), what, horizons, given, by_class, level
+            as_table(data), as_table(visits), what, _ascending(times), None, by_class, level
         )
         result, runner = self._usable(), Runner()
         found = shared.predict(
-            self._fitted(runner) if data is None else result, self.opened.name, runner, question
+            self._fitted(runner) if data is None else result,
+            self.opened.name,
+            runner,
+            question,
+            _ascending(given),
         )
         return self._by_subject(delivered(found), question.data)
 
@@ -275,6 +324,8 @@ class Fit:
         figures: PathLike | None = None,
         format: Literal["svg", "png", "pdf"] = "svg",
         selection: pd.DataFrame | None = None,
+        describe: Sequence[str] = (),
+        reference: str | int | None = None,
         jobs: Jobs = 1,
     ) -> None:
         """Write the HTML report, and in the folder `figures` each figure with its data.
@@ -292,7 +343,8 @@ class Fit:
             compared = Selection.model_validate(selection.attrs["record"])
             check_selection(compared, self._result, "`selection`")
         with runner_for(jobs) as runner:
-            built = build_report(self._fitted(runner), self.opened.name, compared, runner)
+            who = describe, None if reference is None else str(reference)
+            built = build_report(self._fitted(runner), self.opened.name, compared, runner, *who)
         with whole_file(page) as stream:
             stream.write(html_text(built))
         if figures is not None:

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from semimix_cli.errors import InputError
 from semimix_cli.output.delivery import Delivery
@@ -25,6 +26,7 @@ lazy from semimix_cli.output.study import study_columns, study_tables
 lazy from semimix_cli.parallel.runner import Runner
 lazy from semimix_cli.prediction.question import Question
 lazy from semimix_cli.workflow.classifying import memberships
+lazy from semimix_cli.workflow.describing import describe_classes
 lazy from semimix_cli.workflow.diagnostics import diagnosis
 lazy from semimix_cli.workflow.fitted import Fitted
 lazy from semimix_cli.workflow.forecast import about_the_fitted, forecast
@@ -35,6 +37,7 @@ lazy from semimix_cli.workflow.profiles import profile_curve, profile_region
 lazy from semimix_cli.workflow.selection import select_classes
 lazy from semimix_cli.workflow.study import questions_for, run_study
 lazy from semimix_cli.workflow.truth import truth_of
+lazy from semimix_cli.workflow.validation import Trial, validation
 
 
 def check(opened: SpecInput, runner: Runner) -> Delivery:
@@ -194,25 +197,47 @@ def select(
     )
 
 
-def classify(fitted: Fitted, name: str) -> Delivery:
+def classify(
+    fitted: Fitted, name: str, columns: Sequence[str] = (), reference: str | None = None
+) -> Delivery:
+    """With columns or a reference class, the main table is the description of the classes."""
     found = memberships(fitted)
+    if (columns or reference) and fitted.result.status not in FAILED_STATUSES:
+        found = replace(found, description=describe_classes(fitted, columns, reference))
     return Delivery(
         record=lambda: found.record(name),
         tables=lambda: found.tables(name),
-        csv=lambda: found.subjects,
+        csv=lambda: found.description.columns() if found.description else found.subjects,
         status=fitted.result.status,
     )
 
 
+def validate(fitted: Fitted, name: str, runner: Runner, trial: Trial) -> Delivery:
+    found = validation(fitted, trial, runner)
+    return Delivery(
+        record=lambda: found,
+        tables=lambda: [fit_tables.brief_header(fitted.result, name), *found.tables()],
+        csv=found.columns,
+        warnings=found.warnings,
+        status=found.status,
+    )
+
+
 def predict(
-    source: FitResult | Fitted, name: str, runner: Runner, question: Question, abridged: bool = True
+    source: FitResult | Fitted,
+    name: str,
+    runner: Runner,
+    question: Question,
+    starts: Sequence[float],
+    abridged: bool = True,
 ) -> Delivery:
-    """A question without data is about the subjects of a `Fitted`."""
+    """A question without data is about the subjects of a `Fitted`. `starts` are the times given."""
+    question = replace(question, given=starts[-1] if starts else None)
     if isinstance(source, FitResult):
         result = source
     else:
         result, question = source.result, about_the_fitted(source, question)
-    found = forecast(result, question, runner)
+    found = forecast(result, question, runner, starts[:-1])
     return Delivery(
         record=lambda: found.record(name),
         tables=lambda: found.tables(name, abridged),

@@ -19,6 +19,7 @@ from semimix_cli.cli.select import select
 from semimix_cli.cli.simulate import simulate
 from semimix_cli.cli.study import study
 from semimix_cli.cli.test import test
+from semimix_cli.cli.validate import validate
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -37,6 +38,7 @@ for command in (
     select,
     classify,
     predict,
+    validate,
     simulate,
     study,
     report,

@@ -1,9 +1,12 @@
 """The arguments and options that several commands share."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from semimix_cli.errors import InputError
 
 SpecArgument = Annotated[str, typer.Argument(metavar="SPEC", help="The YAML spec.")]
 FitArgument = Annotated[
@@ -59,3 +62,34 @@ Scheduler = Annotated[
 AsRatios = Annotated[
     bool, typer.Option("--ratios", help="Give the hazard or odds ratios in the CSV.")
 ]
+
+
+Describe = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMNS", help="Each class's means or shares of these, as age,sex."),
+]
+Reference = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CLASS", help="The class to compare the others with. Left out, the first."
+    ),
+]
+
+
+def words_in(lists: list[str] | None) -> list[str]:
+    """Of a repeatable option whose values may hold commas."""
+    return list(dict.fromkeys(word.strip() for text in lists or () for word in text.split(",")))
+
+
+def times_in(option: str, lists: list[str] | None) -> tuple[float, ...]:
+    times = set()
+    for word in words_in(lists):
+        try:
+            times.add(time := float(word))
+        except ValueError:
+            time = math.nan
+        if not 0 <= time < math.inf:
+            raise InputError(
+                f"{option}: {word!r} is not a time. Give a number from 0 up, such as 2.5."
+            )
+    return tuple(sorted(times))

@@ -1,6 +1,5 @@
 """`semimix predict`."""
 
-import math
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -10,7 +9,7 @@ import typer
 
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Job
-from semimix_cli.cli.options import FitArgument, Level
+from semimix_cli.cli.options import FitArgument, Level, times_in
 from semimix_cli.errors import InputError
 from semimix_cli.output.delivery import Delivery
 lazy from semimix_cli.api import jobs
@@ -44,8 +43,10 @@ def predict(
         typer.Option(metavar="T,T,...", help="Times from the start of follow-up, as 1,2,5."),
     ] = None,
     given: Annotated[
-        str | None,
-        typer.Option(metavar="S", help="Condition on survival to S, and on the visits up to S."),
+        list[str] | None,
+        typer.Option(
+            metavar="S,S,...", help="Condition on survival to S, and on the visits up to S."
+        ),
     ] = None,
     by_class: Annotated[bool, typer.Option("--by-class", help="Each class as well.")] = False,
     what: Annotated[
@@ -54,22 +55,11 @@ def predict(
     level: Level = None,
 ) -> Delivery:
     """Survival, cumulative incidence, response probabilities or markers."""
-    horizons = sorted({_time("--times", word) for text in times or () for word in text.split(",")})
-    start = None if given is None else _time("--given", given)
+    horizons, starts = times_in("--times", times), times_in("--given", given)
     if [fit, str(data), str(visits)].count("-") > 1:
         raise InputError("Standard input can hold only one of the fit, --data and --visits.")
     job.reads(*filter(None, [data, visits]))
     source = job.fitted(fit) if data is None else job.result(fit)
-    question = Question(data, visits, what, tuple(horizons), start, by_class, level)
+    question = Question(data, visits, what, horizons, None, by_class, level)
     abridged = sys.stdout.isatty() or job.output is not None
-    return jobs.predict(source, job.name, job.runner, question, abridged)
-
-
-def _time(option: str, word: str) -> float:
-    try:
-        time = float(word)
-    except ValueError:
-        time = math.nan
-    if not 0 <= time < math.inf:
-        raise InputError(f"{option}: {word!r} is not a time. Give a number from 0 up, such as 2.5.")
-    return time
+    return jobs.predict(source, job.name, job.runner, question, starts, abridged)

@@ -9,7 +9,7 @@ import typer
 from semimix_cli.cli.command import PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.console import say, standard_output
 from semimix_cli.cli.job import Job
-from semimix_cli.cli.options import FitArgument
+from semimix_cli.cli.options import Describe, FitArgument, Reference, words_in
 from semimix_cli.errors import EXIT_FAILED_FIT, InputError
 from semimix_cli.output.files import whole_file
 from semimix_cli.output.report.files import (
@@ -58,6 +58,8 @@ def report(
         Path | None,
         typer.Option(metavar="FILE", help="The JSON of `semimix select` on the same data."),
     ] = None,
+    describe: Describe = None,
+    reference: Reference = None,
 ) -> None:
     """One HTML file with a fit's estimates, figures and checks."""
     if form and not figures:
@@ -78,7 +80,7 @@ def report(
     fitted = opened.fitted(job.runner)
     if selection and compared:
         check_selection(compared, fitted.result, selection)
-    built = build_report(fitted, job.name, compared, job.runner)
+    built = build_report(fitted, job.name, compared, job.runner, words_in(describe), reference)
     with job.runner.stage("Drawing the figures"):
         page = html_text(built)
     with standard_output() if to_screen else whole_file(path) as stream:

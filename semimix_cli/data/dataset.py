@@ -65,6 +65,9 @@ class FollowUp(Observed):
     right: Floats | None = None  # intervals only; infinite when right-censored
     entry: Floats | None = None  # below `time`, or at an interval's left end
 
+    def at_risk_after(self, time: float) -> Flags:
+        return (self.time > time) & (True if self.entry is None else self.entry <= time)
+
     @property
     def last_seen(self) -> Floats:
         """When the event was found, or else when follow-up ended."""

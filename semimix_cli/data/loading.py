@@ -1,6 +1,6 @@
 """From a spec and its files to the arrays that a model is fitted to."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -13,7 +13,9 @@ from semimix_cli.arrays import Rows, taken
 from semimix_cli.data.categories import choose_categories
 from semimix_cli.data.clocks import two_clocks, unit_warnings
 from semimix_cli.data.cohort import Cohort
+from semimix_cli.data.covariates import Variable, read_covariate
 from semimix_cli.data.dataset import Dataset, Visits
+from semimix_cli.data.files import STANDARD_INPUT
 from semimix_cli.data.identifiers import Identifiers, renumbered
 from semimix_cli.data.loaded import Loaded
 from semimix_cli.data.log import Log
@@ -70,6 +72,24 @@ def load_new_data(
     frames = {key: table for key, table in given.items() if isinstance(table, pd.DataFrame)}
     paths = {key: FRAME if key in frames else str(table) for key, table in given.items()}
     return _load(Request(spec, Path(), paths, coding, outcomes, frames))
+
+
+def load_columns(spec: Spec, loaded: Loaded, names: Sequence[str]) -> dict[str, Variable]:
+    """Further columns of the subjects that were loaded. A missing value leaves nobody out."""
+    sources = loaded.provenance.sources
+    paths = {source.key: source.absolute_path or source.path for source in sources}
+    if STANDARD_INPUT in paths.values():
+        raise InputError("Standard input can be read only once. Put the data in a file.")
+    request, log = Request(spec, Path(), paths, frames=loaded.frames, others=tuple(names)), Log()
+    tables, found = request.read(log)
+    for old, new in zip(sources, found, strict=True):
+        if old.absolute_path and old.sha256 != new.sha256:
+            raise InputError(f"{old.path} has changed since it was fitted. Fit again.")
+    table = find_subjects(request, tables).table
+    table = table.take(np.searchsorted(table.lines, loaded.lines))
+    columns = {name: read_covariate(table, name, spec, None) for name in names}
+    log.stop_if_problems()
+    return columns
 
 
 def _load(request: Request, fitted: Coding | None = None) -> Loaded:

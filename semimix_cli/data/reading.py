@@ -41,7 +41,7 @@ class Reading:
             self.covariates[name] = read_covariate(table, name, spec, request.coding)
             self.selection.drop(is_missing(self.covariates[name]), f"missing {name}")
         self.strata = self._strata(spec.sampling.strata)
-        sampling = SamplingKeys.model_construct() if request.is_new else spec.sampling
+        sampling = spec.sampling if request.outcomes else SamplingKeys.model_construct()
         self.cluster = self._clusters(sampling.cluster)
         self.frequency = self._weights(sampling.frequency_weights, whole=True)
         self.sampling_weights = self._weights(sampling.sampling_weights, whole=False)

@@ -31,6 +31,7 @@ class Request:
     coding: Coding | None = None  # that of a fit, when the data are new
     outcomes: bool = True
     frames: Frames = field(default_factory=dict)  # in place of those paths
+    others: tuple[str, ...] = ()  # columns of subjects that the spec does not use
 
     @property
     def is_new(self) -> bool:
@@ -50,8 +51,8 @@ class Request:
             names.append(follow_up.entry)
         if follow_up and any(section.date for section in spec.visits):
             names.append(follow_up.start_date)
-        names += columns_in(spec.subject_terms) + sampling.strata
-        if not self.is_new:
+        names += [*columns_in(spec.subject_terms), *sampling.strata, *self.others]
+        if self.outcomes:
             names += [sampling.cluster, sampling.frequency_weights, sampling.sampling_weights]
         return list(dict.fromkeys(filter(None, names)))
 

@@ -6,14 +6,16 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
+from semimix_cli.arrays import Floats
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.checks.examined import Examined
-from semimix_cli.data.dataset import Observed
+from semimix_cli.data.dataset import Dataset, Observed
 from semimix_cli.engine.space import Space
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.functionals import Functional
 from semimix_cli.inference.quantiles import Quantile
 from semimix_cli.latent.blueprint import Blueprint, OutcomePlan
+from semimix_cli.latent.population import Population
 from semimix_cli.output.report.checks import Check
 from semimix_cli.output.report.page import Block
 from semimix_cli.prediction.averages import Scenario
@@ -74,6 +76,12 @@ class Outcome(OutcomePlan):
 
     def average(self, scenario: Scenario) -> Functional | Quantile:
         """For an estimand that describes it. Raises NotEstimableError past its follow-up."""
+        raise NotImplementedError
+
+    def risks(
+        self, population: Population, dataset: Dataset, start: float, ends: Sequence[float]
+    ) -> Floats:
+        """Of an event after `start` and by each end, given the visits: (n_causes, n_ends, n)."""
         raise NotImplementedError
 
     def landmark(self, setting: Setting) -> Landmark | None:

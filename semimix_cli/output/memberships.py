@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from semimix_cli.output.class_description import ClassDescription
 from semimix_cli.output.csv_text import Columns
 from semimix_cli.output.fit_tables import brief_header
 from semimix_cli.output.listing import as_rows
@@ -19,6 +20,7 @@ class MembershipRecord(Record):
     status: Status
     classes: Classes | None
     classes_without_survival: Classes | None
+    description: ClassDescription | None = None
     warnings: list[Notice]
     subjects: list[dict[str, Any]]
 
@@ -33,6 +35,7 @@ class Memberships:
     classes: Classes | None = None
     without_survival: Classes | None = None
     effects: Sequence[str] = ()  # each has the columns `effect.NAME` and `effect_sd.NAME`
+    description: ClassDescription | None = None
 
     def record(self, name: str) -> MembershipRecord:
         return MembershipRecord.model_construct(
@@ -41,6 +44,7 @@ class Memberships:
             status=self.result.status,
             classes=self.classes,
             classes_without_survival=self.without_survival,
+            description=self.description,
             warnings=self.result.warnings,
             subjects=as_rows(self.subjects),
         )
@@ -56,6 +60,9 @@ class Memberships:
             yield self._means("Mean class probabilities, by assigned class", self.classes)
         if self.without_survival is not None:
             yield self._means("The same without the survival data", self.without_survival)
+        if self.description is not None:
+            yield from self.description.tables()
+            return
         yield Table("", notes=["--csv or -o FILE.csv gives each subject's values."])
 
     def _effects(self) -> Table:

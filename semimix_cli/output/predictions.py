@@ -1,7 +1,7 @@
 """Predictions: the same quantities for each subject or visit, shown with a row for each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ class PredictionRecord(Record):
     model: str
     status: Status
     level: float
-    given: float | None
+    given: float | list[float] | None
     warnings: list[Notice]
     predictions: list[dict[str, Any]]
 
@@ -57,6 +57,21 @@ class Predictions:
         empty, flags = np.empty((0, 0)), np.empty((0, 0), np.uint8)
         return Predictions("No predictions", {}, {}, empty, empty, empty, empty, flags, [])
 
+    @staticmethod
+    def joined(starts: list[float], parts: list[Predictions]) -> Predictions:
+        """For the same units, given each of these times."""
+        given = [start for start, part in zip(starts, parts, strict=True) for _ in part.estimate]
+        own = {
+            name: [v for part in parts for v in part.quantities[name]]
+            for name in parts[0].quantities
+        }
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in ("estimate", "se", "lower", "upper", "flags")
+        }
+        title = parts[0].title.partition(", given")[0] + ", from what is known at each given time"
+        return replace(parts[0], title=title, quantities={"given": given} | own, **arrays)
+
     def columns(self, most_units: int | None = None) -> Columns:
         n_quantities, n_units = self.estimate[:, :most_units].shape
         named = {name: np.repeat(c[:n_units], n_quantities) for name, c in self.units.items()}
@@ -76,7 +91,7 @@ class Predictions:
 class Forecast:
     result: FitResult
     level: float
-    given: float | None
+    given: float | list[float] | None
     predictions: Predictions
     warnings: list[Notice]
 

@@ -1,7 +1,7 @@
 """What `predict` was asked, checked against the model that is to answer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from semimix_cli.errors import InputError
 from semimix_cli.spec.outcome import OutcomeSection
@@ -18,6 +18,11 @@ class Question:
     given: float | None = None
     by_class: bool = False
     level: float | None = None
+
+    def after(self, start: float | None) -> Question:
+        """Given this time, about the later ones. With none of those, `check` refuses it."""
+        later = tuple(time for time in self.times if time > (start or 0))
+        return replace(self, given=start, times=later or self.times)
 
     def is_survival(self, spec: Spec) -> bool:
         return self.what == "survival" or (self.what is None and spec.follow_up is not None)

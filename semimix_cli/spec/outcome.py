@@ -90,6 +90,15 @@ class FollowUpSection(OutcomeSection):
         """Whether it needs the covariates of the visits at every moment of follow-up."""
         return False
 
+    @property
+    @abstractmethod
+    def is_timed(self) -> bool:
+        """Whether the time of each event that happened is known."""
+
+    @abstractmethod
+    def alone(self, spec: Spec) -> Spec:
+        """A plain regression on the same covariates, without the visits."""
+
     @abstractmethod
     def has_plugin_variance(self, spec: Spec) -> bool: ...
 

@@ -1,5 +1,6 @@
 """Answer a question from a fit's result alone."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +26,10 @@ from semimix_cli.words import counted
 from semimix_cli.workflow.fitted import Fitted
 
 
-def forecast(result: FitResult, question: Question, runner: Runner) -> Forecast:
+def forecast(
+    result: FitResult, question: Question, runner: Runner, earlier: Sequence[float] = ()
+) -> Forecast:
+    """The question is also asked given each `earlier` time, and each answer is for later times."""
     level = question.level or result.level
     if result.status in FAILED_STATUSES:
         message = f"The fit is {result.status}, so it gives no predictions."
@@ -34,24 +38,39 @@ def forecast(result: FitResult, question: Question, runner: Runner) -> Forecast:
     spec = spec_from_mapping(result.spec)
     saved = SavedModel.from_state(result.state, spec)
     spec = settled_spec(spec, saved.blueprint)
-    question.check(spec)
-    doubts = [notice.message for notice in result.warnings if notice.code == UNIT_IN_DOUBT]
-    if doubts and question.given:
-        raise InputError(
-            f"--given needs the unit of the visit times, or it may use later answers. {doubts[0]} "
-            "Then fit again."
-        )
+    questions = (
+        [question.after(start) for start in (*earlier, question.given)] if earlier else [question]
+    )
+    for each in questions:
+        each.check(spec)
+    if question.given:
+        check_unit_of_visits(result, "--given")
     assert question.data is not None
     with runner.stage("Reading the data"):
         loaded = load_new_data(spec, result.data.coding, question.data, question.visits)
     clusters = result.robust.few_clusters if result.robust else None
     with runner.stage("Predicting"):
-        predictions, warnings = answer(Setting(spec, saved, question, loaded), level, clusters)
+        answers = [
+            answer(Setting(spec, saved, each, loaded), level, clusters) for each in questions
+        ]
+    predictions, warnings = answers[0][0], [notice for _, own in answers for notice in own]
+    given: float | list[float] | None = question.given
+    if earlier:
+        given = [each.given or 0.0 for each in questions]
+        predictions = Predictions.joined(given, [own for own, _ in answers])
     source = table_name(loaded.provenance.sources[0].path)
     predictions.notes.append(
         f"For {counted(loaded.provenance.n_subjects, 'subjects')} in {source}."
     )
-    return Forecast(result, level, question.given, predictions, [*loaded.notices, *warnings])
+    return Forecast(result, level, given, predictions, [*loaded.notices, *warnings])
+
+
+def check_unit_of_visits(result: FitResult, option: str) -> None:
+    if doubts := [notice.message for notice in result.warnings if notice.code == UNIT_IN_DOUBT]:
+        raise InputError(
+            f"{option} needs the unit of the visit times, or it may use later answers. {doubts[0]} "
+            "Then fit again."
+        )
 
 
 def answer(

@@ -1,8 +1,9 @@
 """Put a fit's report together. A section is there when the model has the part that it shows."""
 
 from collections import ChainMap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import PurePath
 
 import numpy as np
@@ -30,6 +31,7 @@ from semimix_cli.output.selection import Selection
 from semimix_cli.output.table import Cell, Column, Rounded, Table
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.words import in_prose
+from semimix_cli.workflow.describing import describe_classes
 from semimix_cli.workflow.fitted import Fitted
 from semimix_cli.workflow.intervals import at_the_maximum
 from semimix_cli.workflow.names import effects
@@ -39,7 +41,15 @@ from semimix_cli.workflow.spline_curves import spline_curves
 _LARGE = 20_000  # rows, beyond which profiles are both costly and close to their parabolas
 
 
-def build_report(fitted: Fitted, name: str, selection: Selection | None, runner: Runner) -> Report:
+def build_report(
+    fitted: Fitted,
+    name: str,
+    selection: Selection | None,
+    runner: Runner,
+    columns: Sequence[str] = (),
+    reference: str | None = None,
+) -> Report:
+    """`columns` and `reference` are for the description of the classes."""
     fitted, profiles = at_the_maximum(fitted, runner, lambda now: list(_profiles(now, runner)))
     result, blueprint = fitted.result, fitted.model.structure.blueprint
     # An infinite estimate overflows on the way to a curve that is still right.
@@ -54,7 +64,9 @@ def build_report(fitted: Fitted, name: str, selection: Selection | None, runner:
             "Estimates": _estimates(fitted),
             "Smooth terms": _smooths(fitted),
             "Profile likelihoods": profiles or (),
-            "Classes": _classes(fitted, examined.posteriors),
+            "Classes": chain(
+                _classes(fitted, examined.posteriors), _who(fitted, columns, reference)
+            ),
             "Number of classes": selection_blocks(selection, result) if selection else (),
             **{title: blocks for sections in own for title, blocks in sections.items()},
             "Residual checks": _checks(checks),
@@ -169,6 +181,12 @@ def _classes(fitted: Fitted, posteriors: Floats) -> Iterator[Block]:
         for index in range(len(names))
     ]
     yield estimates.certainty_figure(names, edges, np.array(counts))
+
+
+def _who(fitted: Fitted, columns: Sequence[str], reference: str | None) -> Iterator[Block]:
+    is_wanted = columns or reference or fitted.population.n_classes > 1
+    if is_wanted and fitted.fit.identification.is_usable:
+        yield from describe_classes(fitted, columns, reference).tables()
 
 
 def _checks(checks: list[Check]) -> Iterator[Block]:

@@ -31,7 +31,7 @@ from semimix_cli.outcomes.survival.interval.likelihood import IntervalLikelihood
 from semimix_cli.outcomes.survival.pieces.knots import choose_pieces
 from semimix_cli.outcomes.survival.plan import ClassEffect, SurvivalPlan
 from semimix_cli.outcomes.survival.prediction import draft as prediction
-from semimix_cli.outcomes.survival.prediction import standardised
+from semimix_cli.outcomes.survival.prediction import standardised, targets
 from semimix_cli.outcomes.survival.section import KnotsSpec, SurvivalSpec
 from semimix_cli.outcomes.survival.steps import robust
 from semimix_cli.output.report.page import Block
@@ -61,6 +61,7 @@ class SurvivalOutcome(SurvivalPlan, Outcome):
     directions = results.directions
     checks = proportionality.checks
     predict, landmark = prediction.predict, prediction.landmark
+    risks = targets.risks
     average = standardised.average
     simplified = faint.simplified
     notices = words.notices

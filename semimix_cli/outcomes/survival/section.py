@@ -11,7 +11,7 @@ from semimix_cli.records import Ties
 from semimix_cli.spec.estimands import EstimandSpec
 from semimix_cli.spec.faults import event_coding, refused, repeated, required, term_faults, within
 from semimix_cli.spec.outcome import FollowUpSection, SamplingKeys
-from semimix_cli.spec.schema import Spec
+from semimix_cli.spec.schema import FitSpec, Spec
 from semimix_cli.spec.section import (
     Faults,
     Name,
@@ -126,6 +126,24 @@ class SurvivalSpec(SamplingKeys, FollowUpSection):
         """Intervals in a plain regression. In any other model their baseline is piecewise."""
         is_plain = spec.model in ("cox", "proportional_odds") and spec.classes == 1
         return self.censoring != "right" and is_plain and self.entry is None
+
+    @property
+    def is_timed(self) -> bool:
+        return self.censoring == "right"
+
+    def alone(self, spec: Spec) -> Spec:
+        own = dict.fromkeys(("association", "class_effect", "ties")) | {
+            "covariates": list(dict.fromkeys([*self.covariates, *spec.membership_terms])),
+            "by_class": [],
+        }
+        others = dict.fromkeys(["membership", *(section.name for section in spec.visits)])
+        keys = {
+            "model": "cox",
+            "classes": 1,
+            "fit": FitSpec(),
+            self.name: self.model_copy(update=own),
+        }
+        return spec.setting(others | keys)
 
     def effect_of_classes(self, spec: Spec) -> Literal["linear", "free", "separate"]:
         return self.class_effect or ("linear" if spec.has_trait else "free")

@@ -7,9 +7,11 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
+from semimix_cli.latent.population import Population
 from semimix_cli.latent.states import States
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.hazards import Hazards
+from semimix_cli.outcomes.survival.plan import SurvivalPlan
 from semimix_cli.outcomes.survival.prediction.nodes import Nodes, by_stratum, survived
 from semimix_cli.outcomes.survival.prediction.survival_curve import SurvivalCurve
 from semimix_cli.prediction.conditional import ByClass, Prediction
@@ -112,3 +114,16 @@ def class_curves(hazards: Hazards, dataset: Dataset, times: Floats) -> ClassCurv
         ):
             whole[..., rows] = states.collapse((own * within).swapaxes(-2, -3)).swapaxes(-2, -3)
     return curves
+
+
+def risks(
+    plan: SurvivalPlan,
+    population: Population,
+    dataset: Dataset,
+    start: float,
+    ends: Sequence[float],
+) -> Floats:
+    causes = range(len(plan.causes)) or [None]
+    targets = [Target(end, None, cause) for cause in causes for end in ends]
+    values = predict_survival(Hazards(population), None, dataset, start, targets).value
+    return (values if plan.causes else 1 - values).reshape(len(causes), len(ends), -1)
