@@ -99,7 +99,7 @@ def _stored_or_written(table: Table, column: str) -> tuple[Floats, Flags]:
 
 
 def _as_floats(cells: pd.Series) -> Floats:
-    return np.array(pa.array(cells).cast(pa.float64()), float)
+    return np.array(pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 
 def _has_plain_numbers(table: Table, first_cells: pd.Series) -> bool:

@@ -188,3 +188,11 @@ def test_imputed_rows_are_no_answers():
 def test_digits_of_another_script_are_no_number(plain):
     with refused("not a number"):
         fit(plain.assign(time=["\uff10", *map(str, plain.time[1:])]))
+
+
+def test_a_file_that_is_read_in_several_blocks():
+    left = np.arange(150_000) / 8
+    pd.DataFrame({"left": left, "right": left + 1.5}).to_csv("large.csv")
+    survival = {"censoring": "interval", "left": "left", "right": "right"}
+    found = semimix.check({"model": "cox", "survival": survival}, "large.csv").attrs["record"]
+    assert found["follow_up"]["maximum"] == left[-1]
