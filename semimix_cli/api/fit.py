@@ -45,6 +45,7 @@ lazy from semimix_cli.output.figures.base import format_of, save_figure
 lazy from semimix_cli.output.report.page import html_tables, html_text
 lazy from semimix_cli.output.report.selection import check_selection
 lazy from semimix_cli.output.selection import Selection
+lazy from semimix_cli.workflow.describing import describe_classes
 lazy from semimix_cli.workflow.diagnostics import direction_columns, score_columns
 lazy from semimix_cli.workflow.report import build_report
 lazy from semimix_cli.workflow.validation import Trial
@@ -245,7 +246,7 @@ class Fit:
         )
 
     @public
-    def describe(self, *columns: str, reference: str | int = 1) -> pd.DataFrame:
+    def describe(self, *columns: str, reference: str | int | None = None) -> pd.DataFrame:
         """Each class's means or shares of these columns, or else of the model's covariates.
 
         >>> described = semimix.fit(semimix.example("trial")).describe("age")
@@ -253,13 +254,9 @@ class Fit:
         ['1', '2', '3']
         """
         self._usable()
-        fitted = self._fitted(Runner())
-        labels = fitted.model.structure.blueprint.classes.labels
-        label = labels[0] if reference == 1 else str(reference)
-        found = shared.classify(fitted, self.opened.name, columns, label)
-        frame = delivered(found)
-        frame.attrs["record"] = as_dict(found)["description"]
-        return frame
+        label = None if reference is None else str(reference)
+        found = describe_classes(self._fitted(Runner()), columns, label)
+        return with_record(Delivery(lambda: found, found.tables, found.columns, status=self.status))
 
     @public
     def validate(

@@ -68,7 +68,8 @@ def _arms(examined: Examined, coding: Coding) -> tuple[str, Groups] | None:
 
 def kaplan_meier(examined: Examined, coding: Coding) -> Iterator[Block]:
     """By the first column that an estimand compares. The bands need independent subjects."""
-    if (found := _arms(examined, coding)) is None:
+    is_timed = examined.dataset.of(Survival).censoring == "right"
+    if not is_timed or (found := _arms(examined, coding)) is None:
         return
     (column, arms), dataset, z = found, examined.dataset, normal_limit(examined.level)
     survival, has_bands = dataset.of(Survival), not is_design_based(dataset)
