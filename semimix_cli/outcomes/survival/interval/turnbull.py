@@ -15,8 +15,7 @@ def interval_ends(survival: Survival) -> tuple[Floats, Floats]:
     """Each row's (left, right], where an exact time is the narrowest such interval."""
     if survival.right is None:
         happened = survival.event > 0
-        start = -1.0 if survival.entry is None else survival.entry
-        return np.where(happened, start, survival.time), np.where(happened, survival.time, np.inf)
+        return np.where(happened, -1.0, survival.time), np.where(happened, survival.time, np.inf)
     exact = survival.time == survival.right
     return np.where(exact, np.nextafter(survival.time, -np.inf), survival.time), survival.right
 
