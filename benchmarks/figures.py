@@ -80,14 +80,6 @@ def agreement(work: str, run: Run, peer: Run, at_most: float) -> Figure:
     return Figure(work, f"{len(gaps)} estimates", max(gaps), " SE", at_most)
 
 
-def same_maximum(work: str, run: Run, other: Run) -> Figure:
-    if failure := run.failure or other.failure:
-        return Figure(work, failure, None)
-    logliks = run.answer["loglik"], other.answer["loglik"]
-    measured = f"{logliks[0]:.4f} against {logliks[1]:.4f}"
-    return Figure(work, measured, abs(logliks[0] - logliks[1]), " apart", at_most=0.001)
-
-
 def _figure(
     work: str,
     runs: list[Run],

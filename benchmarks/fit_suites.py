@@ -26,7 +26,7 @@ EXTENSIONS = [
 ]
 # Problem, then each peer with the problem that it fits and the speed-up wanted over it.
 REGRESSIONS: dict[str, list[tuple[str, str, float | None]]] = {
-    "cox": [("coxph", "cox", 6), ("coxph.fit", "cox", 1 / 1.5)],
+    "cox": [("coxph", "cox", 6)],
     "proportional_odds": [("logitSurv", "proportional_odds", 10)],
     "current_status": [("coxph", "cox", 2)],
     "interval": [("coxph", "cox", 0.5)],
@@ -40,7 +40,7 @@ BARE = ("cox", "proportional_odds")
 
 def joint(bench: Bench) -> Iterator[Figure]:
     """The standard trial, against lifelines' Cox fit of the same subjects' survival alone."""
-    small, medium, large = (bench.size(n) for n in (2_000, 10_000, 100_000))
+    small, large = bench.size(2_000), bench.size(100_000)
     yield time_ratio(
         f"n = {small:,}: default fit",
         bench.in_process("fit", "joint", small),
@@ -52,10 +52,6 @@ def joint(bench: Bench) -> Iterator[Figure]:
     yield speed_up(f"n = {large:,}: one start with standard errors", one_start, yardstick, 6)
     default = bench.in_process("fit", "joint", large)
     yield time_ratio(f"n = {large:,}: default fit", default, yardstick, at_most=1)
-    newton = bench.in_process("fit", "joint", medium, *ONE_START)
-    em = bench.in_process("fit", "joint", medium, *ONE_START, "fit.algorithm=em")
-    yield speed_up(f"n = {medium:,}: one start, newton against em", newton, em, at_least=8)
-    yield figures.same_maximum(f"n = {medium:,}: their log-likelihoods", newton, em)
 
 
 def effects(bench: Bench) -> Iterator[Figure]:

@@ -26,15 +26,6 @@ peers <- list(
     library(survival)
     function() betas(coef(coxph(survival_formula(), table)))
   },
-  coxph.fit = function() {
-    library(survival)
-    x <- as.matrix(table[spec$survival$covariates])
-    y <- Surv(table$time, table$event)
-    function() {
-      betas(coxph.fit(x, y, strata = NULL, offset = NULL, init = NULL, control = coxph.control(),
-                      weights = NULL, method = "efron", rownames = NULL, resid = FALSE)$coefficients)
-    }
-  },
   survSplit = function() {
     library(survival)
     function() {

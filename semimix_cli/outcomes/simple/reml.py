@@ -47,10 +47,17 @@ class WorkingModel:
     def scan(self, log_weights: Floats) -> Floats:
         """The best of a grid for each weight in turn, since the criterion may have two minima."""
         best = log_weights.copy()
-        for index, highest in enumerate(self.highest):
-            trials = np.tile(best, (16, 1))
-            trials[:, index] = np.linspace(self.lowest, highest, 16)
-            best = min(trials, key=self.deviance)
+        for index, own in enumerate(self.members > 0):
+            # From the lowest weight, a rise changes the deviance through the term's own block.
+            best[index] = self.lowest
+            sides = np.column_stack([self.gradient_at_zero, np.eye(len(own))[:, own]])
+            solved = np.linalg.solve(self._penalised(best), sides)[own]
+            variances, axes = np.linalg.eigh(solved[:, 1:])
+            grid = np.linspace(self.lowest, self.highest[index], 16)
+            rises = np.exp(grid)[:, None] - _SMALLEST
+            growth = 1 + rises * variances.clip(0)
+            changes = np.log(growth) + rises * (solved[:, 0] @ axes) ** 2 / growth
+            best[index] = grid[(changes.sum(axis=1) - own.sum() * grid).argmin()]
         return best
 
     def optimise(self, log_weights: Floats) -> Floats:
