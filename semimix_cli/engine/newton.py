@@ -182,7 +182,7 @@ def maximise(
     """
     evaluation = start if isinstance(start, Evaluation) else likelihood.evaluate(start)
     radius, borrowed = RADIUS, like is not None
-    ascent = survey(evaluation, region, radius, like, last)
+    ascent = sound = survey(evaluation, region, radius, like, last)
     logliks: list[float] = []
     last_decrement, n_barred = math.inf, 0
 
@@ -232,9 +232,10 @@ def maximise(
                     exact and steps_left == 0
                 )
             if not borrowed:
-                ascent = survey(evaluation, region, radius, None, previous.step)
+                ascent = sound = survey(evaluation, region, radius, None, previous.step)
         except UndefinedError:
-            return previous.stopped(iteration, Stop.OVERFLOWED)
+            # A point that only borrowed its curvature may have none, and no climb could resume.
+            return sound.stopped(iteration, Stop.OVERFLOWED)
     if borrowed and exact:
         ascent = survey(evaluation, region, radius, None, ascent.step)
     stop = Stop.CONVERGED if ascent.decrement <= tolerance else Stop.RAN_OUT
