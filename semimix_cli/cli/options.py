@@ -64,6 +64,10 @@ AsRatios = Annotated[
 ]
 
 
+Visits = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", readable=False, help="Their visits, if not in --data."),
+]
 Describe = Annotated[
     list[str] | None,
     typer.Option(metavar="COLUMNS", help="Each class's means or shares of these, as age,sex."),

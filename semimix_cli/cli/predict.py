@@ -9,7 +9,7 @@ import typer
 
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Job
-from semimix_cli.cli.options import FitArgument, Level, times_in
+from semimix_cli.cli.options import FitArgument, Level, Visits, times_in
 from semimix_cli.errors import InputError
 from semimix_cli.output.delivery import Delivery
 lazy from semimix_cli.api import jobs
@@ -34,10 +34,7 @@ def predict(
             help="The subjects; - is standard input. Left out, those of the fit.",
         ),
     ] = None,
-    visits: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", readable=False, help="Their visits, if not in --data."),
-    ] = None,
+    visits: Visits = None,
     times: Annotated[
         list[str] | None,
         typer.Option(metavar="T,T,...", help="Times from the start of follow-up, as 1,2,5."),

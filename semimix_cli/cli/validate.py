@@ -7,7 +7,7 @@ import typer
 
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Job
-from semimix_cli.cli.options import FitArgument, Level, times_in
+from semimix_cli.cli.options import FitArgument, Level, Visits, times_in
 from semimix_cli.output.delivery import Delivery
 lazy from semimix_cli.api import jobs
 lazy from semimix_cli.workflow.validation import Trial
@@ -31,10 +31,7 @@ def validate(
             metavar="FILE", readable=False, help="Other subjects. Left out, it cross-validates."
         ),
     ] = None,
-    visits: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", readable=False, help="Their visits, if not in --data."),
-    ] = None,
+    visits: Visits = None,
     folds: Annotated[int | None, typer.Option(min=2, metavar="N", help="Left out, 10.")] = None,
     seed: Annotated[
         int | None, typer.Option(min=0, metavar="S", help="Of the folds. Left out, fit.seed.")

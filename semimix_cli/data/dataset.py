@@ -198,6 +198,11 @@ class Dataset:
         return [outcome for outcome in self.outcomes if isinstance(outcome, Visits)]
 
     @property
+    def has_undated_visits(self) -> bool:
+        """Whether some subject has several visits that cannot be placed in follow-up."""
+        return any(visits.numeric_time is None and visits.repeat for visits in self.visits)
+
+    @property
     def n_visits(self) -> int | None:
         """Two outcomes at one time of one subject were measured at one visit."""
         counts = [len(visits.subject) for visits in self.visits]

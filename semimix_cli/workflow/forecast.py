@@ -101,7 +101,7 @@ def about_the_fitted(fitted: Fitted, question: Question) -> Question:
 
 def _check_visits_are_dated(fitted: Fitted) -> None:
     dataset = fitted.loaded.dataset
-    if dataset.follow_up and any(v.numeric_time is None and v.repeat for v in dataset.visits):
+    if dataset.follow_up and dataset.has_undated_visits:
         raise InputError(
             "The fitted visits have no numeric times, so a prediction from them would use later "
             "answers. Give only the visits made so far with --visits, or fit with their times."

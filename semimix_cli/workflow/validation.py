@@ -68,7 +68,7 @@ def _check(spec: Spec, dataset: Dataset) -> None:
         )
     if dataset.subject is not None:
         raise InputError("`semimix validate` needs one row for each subject, and these ids repeat.")
-    if any(visits.numeric_time is None and visits.repeat for visits in dataset.visits):
+    if dataset.has_undated_visits:
         raise InputError(
             "The visits have no numeric times, so those after a landmark cannot be left out."
         )

@@ -122,7 +122,7 @@ def without_later_events(survival: Survival, plateau: Plateau) -> Survival:
 
 def before_plateau(survival: Survival, plateau: Plateau) -> Survival:
     """With only the events that tell of the baseline's shape."""
-    is_early = survival.last_seen < np.take(plateau.starts, survival.stratum_numbers)
+    is_early = survival.last_seen < plateau.start_in(survival.strata)
     early = replace(survival, event=survival.event * is_early)
     _check_every_stratum_fails(early, np.inf, " before the plateau")
     return early
@@ -137,6 +137,6 @@ def immunity(
     """
     cured = np.zeros(len(survival.time), bool) | outlived
     if plan.plateau is not None:
-        start = np.take(plan.plateau.starts, survival.stratum_numbers)
+        start = plan.plateau.start_in(survival.strata)
         cured |= (survival.event == 0) & (survival.time >= start)
     return _IMPOSSIBLE * np.array([survival.event > 0, cured]), np.array([0.0 * cured, ~cured])

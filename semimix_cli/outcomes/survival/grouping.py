@@ -45,9 +45,7 @@ def _inspected_periods(plan: SurvivalPlan, survival: Survival) -> Periods:
     grouped = (survival.event > 0) & (start < survival.last_seen)
     final = np.zeros(len(start), bool)
     if plan.plateau is not None:  # nobody at risk outlives its start
-        final = grouped & (
-            survival.last_seen >= np.take(plan.plateau.starts, survival.stratum_numbers)
-        )
+        final = grouped & (survival.last_seen >= plan.plateau.start_in(survival.strata))
     return Periods(grouped & ~final, start, final)
 
 

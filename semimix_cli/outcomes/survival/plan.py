@@ -32,6 +32,9 @@ class Plateau(Record):
     n_later_events: int  # which count as cured as well
     is_supported: bool  # false when follow-up is too short to show it
 
+    def start_in(self, strata: Integers | None) -> Floats:
+        return np.asarray(np.take(self.starts, 0 if strata is None else strata))
+
 
 RandomTerm = tuple[str, str] | None  # a section and its column; None stands for one
 

@@ -24,7 +24,7 @@ class PieceBaseline(FittedBaseline):
         values = rates @ time_in_pieces(self.plan.pieces[cause], time, strata)[0]
         if (plateau := self.plan.plateau) is not None:
             values[0] = 0
-            values[1, time >= np.take(plateau.starts, 0 if strata is None else strata)] = np.inf
+            values[1, time >= plateau.start_in(strata)] = np.inf
         return values
 
     def corners(self, cause: int, stratum: int, end: float) -> tuple[Floats, Floats]:
