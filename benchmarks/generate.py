@@ -34,6 +34,7 @@ class Design:
     slope_sd: float = 0.0  # of their own change in a month
     is_binary: bool = False
     n_markers: int = 0  # in place of items; the first measures the trait
+    n_smooths: int = 1  # the first is the dose; every second one after it has no effect
     irregular_visits: bool = False
     membership_by_age: bool = False
     delayed_entry: bool = False
@@ -47,6 +48,10 @@ class Design:
     @property
     def covariates(self) -> list[str]:
         return ["arm", "age", *(f"x{k}" for k in range(3, self.n_covariates + 1))]
+
+    @property
+    def smooths(self) -> list[str]:
+        return ["dose", *(f"z{k}" for k in range(2, self.n_smooths + 1))]
 
     @property
     def markers(self) -> list[str]:
@@ -154,8 +159,9 @@ def mixture(n: int, design: Design, rng: np.random.Generator) -> Tables:
 
 def logistic(n: int, design: Design, rng: np.random.Generator) -> Tables:
     subjects = _subjects(n, design, rng)
-    subjects["dose"] = rng.uniform(0, 10, n).round(4)
-    logit = _linear_predictor(subjects, design) + np.sin(0.6 * subjects["dose"].to_numpy())
+    subjects[design.smooths] = rng.uniform(0, 10, (n, design.n_smooths)).round(4)
+    waves = np.sin(0.6 * subjects[design.smooths[::2]].to_numpy())
+    logit = _linear_predictor(subjects, design) + waves.sum(axis=1) / np.sqrt(waves.shape[1])
     subjects["response"] = (rng.logistic(size=n) < logit).astype(int)
     return {"subjects": subjects}
 

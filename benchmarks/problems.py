@@ -89,11 +89,22 @@ def stereotype(draw: Callable, design: Design, classes: int, **items: Any) -> Pr
     return Problem(draw, design, spec)
 
 
+def logistic(**shape: Any) -> Problem:
+    design = Design(**shape)
+    response = {"column": "response", "covariates": design.covariates, "smooth": design.smooths}
+    spec = {"model": "partly_linear_logistic", "response": response}
+    return Problem(generate.logistic, design, spec)
+
+
+def asking_for(classes: int, problem: Problem) -> Problem:
+    return replace(problem, spec=problem.spec | {"classes": classes})
+
+
 def cox_mixture() -> Problem:
     problem = survival(generate.mixture).with_keys(
         survival={"covariates": [*STANDARD.covariates, "marker"], "by_class": ["marker"]}
     )
-    return replace(problem, spec=problem.spec | {"classes": 2})
+    return asking_for(2, problem)
 
 
 TREND = {"covariates": ["month", "arm", "month:arm"], "random": "none"}
@@ -113,9 +124,7 @@ PROBLEMS = {
         membership={"covariates": STANDARD.covariates}
     ),
     "mixture": cox_mixture(),
-    "logistic": Problem(generate.logistic, STANDARD, {"model": "partly_linear_logistic"}).with_keys(
-        response={"column": "response", "covariates": STANDARD.covariates, "smooth": ["dose"]}
-    ),
+    "logistic": logistic(),
     "stereotype": stereotype(
         generate.ordinal, STANDARD, 1, columns=["rating"], covariates=STANDARD.covariates
     ),
@@ -152,7 +161,13 @@ PROBLEMS = {
     "marker_3_classes": with_markers("classes", n_classes=3, level_sd=0.4),
     # Shapes of data
     "joint_6_classes": joint(n_classes=6),
+    "joint_10_classes_of_2": asking_for(10, joint(n_classes=2)),
     "joint_30_items_20_visits": joint(n_items=30, n_visits=20),
+    "joint_60_items_30_missing": joint(n_items=60, missing_share=0.3),
+    "joint_1_visit": joint(n_visits=1),
+    "joint_50_visits": joint(n_visits=50),
+    "slope_50_visits": with_effects(SLOPE, n_visits=50),
+    "logistic_30_smooths": logistic(n_smooths=30),
 }
 for model, build in {"cox": survival, "joint": joint}.items():
     PROBLEMS |= {
