@@ -1,6 +1,6 @@
 """Array types. Subjects or visits run along the last axis of every array."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 Rows = Integers | slice
+# A total, and what is still to be added to it. Threads work these out, and `add_up` adds them.
+Addition = tuple[Any, Any]
 type Random = np.random.Generator  # lazy, since only some commands need its import
 
 
@@ -22,6 +24,11 @@ def row_sums_by(labels: Integers, rows: NDArray[Any], size: int = 0) -> Floats:
     """`sums_by` of each row, of which there may be none."""
     size = max(size, int(labels.max(initial=-1)) + 1)
     return np.reshape([sums_by(labels, row, size) for row in rows], (len(rows), size))
+
+
+def add_up(additions: Iterable[Addition]) -> None:
+    for total, amount in additions:
+        total += amount
 
 
 def groups(labels: Integers) -> Iterator[tuple[int, Integers]]:

@@ -4,16 +4,17 @@ Each row's function is interpolated at a few points of its own follow-up. The su
 the running moments of the jumps in time, which all rows share. Shapes use M for the moments.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Addition, Floats, add_up
 from semimix_cli.baseline.grid import Grid
 from semimix_cli.baseline.places import Places
 from semimix_cli.baseline.segments import Segments
+from semimix_cli.parallel.threaded import threaded
 
 
 class Moments:
@@ -91,22 +92,22 @@ class Spans:
         """The weight of each of a row's points: (..., M, n)."""
         return self._lagrange @ (moments[..., 1:, self.places.position] * self._scales)
 
-    def add(self, totals: Floats, values: Floats) -> None:
-        """Add derivatives in those weights to the derivatives in the moments."""
+    def additions(self, totals: Floats, values: Floats) -> Iterator[Addition]:
+        """Of derivatives in those weights to the derivatives in the moments."""
         by_moment = self._lagrange.T @ values * self._scales
         for index in np.ndindex(totals.shape[:-2]):
-            self.places.add(totals[index][1:], by_moment[index])
+            yield self.places.addition(totals[index][1:], by_moment[index])
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class DenseCoupling:
     """Some rows' information between all that they use of a baseline: (n, size, size)."""
 
     spans: list[Spans]
     places: list[Places]
     information: Floats
 
-    def add_product(self, totals: Floats, moments: Floats) -> None:
+    def product_terms(self, totals: Floats, moments: Floats) -> Iterator[Addition]:
         """Both are (n_directions, 1 + M, n_jumps)."""
         count, n_rows = moments.shape[1] - 1, len(self.information)
         used = np.zeros((len(moments), self.information.shape[1], n_rows))
@@ -118,15 +119,15 @@ class Spread:
             used[:, index, places.rows] = moments[:, 0].take(places.position, axis=1)
         product = (self.information @ used.T).T
         for own, spans in zip(by_span, self.spans, strict=True):
-            spans.add(totals, product[:, own])
+            yield from spans.additions(totals, product[:, own])
         for index, places in by_place:
-            places.add(totals[:, 0], product[:, index, places.rows])
+            yield places.addition(totals[:, 0], product[:, index, places.rows])
 
 
-def spread_product(moments: Moments, spreads: list[Spread], directions: Floats) -> Floats:
-    """The spreads' information in the cumulative values, times each direction."""
+def dense_product(moments: Moments, couplings: list[DenseCoupling], directions: Floats) -> Floats:
+    """The couplings' information in the cumulative values, times each direction."""
     moved = moments.of_values(directions)
     totals = np.zeros(moved.shape)
-    for spread in spreads:
-        spread.add_product(totals, moved)
+    for terms in threaded(lambda each: list(each.product_terms(totals, moved)), couplings):
+        add_up(terms)
     return moments.by_value(totals)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats, Integers, sums_by
+from semimix_cli.arrays import Addition, Flags, Floats, Integers, row_sums_by, sums_by
 
 _LONG_RUN = 16  # rows, on average
 
@@ -20,17 +20,14 @@ class Places:
         starts = np.flatnonzero(np.diff(position, prepend=-1))
         self._runs = starts if _LONG_RUN * len(starts) < len(position) else None
 
-    def add(self, totals: Floats, values: Floats) -> None:
-        """Add the first rows' values to the totals at their places, along the last axis."""
+    def addition(self, totals: Floats, values: Floats) -> Addition:
+        """Of the first rows' values to the totals at their places, along the last axis."""
         offsets, size = self._offsets[: values.shape[-1]], self._span.stop - self._span.start
         if self._runs is not None:
             starts = self._runs[self._runs < len(offsets)]
             offsets, values = offsets[starts], np.add.reduceat(values, starts, axis=-1)
-        if values.ndim == 1:
-            totals[self._span] += sums_by(offsets, values, size)
-            return
-        for total, row in zip(totals[:, self._span], values, strict=True):
-            total += sums_by(offsets, row, size)
+        sums = sums_by if values.ndim == 1 else row_sums_by
+        return totals[..., self._span], sums(offsets, values, size)
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,6 +44,7 @@ _THOROUGH_STARTS = 10  # a user who asks for fewer wants speed
 _MORE_STARTS = 30
 _CLOSE_LOGLIK = 20.0
 _FEW_SUBJECTS = 10_000  # beyond this the further starts would be slow
+_SATURATED = 2  # classes in a row without a clear gain, after which no more are expected to gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +129,7 @@ def _try_starts(
     fewer: LatentEvaluation | None,
     plan: Plan,
     runner: Runner,
+    is_saturated: bool = False,
 ) -> list[LocalMaximum]:
     """Run `plan.starts` starts, and more if the best is not clearly so."""
     label, space = f"Starts, {likelihood.n_classes} classes", likelihood.space
@@ -148,7 +150,8 @@ def _try_starts(
     disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE_LOGLIK
     gained_nothing = fewer is not None and best.loglik - fewer.loglik < SAME_MAXIMUM
     is_thorough = plan.starts >= _THOROUGH_STARTS and likelihood.dataset.n_rows <= _FEW_SUBJECTS
-    if is_thorough and likelihood.is_exact and (disagree or gained_nothing):
+    is_in_doubt = not is_saturated if gained_nothing else disagree
+    if is_thorough and likelihood.is_exact and is_in_doubt:
         maxima += runner.map(_run_start, shared, islice(candidates, _MORE_STARTS), label)
     if fewer is not None and max(maximum.loglik for maximum in maxima) < fewer.loglik - 1e-6:
         # A class can always be counted twice, so the likelihood never falls with one more.
@@ -164,18 +167,20 @@ def _screen(
     likelihood: LatentLikelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None
 ) -> tuple[list[LocalMaximum], float]:
     """The starts' maxima, and the best log-likelihood met with fewer classes."""
-    pooled = _one_class(likelihood, plan)
+    pooled, n_idle = _one_class(likelihood, plan), 0
     if fewer is None and plan.starts > 1:
         fewer = pooled
         for n_classes in range(2, likelihood.n_classes):
             smaller = likelihood.with_classes(n_classes)
+            count = min(plan.starts, 2 * n_classes - 3, _THOROUGH_STARTS - 1)
             brief = replace(
-                plan.unlabelled(smaller.space),
-                starts=min(plan.starts, 2 * n_classes - 3, _THOROUGH_STARTS - 1),
+                plan.unlabelled(smaller.space), starts=count if n_idle < _SATURATED else 1
             )
             best = _distinct(_try_starts(smaller, pooled, fewer, brief, runner))[0]
+            n_idle = n_idle + 1 if best.loglik - fewer.loglik < _CLEAR_GAIN else 0
             fewer = smaller.evaluate(best.point)
-    return _try_starts(likelihood, pooled, fewer, plan, runner), (fewer or pooled).loglik
+    maxima = _try_starts(likelihood, pooled, fewer, plan, runner, n_idle >= _SATURATED)
+    return maxima, (fewer or pooled).loglik
 
 
 def _conclude(

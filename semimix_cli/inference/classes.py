@@ -15,7 +15,9 @@ from semimix_cli.inference.accuracy import allowed_error
 from semimix_cli.inference.fit import Fit, find_fit
 from semimix_cli.parallel.runner import Runner
 
-_FEW_STARTS = 3  # with integrals each is dear, and this search only words a message
+# Starts of a search that only words a message:
+_FEW_STARTS = 5
+_FEWEST_STARTS = 3  # with integrals, where each is dear
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +79,10 @@ def fit_each(likelihood: LatentLikelihood, plan: Plan, most: int, runner: Runner
 def classes_supported(fit: Fit, runner: Runner) -> int:
     """The largest smaller number of classes that the data can tell apart."""
     likelihood = cast(LatentLikelihood, fit.likelihood)
-    plan, supported = replace(fit.plan, algorithm="newton"), 1
-    same = 1e-4
+    most, same = _FEW_STARTS, 1e-4
     if not likelihood.is_exact:
-        plan, same = replace(plan, starts=min(plan.starts, _FEW_STARTS)), allowed_error(likelihood)
+        most, same = _FEWEST_STARTS, allowed_error(likelihood)
+    plan, supported = replace(fit.plan, algorithm="newton", starts=min(fit.plan.starts, most)), 1
     for n_classes, smaller in enumerate(
         fit_each(likelihood, plan, likelihood.n_classes - 1, runner), 1
     ):

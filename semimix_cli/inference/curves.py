@@ -106,7 +106,9 @@ def profile_statistics(
     """
     maxima = [*range(len(_maxima(fit, cutoff))), *([None] if fit.needs_fresh_starts(name) else [])]
     walks: list[Sweep] = list(product(maxima, rows, (-1, 1)))
-    outcomes = runner.map(_walk, (fit, name, values, cutoff), walks, "Profile", until=Point)
+    outcomes = runner.map(
+        _walk, (fit, name, values, cutoff), walks, "Profile", until=Point, is_large=fit.is_large
+    )
     for outcome in outcomes:
         if isinstance(outcome, Point):
             raise HigherPointError(outcome)

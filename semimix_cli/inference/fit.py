@@ -11,7 +11,14 @@ import numpy as np
 
 from semimix_cli.arrays import Flags, Floats
 from semimix_cli.chi_square import normal_limit
-from semimix_cli.engine.climb import Plan, finish, has_classes, has_exchangeable_classes, impose
+from semimix_cli.engine.climb import (
+    SCREENING_TOLERANCE,
+    Plan,
+    finish,
+    has_classes,
+    has_exchangeable_classes,
+    impose,
+)
 from semimix_cli.engine.likelihood import (
     LatentEvaluation,
     LatentLikelihood,
@@ -20,11 +27,11 @@ from semimix_cli.engine.likelihood import (
     UndefinedError,
 )
 from semimix_cli.engine.newton import NEGLIGIBLE, Ascent, Stop, survey
-from semimix_cli.engine.search import SAME_MAXIMUM, Search, maximum_of, search_maximum
+from semimix_cli.engine.search import SAME_MAXIMUM, LocalMaximum, Search, maximum_of, search_maximum
 from semimix_cli.engine.step import InfeasibleError, free_directions
 from semimix_cli.inference.accuracy import prepared, refined
 from semimix_cli.inference.identification import Identification, identify
-from semimix_cli.inference.path import follow
+from semimix_cli.inference.path import follow, rough_maximum
 from semimix_cli.inference.scaling import Scaling
 from semimix_cli.parallel.runner import Runner
 
@@ -32,6 +39,7 @@ from semimix_cli.parallel.runner import Runner
 RIVAL_RANGE = 5.5
 # What not knowing the classes adds to a variance, in internal coordinates, where they are weak.
 _WEAK_VARIANCE = 0.4
+_LARGE = 50_000  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +67,11 @@ class Fit:
     @property
     def loglik(self) -> float:
         return self.best.evaluation.loglik
+
+    @property
+    def is_large(self) -> bool:
+        """Whether sending it to another process would cost about as much as working on it."""
+        return self.likelihood.dataset.n_rows > _LARGE
 
     @property
     def ceiling(self) -> float:
@@ -126,6 +139,19 @@ class Fit:
         """The other maxima, at most this far below the best, from which to follow a profile."""
         is_near = any(self.loglik - rival.loglik < within + 0.1 for rival in self.search.rivals)
         return [r for r in self._rivals if self.loglik - r.peak < within] if is_near else []
+
+    def rough_rival(self, rival: LocalMaximum) -> Ascent:
+        """Climbed again, once for all the limits, and with its classes in any order."""
+        if rival not in self._rough_rivals:
+            start, space = self.likelihood.evaluate(rival.point), self.likelihood.space
+            self._rough_rivals[rival] = rough_maximum(
+                self.likelihood, start, self.plan.region(space), SCREENING_TOLERANCE
+            )
+        return self._rough_rivals[rival]
+
+    @cached_property
+    def _rough_rivals(self) -> dict[LocalMaximum, Ascent]:
+        return {}
 
     def rests_on_classes(self, name: str) -> bool:
         """False where random effects would estimate the parameter about as well without them.

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from semimix_cli.engine.climb import SCREENING_TOLERANCE
 from semimix_cli.engine.formulas import Formula
 from semimix_cli.engine.likelihood import Point, UndefinedError
 from semimix_cli.engine.newton import Ascent, survey
@@ -15,7 +14,6 @@ from semimix_cli.engine.search import SAME_MAXIMUM
 from semimix_cli.engine.space import Hold, Quantity, folded
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.fit import Fit
-from semimix_cli.inference.path import rough_maximum
 from semimix_cli.inference.points import (
     HigherPointError,
     check_not_higher,
@@ -27,6 +25,7 @@ from semimix_cli.parallel.runner import Runner
 
 Limits = dict[str, tuple[Limit, Limit]]
 _MOST_BRANCHES = 8
+_SAME_LIMIT = 0.02  # of its distance from the estimate
 _UNLIKE = 1.03  # how much wider a rival's profile may be, where the classes matter little
 
 _NEAR_A_POLE = 2.5  # Wald half-widths, within which the profile at a pole is looked at
@@ -44,8 +43,12 @@ def _beyond_other_branches(
         found = searched_point(fit, {quantity.name: limit.value}, floor)
         if found is None:
             return limit
-        limit, last = Walk(fit, found, quantity, side, z).limit(), limit
-        if limit.value == last.value:
+        # The error of integrals lifts even the branch that was walked a little above the floor.
+        last, unmoved = limit.value, 0.0
+        if not fit.likelihood.is_exact:
+            unmoved = _SAME_LIMIT * abs(last - quantity.shown(quantity.value(fit.values)))
+        limit = Walk(fit, found, quantity, side, z).limit()
+        if limit.value is not None and abs(limit.value - last) <= unmoved:
             return limit
     return Limit(None, "failed")
 
@@ -61,9 +64,7 @@ def _from_close_rivals(
         reach = _UNLIKE * half * math.sqrt(left)
         if left and side * (quantity.value(rival.point.values) - limit) + reach > 0:
             with suppress(UndefinedError):
-                start = fit.likelihood.evaluate(rival.point)
-                top = rough_maximum(fit.likelihood, start, region, SCREENING_TOLERANCE)
-                check_not_higher(fit, top)
+                check_not_higher(fit, top := fit.rough_rival(rival))
                 yield Walk(unordered, top, quantity, side, z).limit()
 
 
@@ -131,7 +132,8 @@ def _limit(fit: Fit, task: tuple[str, int, float]) -> Limit | Point:
 def walked_limits(fit: Fit, widths: Mapping[str, float], runner: Runner) -> Limits:
     tasks = [(name, side, z) for name, z in widths.items() for side in (-1, 1)]
     limits = []
-    for found in runner.map(_limit, fit, tasks, "Likelihood-ratio limits", until=Point):
+    label = "Likelihood-ratio limits"
+    for found in runner.map(_limit, fit, tasks, label, until=Point, is_large=fit.is_large):
         if isinstance(found, Point):
             raise HigherPointError(found)
         limits.append(found)

@@ -181,7 +181,9 @@ def estimate_variance(
     if method == "curvature":
         # Each standard error comes from its own profile; the correlations stay the exact ones.
         names = [name for name, scale in zip(space.quantities, scales, strict=True) if scale == 1]
-        scales[scales == 1] = runner.map(_curvature_ratio, fit, names, "Profile curvatures")
+        scales[scales == 1] = runner.map(
+            _curvature_ratio, fit, names, "Profile curvatures", is_large=fit.is_large
+        )
     reported = variance.reported * np.outer(scales, scales)
     return Variance(method, variance.internal, reported, variance.resamples)
 

@@ -50,6 +50,9 @@ class Walk:
         self.room = abs((quantity.upper if side > 0 else quantity.lower) - self.centre)
         self.zero = -side * self.centre  # the distance at which the quantity is zero
         self.is_lost = quantity.name in found.lost
+        # From the estimate to this maximum. A limit's precision is relative to the whole way.
+        apart = abs(self.centre - quantity.value(fit.values))
+        self.head_start = apart if math.isfinite(apart) and not self.is_lost else 0.0
         self.se = 0.0 if self.is_lost else math.sqrt(float(gradient @ found.covariance @ gradient))
         self.inside, self.outside = 0.0, math.inf
         self.beyond: LimitKind = "crossing"  # what was met at `outside`
@@ -119,7 +122,9 @@ class Walk:
         slope = -self.side * float(point.step.slopes[-1]) / root
         has_fallen = root > 0.1 * self.z  # nearer the top, the slope is mostly noise
         guess = distance + (self.z - root) / slope if has_fallen and slope > 0 else math.nan
-        is_near = abs(self.z - root) < _NEAR and abs(guess - distance) < _NEAR * distance
+        is_near = abs(self.z - root) < _NEAR and abs(guess - distance) < _NEAR * (
+            distance + self.head_start
+        )
         if is_near and guess <= self.room:
             return self._at(guess)
         self.origin = point if root < self.z + 0.5 else self.safe
@@ -163,7 +168,7 @@ class Walk:
                 return guess
             if n_failures > (_MOST_FAILURES if self.fit.likelihood.is_exact else _FEW_FAILURES):
                 break
-            size = self.unit if self.is_lost else min(self.outside, self.unit)
+            size = self.unit if self.is_lost else min(self.outside + self.head_start, self.unit)
             if self.outside - self.inside < 1e-4 * size:
                 if self.beyond == "failed":
                     break

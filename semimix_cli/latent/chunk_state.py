@@ -4,15 +4,16 @@ A mixture's information is the posterior mean of the complete-data information l
 posterior variance of the complete-data score.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, softmax
+from semimix_cli.arrays import Addition, Floats, softmax
 from semimix_cli.baseline.chains import ChainSystem, Couplings
-from semimix_cli.baseline.moments import Moments, Spread, spread_product
+from semimix_cli.baseline.moments import DenseCoupling, Moments, dense_product
 from semimix_cli.baseline.places import Touch
 from semimix_cli.latent.chunks import Chunk
 from semimix_cli.latent.mixes import Centred, Contrasts, Mixes, Weighted
@@ -29,21 +30,23 @@ class Curvature:
     neighbours: Floats  # entry k joins values k and k + 1
     cross: Floats  # (n_local, n_moments, n_jumps)
     couplings: list[Couplings] = field(default_factory=list)
-    spreads: list[Spread] = field(default_factory=list)
+    dense: list[DenseCoupling] = field(default_factory=list)
 
     def system(self, moments: Moments, is_rough: bool) -> ChainSystem:
-        rest = partial(spread_product, moments, self.spreads) if self.spreads else None
+        rest = partial(dense_product, moments, self.dense) if self.dense else None
         return ChainSystem(
             self.diagonal, self.neighbours, Couplings.joined(self.couplings), rest, is_rough
         )
 
-    def add_between(self, first: Touch, second: Touch, values: Floats) -> None:
-        """Add the first rows' information between two values of the baseline."""
+    def between(self, first: Touch, second: Touch, values: Floats) -> Iterator[Addition]:
+        """The first rows' information between two values of the baseline."""
         if first.cause == second.cause:
-            first.places.add(self.diagonal if first is second else self.neighbours, values)
+            yield first.places.addition(
+                self.diagonal if first is second else self.neighbours, values
+            )
         elif len(rows := np.flatnonzero(values)):
             earlier, later = first.places.position[rows], second.places.position[rows]
-            self.couplings.append(Couplings(earlier, later, values[rows]))
+            yield self.couplings, [Couplings(earlier, later, values[rows])]
 
 
 class ChunkState:
@@ -77,17 +80,17 @@ class ChunkState:
     def resp(self) -> Floats:
         return self.posteriors * (self.chunk.sign * self.chunk.weights)
 
-    def add_gradient(self, gradient: Floats) -> None:
+    def gradient_terms(self, gradient: Floats) -> Iterator[Addition]:
         for span, density in self.densities:
-            gradient[span] += density.gradient(self.resp)
+            yield gradient[span], density.gradient(self.resp)
 
-    def add_exits(self, exits: Floats) -> None:
-        """Add minus the gradient in the baseline's moments, the events' own terms aside."""
+    def exit_terms(self, exits: Floats) -> Iterator[Addition]:
+        """Of minus the gradient in the baseline's moments, the events' own terms aside."""
         for _, density in self.stepped:
-            density.add_exits(exits[0], self.resp)
+            yield from density.exit_terms(exits[0], self.resp)
         for _, swept in self.swept:
             for spans, rates in zip(swept.spans, swept.rates, strict=True):
-                spans.add(exits, np.einsum("msn,sn->mn", rates, self.resp))
+                yield from spans.additions(exits, np.einsum("msn,sn->mn", rates, self.resp))
 
     def scores(self, mixes: Mixes, n_local: int) -> Floats:
         """(n_local, R, n), up to terms that are the same in every state."""
@@ -104,10 +107,10 @@ class ChunkState:
             scores[span] += density.common_scores()
         return scores
 
-    def add_information(self, information: Floats) -> None:
-        """Add the complete-data information for the local coefficients."""
+    def information_terms(self, information: Floats) -> Iterator[Addition]:
+        """Of the complete-data information for the local coefficients."""
         for span, density in self.densities:
-            information[span, span] += density.information(self.resp)
+            yield information[span, span], density.information(self.resp)
 
     def _variance_mixes(self) -> Mixes | None:
         """None where the state is known."""
@@ -119,39 +122,41 @@ class ChunkState:
             return Contrasts(states, posteriors, self.chunk.weights)
         return None
 
-    def add_curvature(self, total: Curvature) -> None:
-        self.add_information(total.local)
+    def curvature_terms(self, total: Curvature) -> Iterator[Addition]:
+        yield from self.information_terms(total.local)
         sign, n_local = self.chunk.sign, len(total.local)
         if mixes := self._variance_mixes():
             scores = mixes.finish(self.scores(mixes, n_local))
             flat = scores.reshape(n_local, -1)
-            total.local -= sign * (flat @ flat.T)
+            yield total.local, -sign * (flat @ flat.T)
         mixed_rates = {}
         for span, density in self.stepped:
             for touch in density.touches:
                 own, rows = density.baseline_cross(touch, self.resp), touch.places.rows
                 if not mixes:
-                    touch.places.add(total.cross[span, 0], own)
+                    yield touch.places.addition(total.cross[span, 0], own)
                     continue
                 mixed_rates[touch] = mixes.finish(mixes.of(touch.rate, rows), rows)
                 cross = np.einsum("prn,rn->pn", scores[..., rows], sign * mixed_rates[touch])
                 cross[span] += own
-                touch.places.add(total.cross[:, 0], cross)
+                yield touch.places.addition(total.cross[:, 0], cross)
             for first, second in combinations_with_replacement(density.touches, 2):
                 values = density.baseline_curvature(first, second, self.resp)
                 if mixes and not self.swept:
                     both = (mixed_rates[touch][:, : len(values)] for touch in (first, second))
                     values -= sign * np.einsum("rn,rn->n", *both)
-                total.add_between(first, second, values)
+                yield from total.between(first, second, values)
         if mixes and self.swept:
-            self._add_sweeps(total, mixes, scores, mixed_rates)
+            yield from self._sweep_terms(total, mixes, scores, mixed_rates)
         for span, swept in () if mixes else self.swept:
             for index, spans in enumerate(swept.spans):
-                spans.add(total.cross[span], swept.baseline_cross(index, self.resp))
+                yield from spans.additions(
+                    total.cross[span], swept.baseline_cross(index, self.resp)
+                )
 
-    def _add_sweeps(
+    def _sweep_terms(
         self, total: Curvature, mixes: Mixes, scores: Floats, touched: dict[Touch, Floats]
-    ) -> None:
+    ) -> Iterator[Addition]:
         """They make the variance dense in the baseline, so it is kept for each subject."""
         [(span, swept)], sign = self.swept, self.chunk.sign
         mixed = [mixes.finish(mixes.of(rates)) for rates in swept.rates]
@@ -159,12 +164,15 @@ class ChunkState:
         for index, (spans, rates) in enumerate(zip(swept.spans, mixed, strict=True)):
             cross = sign * (by_subject @ np.ascontiguousarray(rates.T)).transpose(1, 2, 0)
             cross[span] += swept.baseline_cross(index, self.resp)
-            spans.add(total.cross, cross)
+            yield from spans.additions(total.cross, cross)
         n_rows = len(by_subject)
         mixed += [np.pad(r, [(0, 0), (0, n_rows - r.shape[1])])[None] for r in touched.values()]
         every = np.ascontiguousarray(np.concatenate(mixed).T)
         places = [touch.places for touch in touched]
-        total.spreads.append(Spread(swept.spans, places, -sign * every.swapaxes(1, 2) @ every))
+        yield (
+            total.dense,
+            [DenseCoupling(swept.spans, places, -sign * every.swapaxes(1, 2) @ every)],
+        )
 
 
 def joint_density(densities: list[tuple[slice, Density]]) -> Floats:

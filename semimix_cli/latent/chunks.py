@@ -1,7 +1,7 @@
 """Cut the subjects into chunks that fit the processor's cache, each with its own parts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from semimix_cli.baseline.moments import Moments
 from semimix_cli.engine.likelihood import Point
 from semimix_cli.engine.space import Space
 from semimix_cli.latent.part import Parts
+from semimix_cli.parallel.threaded import threaded
 
 PLAIN_ROWS = 16_384  # of a chunk that keeps little for each row
 
@@ -73,19 +74,21 @@ class Factor(ABC):
         return None
 
 
+def parts_of(factors: Iterable[Factor], rows: Integers) -> Parts:
+    return {key: part for factor in factors for key, part in factor.parts(rows).items()}
+
+
 def cut(outcomes: list[Factor], prior: Factor, weights: Floats, most: int) -> list[Chunk]:
     n_rows = len(weights)
     n_chunks = max(round(n_rows / min(most, *(factor.chunk_size for factor in outcomes))), 1)
 
     def chunks_of(factors: list[Factor], at_entry: bool) -> Iterator[Chunk]:
+        def chunk(rows: Integers) -> Chunk:
+            return Chunk(rows, weights[rows], parts_of([*factors, prior], rows), at_entry)
+
         wishes = filter(None, (factor.batches(n_chunks) for factor in factors))
-        for rows in next(wishes, None) or np.array_split(np.arange(n_rows), n_chunks):
-            parts = {
-                key: part
-                for factor in (*factors, prior)
-                for key, part in factor.parts(rows).items()
-            }
-            yield Chunk(rows, weights[rows], parts, at_entry)
+        batches = next(wishes, None) or np.array_split(np.arange(n_rows), n_chunks)
+        return threaded(chunk, batches)
 
     entered = [found for factor in outcomes if (found := factor.at_entry())]
     return [*chunks_of(outcomes, False), *(chunks_of(entered, True) if entered else ())]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers, softmax, taken
+from semimix_cli.arrays import Addition, Floats, Integers, add_up, softmax, taken
 from semimix_cli.baseline.elimination import Elimination, eliminate
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.engine.likelihood import LatentEvaluation, Point, Quadratic
@@ -19,6 +19,7 @@ from semimix_cli.latent.mixes import Weighted
 from semimix_cli.latent.part import Density
 from semimix_cli.latent.states import States
 from semimix_cli.latent.structure import extend
+from semimix_cli.parallel.threaded import threaded
 from semimix_cli.terms.predictor import weighted_gram
 
 if TYPE_CHECKING:
@@ -81,17 +82,18 @@ class MixtureEvaluation(LatentEvaluation):
         if is_alike and np.abs(values - guide.values).max() < _STILL:
             return
 
-        n_columns = sum(len(chunk.rows) for chunk in self.likelihood.chunks)
-        placement = latent.states(n_columns).placement if guide is None else guide.placement.copy()
-        for chunk in self.likelihood.chunks:
-            own, outcomes = self._columns(chunk), partial(self._log_density, chunk)
-            start = None if guide is None else taken(placement, own)
-            found = latent.states(len(own), outcomes, start, self._frame(chunk))
-            placement[..., own] = found.quadrature.placement
-        self.point, self.is_rough = (
-            replace(self.point, guide=Guide(values, placement, latent.is_skewed)),
-            True,
-        )
+        chunks = self.likelihood.chunks
+        placement = latent.states(sum(len(chunk.rows) for chunk in chunks)).placement
+
+        def placed(chunk: Chunk) -> Floats:
+            start = guide and taken(guide.placement, self._columns(chunk))
+            outcomes, frame = partial(self._log_density, chunk), self._frame(chunk)
+            return latent.states(len(chunk.rows), outcomes, start, frame).quadrature.placement
+
+        for chunk, found in zip(chunks, threaded(placed, chunks), strict=True):
+            placement[..., self._columns(chunk)] = found
+        self.point = replace(self.point, guide=Guide(values, placement, latent.is_skewed))
+        self.is_rough = True
 
     def _frame(self, chunk: Chunk) -> Frame | None:
         return self.structure.frame(chunk.parts, self._local, len(chunk.rows))
@@ -101,15 +103,18 @@ class MixtureEvaluation(LatentEvaluation):
         start = guide and taken(guide.placement, self._columns(chunk))
         return latent.states(len(chunk.rows), start=start, frame=self._frame(chunk))
 
-    def chunk_states(self) -> Iterator[ChunkState]:
+    def _state(self, index: int) -> ChunkState:
         if self._kept:
-            yield from self._kept
-            return
-        for chunk, given in zip(
-            self.likelihood.chunks, self.likelihood.given_posteriors, strict=True
-        ):
-            states = self._states(chunk, self.likelihood.latent)
-            yield ChunkState(chunk, states, self._densities(chunk, states), given)
+            return self._kept[index]
+        chunk, given = self.likelihood.chunks[index], self.likelihood.given_posteriors[index]
+        states = self._states(chunk, self.likelihood.latent)
+        return ChunkState(chunk, states, self._densities(chunk, states), given)
+
+    def _by_chunk[Outcome](self, work: Callable[[ChunkState], Outcome]) -> Iterator[Outcome]:
+        return threaded(lambda index: work(self._state(index)), range(len(self.likelihood.chunks)))
+
+    def chunk_states(self) -> Iterator[ChunkState]:
+        return self._by_chunk(lambda state: state)
 
     def spread(self, state: ChunkState) -> ChunkState:
         """The same with all the effects' variance, which a score's variance needs."""
@@ -120,12 +125,16 @@ class MixtureEvaluation(LatentEvaluation):
     def _sum_up(self) -> float:
         """The chunks' log-likelihood, and in the same pass their gradients."""
         loglik, gradient, exits = 0.0, np.zeros(self.n_local), np.zeros(self._moments.shape)
-        for state in self.chunk_states():
-            if not np.isfinite(loglik := loglik + state.loglik):
+
+        def terms(state: ChunkState) -> tuple[float, list[Addition]]:
+            if not np.isfinite(state.loglik):
+                return state.loglik, []
+            return state.loglik, [*state.gradient_terms(gradient), *state.exit_terms(exits)]
+
+        for own, additions in self._by_chunk(terms):
+            if not np.isfinite(loglik := loglik + own):
                 break
-            state.add_gradient(gradient)
-            if self.steps is not None:
-                state.add_exits(exits)
+            add_up(additions)
         # What each jump is multiplied by in the log-likelihood: the risk set's total risk.
         self._sums = gradient, exits if self.steps is None else self.steps.moments.by_jump(exits)
         return loglik
@@ -169,18 +178,19 @@ class MixtureEvaluation(LatentEvaluation):
         n_local, n_jumps = self.n_local, len(self.jumps)
         local, cross = np.zeros((n_local, n_local)), np.zeros((n_local, *self._moments.shape))
         total = Curvature(local, np.zeros(n_jumps), np.zeros(n_jumps), cross)
-        for state in self.chunk_states():
-            self.spread(state).add_curvature(total)
+        for additions in self._by_chunk(lambda each: [*self.spread(each).curvature_terms(total)]):
+            add_up(additions)
         return total
 
     def scores(self, quadratic: Quadratic) -> Floats:
-        jacobian, by_chunk = self.structure.jacobian(self.point.values), []
+        jacobian = self.structure.jacobian(self.point.values)
         following = None if self.steps is None else self._baseline_scores(quadratic.factors.coupled)
-        for state in self.chunk_states():
-            by_chunk.append(jacobian.T @ state.whole_scores(self.n_local))
-            if following is not None:
-                by_chunk[-1] -= following(state)
-        scores = self.likelihood.by_row(by_chunk)
+
+        def efficient(state: ChunkState) -> Floats:
+            own = jacobian.T @ state.whole_scores(self.n_local)
+            return own if following is None else own - following(state)
+
+        scores = self.likelihood.by_row(list(self._by_chunk(efficient)))
         # Each row bears its share of the penalty, so that the scores add up to zero.
         penalty_gradient = self.likelihood.penalty * self.point.values
         return scores - penalty_gradient[:, None] / self.likelihood.dataset.weights.sum()
@@ -210,7 +220,7 @@ class MixtureEvaluation(LatentEvaluation):
 
     def baseline_influence(self, quadratic: Quadratic, sums: Floats) -> Floats:
         scores = self._baseline_scores(quadratic.factors.solve(sums))
-        return self.likelihood.by_row(list(map(scores, self.chunk_states())))
+        return self.likelihood.by_row(list(self._by_chunk(scores)))
 
     def plugin_scores(self) -> tuple[Floats, Integers] | None:
         is_plain = self.structure.blueprint.has_classes_alone
@@ -271,7 +281,7 @@ class MixtureEvaluation(LatentEvaluation):
             within = states.within_classes(np.log(state.posteriors + 1e-300))[0]
             mixes = Weighted(states, state.chunk.sign * states.repeat(alone) * within)
             scores[:, state.chunk.rows] += state.scores(mixes, self.n_local)[own, 0]
-            state.add_information(information)
+            add_up(state.information_terms(information))
         sizes, axes = np.linalg.eigh(information[np.ix_(own, own)])
         kept = sizes > 1e-9 * sizes[-1]
         return (axes[:, kept] / np.sqrt(sizes[kept])) @ axes[:, kept].T @ scores

@@ -6,7 +6,7 @@ Shapes use S for latent states, n for subjects and R for ways of mixing the stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Addition, Floats, Integers
 from semimix_cli.baseline.moments import Spans
 from semimix_cli.baseline.places import Touch
 from semimix_cli.latent.mixes import Mixes
@@ -52,8 +52,8 @@ class SteppedDensity(Density):
         """For each cause, a jump for each row, and whether the row has its event there."""
 
     @abstractmethod
-    def add_exits(self, exits: Floats, resp: Floats) -> None:
-        """Add the `touches`' weighted rates at their places, without the cost of building them."""
+    def exit_terms(self, exits: Floats, resp: Floats) -> Iterator[Addition]:
+        """The `touches`' weighted rates at their places, without the cost of building them."""
 
     @abstractmethod
     def baseline_curvature(self, first: Touch, second: Touch, resp: Floats) -> Floats:

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 from semimix_cli.parallel.batches import Collect, Numbered, Work
 from semimix_cli.parallel.journal import Journal
+from semimix_cli.parallel.threaded import threaded, threads
 
 # Given a label and a number of tasks (None for one long step), shows the work while it is open
 # and yields a function to call with each number of tasks just finished.
@@ -35,7 +37,7 @@ class Runner:
         progress: Progress | None = None,
         journal_folder: Path | None = None,
     ) -> None:
-        self._progress = progress
+        self._jobs, self._progress = jobs, progress
         self._journal_folder = journal_folder
         self._journals: list[Journal] = []
         self._workers: Workers | None = None
@@ -49,9 +51,12 @@ class Runner:
             self._workers = Processes(jobs)
 
     def __enter__(self) -> Self:
+        self._threads = threads(self._jobs)
+        self._threads.__enter__()
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        self._threads.__exit__(None, None, None)
         if self._workers is not None:
             self._workers.close()
         if failure is None:
@@ -67,12 +72,14 @@ class Runner:
         *,
         resume_key: str | None = None,
         until: type | None = None,
+        is_large: bool = False,
     ) -> list[Outcome]:
         """`[function(shared, task) for task in tasks]`, for a top-level function.
 
         `resume_key` is a hash of everything that determines the outcomes. With it they pass
         through JSON (so tuples become lists), and those of an earlier, broken run are reused.
         An outcome of the type `until` makes the later ones needless, and they may be left out.
+        If `shared` `is_large`, threads share it where processes would each need a copy.
         """
         numbered = dict(enumerate(tasks))
         outcomes: Numbered = {}
@@ -97,11 +104,14 @@ class Runner:
                 advance(len(finished))
 
             waiting = {number: task for number, task in numbered.items() if number not in outcomes}
-            if self._workers is not None and len(waiting) > 1:
-                self._workers.run(function, shared, waiting, collect)
+            on_threads = is_large and self._jobs > 1
+            if self._workers is not None and len(waiting) > 1 and not on_threads:
+                with threads(1):  # the workers have the other cores
+                    self._workers.run(function, shared, waiting, collect)
             else:
-                for number, task in waiting.items():
-                    collect({number: function(shared, task)})
+                found = threaded(partial(function, shared), waiting.values())
+                for number, outcome in zip(waiting, found, strict=True):
+                    collect({number: outcome})
                     if until is not None and isinstance(outcomes[number], until):
                         break
         return [outcomes[number] for number in numbered if number in outcomes]

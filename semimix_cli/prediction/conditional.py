@@ -12,7 +12,7 @@ import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers, softmax
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.latent.chunks import PLAIN_ROWS, Factor
+from semimix_cli.latent.chunks import PLAIN_ROWS, Factor, parts_of
 from semimix_cli.latent.mixes import EachState
 from semimix_cli.latent.part import Density, Parts
 from semimix_cli.latent.population import Population
@@ -58,7 +58,7 @@ class Group:
     def _parts(self) -> Parts:
         population, dataset = self.population, self.dataset
         factors = [population.blueprint.latent.prior(dataset), *_at_visits(population, dataset)]
-        return {key: part for factor in factors for key, part in factor.parts(self.rows).items()}
+        return parts_of(factors, self.rows)
 
     def _log_density(self, densities: list[tuple[slice, Density]], states: States) -> Floats:
         return sum((d.log_density for _, d in densities), np.zeros((states.size, len(self.rows))))

@@ -29,7 +29,7 @@ from semimix_cli.parallel.runner import Runner
 from semimix_cli.spec.schema import Spec
 from semimix_cli.workflow.estimands import Estimands
 from semimix_cli.workflow.fitted import Fitted
-from semimix_cli.workflow.intervals import with_intervals
+from semimix_cli.workflow.intervals import with_first_intervals
 from semimix_cli.workflow.names import check_values, expand
 from semimix_cli.workflow.robustness import design_reasons, robust_record, settle
 from semimix_cli.workflow.summary import summarise
@@ -98,7 +98,7 @@ def _complete(
     if spec.inference.profile != "none":
         # An infinite estimate has nothing else to show.
         names += [name for name in found.identification.infinite if name not in names]
-    return with_intervals(fitted, names, spec.inference.level, "profile", 0, runner)
+    return with_first_intervals(fitted, names, runner)
 
 
 def fit(spec: Spec, origin: Origin, loaded: Loaded, runner: Runner) -> Fitted:

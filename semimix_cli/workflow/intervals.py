@@ -80,11 +80,11 @@ def _profile_limits(fitted: Fitted, names: list[str], level: float, runner: Runn
 
 
 def _class_ratios(fitted: Fitted, names: list[str]) -> list[str]:
-    """They go with the effects. One that is fixed or undetermined has no profile."""
+    """They go with the effects."""
     space = fitted.model.space
-    if not set(effects(space)) <= {*names, *fitted.fit.held} or not names:
+    if not (names and set(effects(space)) <= {*names, *fitted.fit.held}):
         return []
-    return [name for name in space.class_ratios if fitted.result.ratios[name].wald_ci]
+    return list(space.class_ratios)
 
 
 def _shown(limits: Limits, kind: str) -> tuple[dict[str, dict[str, Any]], list[Notice]]:
@@ -119,7 +119,10 @@ def _filled(
     fitted: Fitted, names: list[str], level: float, method: Method, count: int, runner: Runner
 ) -> FitResult:
     result = _at_level(fitted, level)
-    names = [name for name in names if name not in fitted.fit.held]
+    class_ratios = fitted.model.space.class_ratios
+    # A ratio that is fixed or undetermined has no profile.
+    lost = [name for name in class_ratios if not fitted.result.ratios[name].wald_ci]
+    names = [name for name in names if name not in (*fitted.fit.held, *lost)]
     updates: dict[str, dict[str, Any]] = {}
     warnings: list[Notice] = []
     limits: Limits = {}
@@ -129,10 +132,12 @@ def _filled(
         if r.lr_ci and n not in result.parameters and level == fitted.result.level
     }
     if method == "profile":
-        missing = [name for name in names if not result.reusable_limits(name)]
-        missing += [name for name in _class_ratios(fitted, names) if name not in known]
+        missing = [n for n in names if n not in class_ratios and not result.reusable_limits(n)]
+        missing += [name for name in names if name in class_ratios and name not in known]
         updates, warnings = _shown(limits := _profile_limits(fitted, missing, level, runner), "lr")
         outdated = [notices.limit_failed(name) for name in missing]
+        if class_ratios.keys() & names:
+            outdated.append(notices.CLASS_RATIOS_LEFT)
         kept = [n for n in result.warnings if n not in outdated and n.code != "no_lr_intervals"]
         result = result.model_copy(update={"warnings": kept})
     elif method == "bootstrap":
@@ -154,13 +159,25 @@ def _filled(
     return _warned(result.model_copy(update={"parameters": listed, "ratios": ratios}), warnings)
 
 
-def with_intervals(
+def _with_intervals(
     fitted: Fitted, names: list[str], level: float, method: Method, resamples: int, runner: Runner
 ) -> Fitted:
     fitted, result = at_the_maximum(
         fitted, runner, lambda current: _filled(current, names, level, method, resamples, runner)
     )
     return fitted if result is None else replace(fitted, result=result)
+
+
+def with_first_intervals(fitted: Fitted, names: list[str], runner: Runner) -> Fitted:
+    """Those that a fit comes with."""
+    ratios, fit = _class_ratios(fitted, names), fitted.fit
+    # Each of their limits would repeat the whole search, with integrals.
+    is_dear = bool(ratios) and not fit.likelihood.is_exact and fit.has_weak_classes
+    asked = names if is_dear else names + ratios
+    done = _with_intervals(fitted, asked, fitted.spec.inference.level, "profile", 0, runner)
+    if is_dear and done.fit.identification.is_usable:
+        return replace(done, result=_warned(done.result, [notices.CLASS_RATIOS_LEFT]))
+    return done
 
 
 def add_intervals(
@@ -177,5 +194,6 @@ def add_intervals(
         chosen = resampled_only(chosen, fitted.estimands.names, are_named=bool(names))
     chosen = chosen or list(fitted.model.space.quantities)
     count = resamples or fitted.spec.inference.resamples
-    done = with_intervals(fitted, chosen, level or fitted.result.level, method, count, runner)
+    ratios = _class_ratios(fitted, chosen) if method == "profile" else []
+    done = _with_intervals(fitted, chosen + ratios, level or fitted.result.level, method, count, runner)
     return done.result, chosen

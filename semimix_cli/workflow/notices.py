@@ -29,6 +29,12 @@ REFITTED = Notice(
     "was redone from there. Raise fit.starts to be surer that this maximum is the highest.",
 )
 
+CLASS_RATIOS_LEFT = Notice(
+    code="class_ratios_left",
+    message="The ratios between classes have only Wald intervals, which weak classes make "
+    "unreliable. `semimix ci` adds likelihood-ratio ones, at several times the cost of this fit.",
+)
+
 
 def _failure(fit: Fit, supported: int | None) -> Notice:
     found = fit.identification

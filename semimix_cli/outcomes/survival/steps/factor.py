@@ -4,7 +4,7 @@ from typing import cast
 
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats, sums_by
+from semimix_cli.arrays import Flags, Floats, add_up, sums_by
 from semimix_cli.baseline.estimate import INFINITE_JUMP, is_infinite
 from semimix_cli.baseline.grid import Grid, time_order
 from semimix_cli.engine.likelihood import Point
@@ -78,12 +78,12 @@ class EventSteps(Steps):
         for chunk in chunks:
             hazard, weights = cast(StepHazard, chunk.parts[ALL_CAUSES]), chunk.sign * chunk.weights
             for cause in hazard.causes:
-                cause.survived.add(exits, weights * cause.survived.live)
+                add_up([cause.survived.addition(exits, weights * cause.survived.live)])
                 if (ends := cause.ends) is not None:
                     # A grouped event is exposed for about half of its period.
                     half = weights[ends.rows] * ends.live / 2
-                    ends.add(exits, half)
-                    cause.survived.add(exits, -half * cause.started)
+                    earlier = cause.survived.addition(exits, -half * cause.started)
+                    add_up([ends.addition(exits, half), earlier])
         segments = self.grid.segments
         return segments.running(self.events / segments.running(exits, backward=True))
 

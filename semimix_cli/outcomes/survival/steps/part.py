@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Addition, Floats, Integers
 from semimix_cli.baseline.grid import Grid
 from semimix_cli.baseline.places import Places, Touch
 from semimix_cli.latent.part import Part, SteppedDensity
@@ -86,16 +86,16 @@ class StepDensity(HazardDensity, SteppedDensity):
                 position[rows.ends.rows] = rows.ends.position
             yield position, rows.events.all
 
-    def add_exits(self, exits: Floats, resp: Floats) -> None:
+    def exit_terms(self, exits: Floats, resp: Floats) -> Iterator[Addition]:
         for rows, cause in self._causes:
             rates = np.einsum("kn,kn->n", resp, cause.rate)
             if (ends := rows.ends) is not None:
                 slope = self.terms.slope
                 at_end = np.einsum("kn,kn,kn->n", resp[:, ends.rows], slope, cause.period_risk)
-                ends.add(exits, at_end)
+                yield ends.addition(exits, at_end)
                 if self.terms.link.is_memoryless:
                     rates[ends.rows] -= at_end * rows.started
-            rows.survived.add(exits, rates)
+            yield rows.survived.addition(exits, rates)
 
     @cached_property
     def touches(self) -> list[Touch]:
