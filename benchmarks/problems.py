@@ -40,7 +40,7 @@ class Problem:
 
 def survival(draw: Callable = generate.right_censored, model: str = "cox", **shape: Any) -> Problem:
     design = Design(**shape)
-    covariates = design.covariates + ["histology"] * design.rare_category
+    covariates = design.covariates + (["histology"] if design.rare_category else [])
     section = {"time": "time", "event": "event", "covariates": covariates}
     return Problem(draw, design, {"model": model, "survival": section})
 

@@ -45,6 +45,13 @@ def taken(column: Any, rows: Rows) -> Any:
     return column[..., rows] if isinstance(rows, slice) else np.take(column, rows, axis=-1)
 
 
+def sample(n_rows: int, most: int, seed: int = 0) -> Integers:
+    """All the rows, or a random choice of them in their order."""
+    if n_rows <= most:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(seed).choice(n_rows, most, replace=False))
+
+
 def softmax(logits: Floats) -> tuple[Floats, Floats]:
     """Probabilities along the first axis, and the log of what was divided out."""
     top = logits.max(axis=0)

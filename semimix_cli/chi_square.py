@@ -8,6 +8,8 @@ exact for the difference between two equal arms of clusters.
 import math
 from statistics import NormalDist
 
+lazy from scipy.special import chdtri, fdtri
+
 
 def residual_df(clusters: int) -> int:
     return max(clusters - 2, 1)
@@ -22,8 +24,6 @@ def normal_limit(level: float, clusters: int | None = None) -> float:
 
 def cutoff(level: float, df: float, clusters: int | None = None) -> float:
     """The statistic whose upper tail is 1 - level."""
-    from scipy.special import chdtri, fdtri
-
     if clusters is None:
         return float(chdtri(df, 1 - level))
     left = residual_df(clusters)

@@ -3,6 +3,7 @@
 EXIT_BAD_INPUT = 2
 EXIT_FAILED_FIT = 3
 EXIT_INTERRUPTED = 130
+_MOST_PROBLEMS = 30
 
 
 class InputError(Exception):
@@ -14,3 +15,11 @@ class InputError(Exception):
 
     def __str__(self) -> str:
         return "\n".join(self.problems)
+
+
+def refuse(problems: list[str]) -> None:
+    """Raise the first of any problems, as many as anybody would read."""
+    if (n_more := len(problems) - _MOST_PROBLEMS) > 0:
+        problems = [*problems[:_MOST_PROBLEMS], f"... and {n_more} more problems."]
+    if problems:
+        raise InputError(*problems)

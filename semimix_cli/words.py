@@ -4,8 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+lazy from difflib import get_close_matches
 
 TRAIT = "trait"  # what the items measure, as the names of parameters have it
+STDIN = "-"  # in place of a path
+STDIN_NAME = "standard input"
 ALWAYS_MISSING = ("", "NA", "NaN", ".")
 SPREADSHEET_ERROR = r"#(REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|N/A)$"
 
@@ -52,8 +55,6 @@ def counted(count: int, plural: str) -> str:
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The nearest choice as a question, or else all of them."""
-    from difflib import get_close_matches
-
     by_fold = {fold(choice): choice for choice in choices}
     if nearest := get_close_matches(fold(word[:100]), by_fold, n=1):
         return f"Did you mean {quoted(by_fold[nearest[0]])}?"

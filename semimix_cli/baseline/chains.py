@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+lazy from scipy import sparse
+lazy from scipy.linalg import lapack  # a third of the start-up, which some models never need
 
 from semimix_cli.arrays import Floats, Integers, sums_by
 from semimix_cli.baseline.segments import Segments
@@ -85,8 +87,6 @@ class ChainSystem:
         return _ConjugateGradients(self).solve
 
     def _banded(self) -> Solver:
-        from scipy.linalg import lapack  # a third of the start-up, which some models never need
-
         if len(self.diagonal) <= 1:  # LAPACK's wrapper wants an off-diagonal
             if not (self.diagonal > 0).all():
                 raise NotDefiniteError
@@ -97,8 +97,6 @@ class ChainSystem:
         return lambda rhs: lapack.dpttrs(pivots, multipliers, rhs.T)[0].T if rhs.size else rhs
 
     def _dense(self, couplings: Couplings) -> Solver:
-        from scipy.linalg import lapack
-
         size = len(self.diagonal)
         half = sums_by(couplings.rows * size + couplings.columns, couplings.values, size * size)
         half[:: size + 1] += self.diagonal / 2
@@ -114,8 +112,6 @@ class _ConjugateGradients:
     """All right-hand sides at once, preconditioned by the tridiagonal band."""
 
     def __init__(self, system: ChainSystem) -> None:
-        from scipy import sparse
-
         self._precondition = ChainSystem(system.diagonal, system.neighbours).solver()
         self._others = [system.rest] if system.rest else []
         self._residual = _DENSE_RESIDUAL if system.rest and system.is_rough else _RESIDUAL

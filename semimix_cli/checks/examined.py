@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
-from semimix_cli.arrays import Floats, Integers
-from semimix_cli.checks.groups import sample
+from semimix_cli.arrays import Floats, Integers, sample
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.inference.fit import Fit

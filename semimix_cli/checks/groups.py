@@ -40,13 +40,6 @@ def by_rank(values: Floats, what: str) -> Groups:
     return Groups.of_codes([f"{rank} {what}" for rank in ranks] or ["All"], codes)
 
 
-def sample(n_rows: int, most: int) -> Integers:
-    """All the rows, or the same random choice of them on every run."""
-    if n_rows <= most:
-        return np.arange(n_rows)
-    return np.sort(np.random.default_rng(0).choice(n_rows, most, replace=False))
-
-
 def ratio(totals: Floats, weights: Floats) -> Floats:
     """NaN where there is no weight."""
     return totals / np.where(weights > 0, weights, np.nan)

@@ -15,7 +15,8 @@ from semimix_cli.checks.examined import Examined
 from semimix_cli.checks.groups import Groups, by_factor, ratio
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.data.completion import VisitGroups, group_visits
-from semimix_cli.data.dataset import Dataset, Visits
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import Visits
 from semimix_cli.inference.variance import sandwich_or_observed
 from semimix_cli.latent.population import Population
 from semimix_cli.output.figures.base import COLOURS, Figure

@@ -8,6 +8,7 @@ from pathlib import Path
 from semimix_cli.cli.console import say, standard_output
 from semimix_cli.errors import InputError
 from semimix_cli.output.files import check_not_input, check_writable, whole_file
+from semimix_cli.words import STDIN
 lazy from semimix_cli.cli.progress import TerminalProgress
 lazy from semimix_cli.output.delivery import Delivery, Format
 lazy from semimix_cli.output.result import FitResult
@@ -55,6 +56,12 @@ class Job:
         self._inputs += paths
         for output in self._outputs:
             check_not_input(output, paths)
+
+    def reads_tables(self, fit: str | None, data: Path | None, visits: Path | None) -> None:
+        """Declare those of --data and --visits."""
+        if [fit, str(data), str(visits)].count(STDIN) > 1:
+            raise InputError("Standard input can hold only one of the fit, --data and --visits.")
+        self.reads(*filter(None, [data, visits]))
 
     def writes(self, path: Path) -> None:
         """Declare an output file before the work, so that a bad path is found at once."""

@@ -10,7 +10,6 @@ import typer
 from semimix_cli.cli.command import FORMAT_OPTIONS, PARALLEL_OPTIONS, SPEC_OPTIONS, command
 from semimix_cli.cli.job import Job
 from semimix_cli.cli.options import FitArgument, Level, Visits, times_in
-from semimix_cli.errors import InputError
 from semimix_cli.output.delivery import Delivery
 lazy from semimix_cli.api import jobs
 lazy from semimix_cli.prediction.question import Question
@@ -53,9 +52,7 @@ def predict(
 ) -> Delivery:
     """Survival, cumulative incidence, response probabilities or markers."""
     horizons, starts = times_in("--times", times), times_in("--given", given)
-    if [fit, str(data), str(visits)].count("-") > 1:
-        raise InputError("Standard input can hold only one of the fit, --data and --visits.")
-    job.reads(*filter(None, [data, visits]))
+    job.reads_tables(fit, data, visits)
     source = job.fitted(fit) if data is None else job.result(fit)
     question = Question(data, visits, what, horizons, None, by_class, level)
     abridged = sys.stdout.isatty() or job.output is not None

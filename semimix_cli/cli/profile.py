@@ -14,7 +14,8 @@ from semimix_cli.output.delivery import Delivery
 lazy from semimix_cli.api import jobs
 lazy from semimix_cli.output.figures.base import format_of, save_figure
 
-_NARROWEST, _WIDEST = 40, 80
+_NARROWEST = 40  # characters, of the picture in text
+_WIDEST = 80
 
 
 @command(FORMAT_OPTIONS, SPEC_OPTIONS, PARALLEL_OPTIONS)

@@ -41,5 +41,5 @@ def validate(
     """How well a fit predicts events: AUC, Brier score and calibration."""
     times = times_in("--landmarks", landmarks) or (0.0,), times_in("--horizons", horizons)
     trial = Trial(*times, data, visits, folds, seed, level)
-    job.reads(*filter(None, [data, visits]))
+    job.reads_tables(fit, data, visits)
     return jobs.validate(job.fitted(fit), job.name, job.runner, trial)

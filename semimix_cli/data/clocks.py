@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from semimix_cli.arrays import Floats
-from semimix_cli.data.dataset import Dataset, FollowUp, Visits
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import FollowUp, Visits
 from semimix_cli.data.times import TOLERANCE
 from semimix_cli.records import Notice
 from semimix_cli.spec.outcome import VisitsSection

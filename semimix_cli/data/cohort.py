@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from semimix_cli.arrays import Floats, Integers
@@ -23,6 +24,17 @@ class Attendance:
     cells: NDArray[Any]  # (n_items, n_visits): each value or its code, or a blank
     time: Floats | None
     time_labels: tuple[str, ...] = ()
+
+    @property
+    def uncoded(self) -> dict[str, Any]:
+        """The fields that all `Visits` have, with no covariates yet."""
+        subject, design = self.subject.astype(np.int64, copy=False), Design.empty(len(self.subject))
+        return {
+            "subject": subject,
+            "design": design,
+            "time": self.time,
+            "time_labels": self.time_labels,
+        }
 
 
 @dataclass(frozen=True, eq=False)

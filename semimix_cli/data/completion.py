@@ -7,7 +7,8 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.data.clocks import visit_origins
-from semimix_cli.data.dataset import Dataset, Visits
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import Visits
 from semimix_cli.records import Record
 from semimix_cli.spec.schema import Spec
 

@@ -15,13 +15,13 @@ from semimix_cli.data.cells import spelt
 from semimix_cli.data.delimited import read_delimited
 from semimix_cli.data.formats import PARQUET, SUFFIXES, read_format
 from semimix_cli.data.header import Wanted
-from semimix_cli.data.provenance import FRAME, Source, hash_of
+from semimix_cli.data.provenance import FRAME, Source, hash_of, table_name
 from semimix_cli.data.table import Table, table_of
 from semimix_cli.data.workbooks import WORKBOOKS
 from semimix_cli.errors import InputError
 from semimix_cli.text import as_utf8
+from semimix_cli.words import STDIN
 
-STANDARD_INPUT = "-"
 _GZIP_MARK = b"\x1f\x8b"
 _UNSUPPORTED = (".xls", ".ods", ".rds", ".rda", ".rdata", ".zip", ".bz2", ".xz")
 
@@ -30,8 +30,8 @@ def read_table(
     key: str, path: str, base: Path, wanted: Wanted, sheet: str | None = None
 ) -> tuple[Table, Source]:
     """Read the table that the spec's `key` names."""
-    is_piped = path == STANDARD_INPUT
-    name = "standard input" if is_piped else path
+    is_piped = path == STDIN
+    name = table_name(path)
     suffix = Path(path.lower().removesuffix(".gz")).suffix
     if suffix in _UNSUPPORTED:
         raise InputError(f"{name}: {suffix} files are not read. Save it as CSV or xlsx.")
@@ -44,10 +44,8 @@ def read_table(
             content = sys.stdin.buffer.read() if is_piped else (base / path).read_bytes()
             with ThreadPoolExecutor(1) as pool:
                 digest = pool.submit(hashlib.sha256, content)
-                table, sha256 = (
-                    _parse(content, suffix, name, wanted, sheet),
-                    digest.result().hexdigest(),
-                )
+                table = _parse(content, suffix, name, wanted, sheet)
+                sha256 = digest.result().hexdigest()
     except (OSError, ValueError) as error:
         raise InputError(
             f"{key}: cannot read {base / path}: {getattr(error, 'strerror', error)}. "

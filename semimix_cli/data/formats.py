@@ -81,9 +81,8 @@ def _by_code(pair: tuple[Any, str]) -> tuple[bool, Any]:
 
 def _read_stata(content: bytes, name: str, wanted: Wanted) -> Table:
     """A date's format may go on to say how it is shown, as %tdCCYY-NN-DD does."""
-    formats = pyreadstat.read_dta(io.BytesIO(content), metadataonly=True)[
-        1
-    ].original_variable_types.values()
+    _, about = pyreadstat.read_dta(io.BytesIO(content), metadataonly=True)
+    formats = about.original_variable_types.values()
     days, moments = (
         [f for f in formats if re.match(start, f or "")] for start in ("%-?t?d", "%-?t[cC]")
     )

@@ -14,11 +14,11 @@ from semimix_cli.data.categories import choose_categories
 from semimix_cli.data.clocks import two_clocks, unit_warnings
 from semimix_cli.data.cohort import Cohort
 from semimix_cli.data.covariates import Variable, read_covariate
-from semimix_cli.data.dataset import Dataset, Visits
-from semimix_cli.data.files import STANDARD_INPUT
+from semimix_cli.data.dataset import Dataset
 from semimix_cli.data.identifiers import Identifiers, renumbered
 from semimix_cli.data.loaded import Loaded
 from semimix_cli.data.log import Log
+from semimix_cli.data.observed import Visits
 from semimix_cli.data.provenance import FRAME, Provenance, table_name
 from semimix_cli.data.reading import Reading
 from semimix_cli.data.request import Frames, Request, TableGiven
@@ -28,6 +28,7 @@ from semimix_cli.errors import InputError
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.design import Coding, knots_for
 from semimix_cli.terms.labels import in_order
+from semimix_cli.words import STDIN
 
 
 def load_data(
@@ -76,15 +77,15 @@ def load_new_data(
 
 def load_columns(spec: Spec, loaded: Loaded, names: Sequence[str]) -> dict[str, Variable]:
     """Further columns of the subjects that were loaded. A missing value leaves nobody out."""
-    sources = loaded.provenance.sources
-    paths = {source.key: source.absolute_path or source.path for source in sources}
-    if STANDARD_INPUT in paths.values():
+    old = next(source for source in loaded.provenance.sources if source.key == "data")
+    paths = {"data": old.absolute_path or old.path}
+    spec = spec.setting(dict.fromkeys(section.name for section in spec.visits if section.data))
+    if old.path == STDIN:
         raise InputError("Standard input can be read only once. Put the data in a file.")
     request, log = Request(spec, Path(), paths, frames=loaded.frames, others=tuple(names)), Log()
-    tables, found = request.read(log)
-    for old, new in zip(sources, found, strict=True):
-        if old.absolute_path and old.sha256 != new.sha256:
-            raise InputError(f"{old.path} has changed since it was fitted. Fit again.")
+    tables, [new] = request.read(log)
+    if old.absolute_path and old.sha256 != new.sha256:
+        raise InputError(f"{old.path} has changed since it was fitted. Fit again.")
     table = find_subjects(request, tables).table
     table = table.take(np.searchsorted(table.lines, loaded.lines))
     columns = {name: read_covariate(table, name, spec, None) for name in names}

@@ -6,10 +6,8 @@ import numpy as np
 
 from semimix_cli.arrays import Flags
 from semimix_cli.data.provenance import Exclusion
-from semimix_cli.errors import InputError
+from semimix_cli.errors import refuse
 from semimix_cli.records import Notice
-
-_MOST_PROBLEMS = 40
 
 
 @dataclass
@@ -37,11 +35,7 @@ class Log:
                 self.warn("left_out", self.left_out[-1].sentence)
 
     def stop_if_problems(self) -> None:
-        problems = list(dict.fromkeys(self.problems))
-        if len(problems) > _MOST_PROBLEMS:
-            problems[_MOST_PROBLEMS:] = [f"... and {len(problems) - _MOST_PROBLEMS} more problems."]
-        if problems:
-            raise InputError(*problems)
+        refuse(list(dict.fromkeys(self.problems)))
 
 
 @dataclass

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from semimix_cli.records import Record
 from semimix_cli.terms.design import Coding
-from semimix_cli.words import counted
+from semimix_cli.words import STDIN, STDIN_NAME, counted
 
 FRAME = "<DataFrame>"  # the path of a table that was given in Python
 
 
 def table_name(path: str) -> str:
-    return {"-": "standard input", FRAME: "the table"}.get(path, path)
+    return {STDIN: STDIN_NAME, FRAME: "the table"}.get(path, path)
 
 
 def hash_of(path: Path) -> str:

@@ -8,11 +8,11 @@ import numpy as np
 from semimix_cli import limits
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.data.covariates import Variable, is_missing, read_covariate
-from semimix_cli.data.dataset import FollowUp
 from semimix_cli.data.identifiers import read_identifiers
 from semimix_cli.data.labels import read_labels
 from semimix_cli.data.log import Selection
 from semimix_cli.data.numerals import read_numbers
+from semimix_cli.data.observed import FollowUp
 from semimix_cli.data.request import Request
 from semimix_cli.data.subjects import Subjects
 from semimix_cli.data.suspects import warn_of_words

@@ -75,7 +75,7 @@ class Request:
         spec, tables, sources = self.spec, {}, []
         in_either = [column for section in spec.visits for column in section.covariate_columns]
         unit = spec.follow_up.time_unit if spec.follow_up else None
-        derived = [DERIVATION] * any(section.item for section in spec.visits)
+        derived = [DERIVATION] if any(section.item for section in spec.visits) else []
         for key, sheet, required, for_fitting in self._wanted():
             wanted = Wanted(list(dict.fromkeys(required + for_fitting)), in_either + derived)
             if self.is_new:

@@ -7,7 +7,8 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.cohort import Cohort
-from semimix_cli.data.dataset import Dataset, Visits
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import Visits
 from semimix_cli.errors import InputError
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.design import Columns

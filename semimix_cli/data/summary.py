@@ -13,7 +13,7 @@ from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.design import Coding
 
 
-class Spread(Record):
+class Range(Record):
     minimum: float
     median: float
     maximum: float
@@ -38,7 +38,7 @@ class ItemCounts(Record):
     n_missing: int  # at the visits that took place
 
 
-class ValueSummary(Spread):
+class ValueSummary(Range):
     name: str
     n: int
     n_missing: int  # at the visits that took place
@@ -60,7 +60,7 @@ class DataSummary(Record):
     n_clusters: int | None
     events: dict[str, int]  # by cause, or under `event`; empty for a model without events
     n_without_event: int | None
-    follow_up: Spread | None
+    follow_up: Range | None
     left_out: list[Exclusion]
     categories: dict[str, list[str]]  # each categorical column's levels, reference first
     covariates: list[CodedColumn]
@@ -75,7 +75,7 @@ def describe(spec: Spec, loaded: Loaded) -> DataSummary:
     follow_up, visits, n_events = None, dataset.visits, provenance.n_events
     if dataset.follow_up:
         low, middle, high = np.quantile(dataset.follow_up.time, [0, 0.5, 1])
-        follow_up = Spread(minimum=low, median=middle, maximum=high)
+        follow_up = Range(minimum=low, median=middle, maximum=high)
     return DataSummary(
         model=spec.model,
         sources=provenance.sources,

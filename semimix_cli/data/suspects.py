@@ -11,7 +11,7 @@ from semimix_cli.data.log import Log
 from semimix_cli.data.table import Table
 from semimix_cli.spec.schema import CategoricalSpec, Spec
 from semimix_cli.terms.design import Coding, Columns
-from semimix_cli.terms.labels import MISSING, Labels
+from semimix_cli.terms.labels import Labels
 from semimix_cli.terms.term import columns_in
 from semimix_cli.words import SPREADSHEET_ERROR, counted, fold, listed, quoted
 
@@ -120,8 +120,7 @@ def warn_of_words(table: Table, column: str, labels: Labels) -> None:
         )
     if len(names) > _MOST_COMPARED:
         return
-    tally = np.bincount(labels.codes[labels.codes != MISSING], minlength=len(names))
-    counts = dict(zip(names, tally.tolist(), strict=True))
+    counts = dict(zip(names, labels.counts().tolist(), strict=True))
     common = [name for name in names if counts[name] > 5 * _RARE_ROWS]
     for name in (name for name in names if counts[name] <= _RARE_ROWS):
         if meant := [other for other in common if looks_misspelt(name, other)]:

@@ -6,7 +6,6 @@ from semimix_cli.arrays import Flags, Floats, Integers, taken
 from semimix_cli.data.clocks import visit_origins
 from semimix_cli.data.cohort import Attendance
 from semimix_cli.data.covariates import Variable, is_missing, read_covariate
-from semimix_cli.data.dataset import FollowUp
 from semimix_cli.data.dates import in_unit, read_dates
 from semimix_cli.data.labels import read_labels, rows_matching
 from semimix_cli.data.layouts import (
@@ -19,6 +18,7 @@ from semimix_cli.data.layouts import (
     one_row_per_visit,
 )
 from semimix_cli.data.log import Selection
+from semimix_cli.data.observed import FollowUp
 from semimix_cli.data.reading import Reading
 from semimix_cli.data.request import Request
 from semimix_cli.data.subjects import Subjects

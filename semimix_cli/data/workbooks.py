@@ -77,6 +77,5 @@ def _check_formulas(values: Any, formulas: Any, header_line: int, column: int, p
     if unsaved:
         raise InputError(
             f"{place}: the formula in {unsaved[0].coordinate} has no saved value. Open the "
-            "workbook "
-            "in Excel and save it, or paste the column as values."
+            "workbook in Excel and save it, or paste the column as values."
         )

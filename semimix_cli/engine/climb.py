@@ -19,7 +19,9 @@ from semimix_cli.engine.likelihood import (
     UndefinedError,
 )
 from semimix_cli.engine.newton import Ascent
-from semimix_cli.engine.space import Hold, Quantity, Region, Space, folded
+from semimix_cli.engine.quantities import Quantity
+from semimix_cli.engine.region import Hold, Region, folded
+from semimix_cli.engine.space import Space
 from semimix_cli.engine.step import InfeasibleError, project
 
 SCREENING_TOLERANCE = 1e-3

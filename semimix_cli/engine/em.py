@@ -4,7 +4,7 @@ from typing import cast
 
 from semimix_cli.engine.likelihood import Evaluation, LatentEvaluation, LatentLikelihood, Point
 from semimix_cli.engine.newton import Ascent, Stop, improve, line_search, survey
-from semimix_cli.engine.space import Region
+from semimix_cli.engine.region import Region
 
 MAX_ITERATIONS = 20_000
 

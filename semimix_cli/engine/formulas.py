@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semimix_cli.arrays import Floats
-from semimix_cli.engine.space import Quantity
+from semimix_cli.engine.quantities import Quantity
 
 _IMAGINARY = 1e-30  # a complex step, which has no rounding error
 _STEP = 1e-5

@@ -127,9 +127,9 @@ class LatentEvaluation(Evaluation):
 
     @abstractmethod
     def departures(self, latent_class: int) -> Floats:
-        """How each row pulls on the class's own coefficients, in standard units.
+        """Each row's score for the class's own coefficients, in standard units.
 
-        The shape is (n_coefficients, n_rows). Rows that pull apart suggest two classes.
+        The shape is (n_coefficients, n_rows). Opposite scores suggest two classes.
         """
 
     @abstractmethod

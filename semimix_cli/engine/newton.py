@@ -10,7 +10,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.likelihood import Evaluation, Likelihood, Point, Quadratic, UndefinedError
-from semimix_cli.engine.space import Region, folded
+from semimix_cli.engine.region import Region, folded
 from semimix_cli.engine.step import Step, best_step
 
 # The Newton decrement is the squared distance to the maximum in standard errors.

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Floats, sample
 from semimix_cli.engine import em, newton, starts
 from semimix_cli.engine.climb import (
     ROUGH,
@@ -204,18 +204,17 @@ def _search_subsample(
 ) -> Search | None:
     """None when the subsample is too small to tell the classes apart."""
     dataset = likelihood.dataset
-    rows = np.random.default_rng(plan.seed).choice(dataset.n_rows, size, replace=False)
     try:
-        sample = likelihood.on(dataset.take(np.sort(rows)))
-        maxima, fewer_loglik = _screen(sample, plan, runner, None)
+        subsample = likelihood.on(dataset.take(sample(dataset.n_rows, size, plan.seed)))
+        maxima, fewer_loglik = _screen(subsample, plan, runner, None)
         leaders = _distinct(maxima)[:_MOST_FINALISTS]
-        decisive = _DECISIVE * sample.dataset.weights.mean()
+        decisive = _DECISIVE * subsample.dataset.weights.mean()
         if not leaders[0].is_strict or leaders[0].loglik - fewer_loglik < decisive:
             return None
         leaders = [s for s in leaders if s.is_strict and leaders[0].loglik - s.loglik < decisive]
         finalists = []
         for leader in leaders:
-            ordered = sample.evaluate(renumbered(sample.evaluate(leader.point), plan))
+            ordered = subsample.evaluate(renumbered(subsample.evaluate(leader.point), plan))
             with runner.stage("Fitting all the data"):
                 point = likelihood.adopt(ordered.point.values, ordered.estimate())
                 finalists.append(finish(likelihood, point, plan))

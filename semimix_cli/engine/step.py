@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semimix_cli.arrays import Floats
-from semimix_cli.engine.space import Region
+from semimix_cli.engine.region import Region
 
 
 class InfeasibleError(Exception):
@@ -28,6 +28,12 @@ def free_directions(rows: Floats) -> Floats:
         return np.eye(rows.shape[1])
     _, singular, basis = np.linalg.svd(_unit_rows(rows)[0])
     return basis[np.count_nonzero(singular > 1e-9) :].T
+
+
+def principal_axes(information: Floats, free: Floats) -> tuple[Floats, Floats]:
+    """The rising curvatures within the span of these columns, and their directions as columns."""
+    curvatures, rotation = np.linalg.eigh(free.T @ information @ free)
+    return curvatures, free @ rotation
 
 
 def _unit_rows(rows: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """A Poisson count, with eta as the logarithm of its mean."""
 
 import numpy as np
+lazy from scipy.special import gammaln
 
 from semimix_cli.arrays import Flags, Floats, Random
 from semimix_cli.families.base import Family
@@ -19,8 +20,6 @@ class Count(Family):
         return (values >= 0) & (values == np.floor(values))
 
     def terms(self, values: Floats, eta: Floats) -> tuple[Floats, Floats, Floats]:
-        from scipy.special import gammaln
-
         mean = self.mean(eta)[0]
         return values * np.minimum(eta, _MOST_ETA) - mean - gammaln(values + 1), values - mean, mean
 

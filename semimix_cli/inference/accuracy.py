@@ -19,7 +19,7 @@ from semimix_cli.engine.likelihood import (
 )
 from semimix_cli.engine.newton import Ascent, Stop, maximise, survey
 from semimix_cli.engine.search import Search
-from semimix_cli.engine.step import free_directions
+from semimix_cli.engine.step import free_directions, principal_axes
 from semimix_cli.inference.pilot import pilot_of, precision_ratio
 
 # The most that the next refinement may change:
@@ -44,9 +44,8 @@ def allowed_error(likelihood: Likelihood) -> float:
 
 def _whitening(ascent: Ascent) -> Floats:
     """As columns, the free directions, each one standard error long."""
-    free = free_directions(ascent.binding_rows())
-    curvatures, axes = np.linalg.eigh(free.T @ ascent.information @ free)
-    return free @ axes / np.sqrt(np.maximum(np.abs(curvatures), _WEAK))
+    curvatures, axes = principal_axes(ascent.information, free_directions(ascent.binding_rows()))
+    return axes / np.sqrt(np.maximum(np.abs(curvatures), _WEAK))
 
 
 def _adequate(

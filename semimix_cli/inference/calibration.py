@@ -7,7 +7,7 @@ import numpy as np
 
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.engine.likelihood import Likelihood, Point, UndefinedError
-from semimix_cli.engine.space import Hold
+from semimix_cli.engine.region import Hold
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.path import rough_maximum
 from semimix_cli.inference.resampling import over_resamples

@@ -58,19 +58,21 @@ class _SecondStep:
         spread = (by_class - self.means[..., None]) / (posteriors @ weights)[:, None]
 
         # How each mean follows the normal equations: (K, K, q).
-        pulls = np.einsum("kq,kqj->kj", (shares * weights) @ given.T, inverse.reshape(*shape, -1))
-        levers = pulls @ design
+        by_equation = np.einsum(
+            "kq,kqj->kj", (shares * weights) @ given.T, inverse.reshape(*shape, -1)
+        )
+        levers = by_equation @ design
         # A fit shrinks the residuals of the rows that it leans on; this restores them.
         leverage = np.einsum("pn,pn->n", inverse @ design, design) * weights.mean()
         restored = residuals / np.sqrt(1 - np.minimum(leverage, 0.9))
         self.influence = levers * restored[:, None] + spread * posteriors
-        self._pulls = pulls.reshape(-1, *shape) @ given * (weights * known)
+        self._by_equation = by_equation.reshape(-1, *shape) @ given * (weights * known)
         self._levers, self._spread = levers * weights, spread * weights
         self._residuals, self._by_class = residuals, by_class
 
     def moved(self, change: Floats) -> Floats:
         """The means' change (L, K) when the class probabilities change by this."""
-        by_design = self._residuals @ np.einsum("kjn,jn->nk", self._pulls, change)
+        by_design = self._residuals @ np.einsum("kjn,jn->nk", self._by_equation, change)
         by_fit = np.einsum("ljn,jn->ln", self._by_class, change) @ self._levers.T
         return by_design - by_fit + np.einsum("lkn,kn->lk", self._spread, change)
 

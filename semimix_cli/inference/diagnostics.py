@@ -6,7 +6,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.likelihood import LatentEvaluation, Point
-from semimix_cli.engine.step import free_directions
+from semimix_cli.engine.step import free_directions, principal_axes
 from semimix_cli.inference.fit import Fit
 
 # A coordinate with less information is flat, and must not be scaled up to look sound.
@@ -29,9 +29,9 @@ def conditioning(fit: Fit) -> Conditioning | None:
     free = scales[:, None] * free_directions(best.binding_rows() * scales)
     if not free.size:
         return None
-    curvatures, axes = np.linalg.eigh(free.T @ best.information @ free)
+    curvatures, axes = principal_axes(best.information, free)
     space = fit.likelihood.space
-    parts = (space.jacobian(fit.values) @ free @ axes) ** 2 / np.maximum(np.abs(curvatures), 1e-14)
+    parts = (space.jacobian(fit.values) @ axes) ** 2 / np.maximum(np.abs(curvatures), 1e-14)
     shares = dict(
         zip(space.quantities, parts[:, 0] / np.maximum(parts.sum(axis=1), 1e-300), strict=True)
     )

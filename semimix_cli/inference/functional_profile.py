@@ -16,8 +16,9 @@ from semimix_cli.arrays import Floats
 from semimix_cli.baseline.elimination import Elimination
 from semimix_cli.engine.climb import Plan
 from semimix_cli.engine.likelihood import Evaluation, Likelihood, Point, Quadratic, UndefinedError
+from semimix_cli.engine.quantities import Quantity
 from semimix_cli.engine.search import LocalMaximum, Search
-from semimix_cli.engine.space import Quantity, Space
+from semimix_cli.engine.space import Space
 from semimix_cli.inference.fit import RIVAL_RANGE, Fit, settled
 from semimix_cli.inference.functionals import Functional, Linearised
 from semimix_cli.inference.identification import Identification
@@ -136,10 +137,8 @@ class _Evaluation(Evaluation):
             )
 
         left = max(float(metric.square(own) - drift**2 / variance), 0.0)
-        gradient, information = (
-            np.array([(drift - gap) / variance]),
-            np.array([[1 / variance]]),
-        )
+        gradient = np.array([(drift - gap) / variance])
+        information = np.array([[1 / variance]])
         return Quadratic(gradient, information, left, follow, factors=metric)
 
     def quadratic(self, like: Quadratic | None = None) -> Quadratic:

@@ -10,8 +10,8 @@ from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import has_classes
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.newton import survey
+from semimix_cli.engine.region import Bound, Region
 from semimix_cli.engine.search import SAME_MAXIMUM
-from semimix_cli.engine.space import Bound, Region
 from semimix_cli.engine.step import InfeasibleError, free_directions, project
 from semimix_cli.inference.fit import Fit, find_fit, refit
 from semimix_cli.inference.path import follow

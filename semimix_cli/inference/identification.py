@@ -10,8 +10,9 @@ from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import has_exchangeable_classes
 from semimix_cli.engine.likelihood import LatentEvaluation, Likelihood, UndefinedError
 from semimix_cli.engine.newton import Ascent
-from semimix_cli.engine.space import Hold, Quantity, folded
-from semimix_cli.engine.step import InfeasibleError, free_directions
+from semimix_cli.engine.quantities import Quantity
+from semimix_cli.engine.region import Hold, folded
+from semimix_cli.engine.step import InfeasibleError, free_directions, principal_axes
 from semimix_cli.inference.path import follow
 from semimix_cli.records import Status
 
@@ -149,8 +150,7 @@ def _sign_of_infinity(
 def identify(likelihood: Likelihood, best: Ascent) -> Identification:
     values, region = best.point.values, best.region
     free = free_directions(best.binding_rows())
-    curvatures, axes = np.linalg.eigh(free.T @ best.information @ free)
-    axes = free @ axes
+    curvatures, axes = principal_axes(best.information, free)
     collapsed = _has_collapsed(likelihood, best)
     flat, run = curvatures < _NULL, None
     if (
@@ -173,7 +173,7 @@ def identify(likelihood: Likelihood, best: Ascent) -> Identification:
         if not (found.is_lost(quantity.gradient(values)) or name in squeezed):
             continue
         if run is not None and (
-            sign := _sign_of_infinity(likelihood, best, quantity, run.way, flat.sum())
+            sign := _sign_of_infinity(likelihood, best, quantity, run.way, int(flat.sum()))
         ):
             infinite[name] = sign
         else:

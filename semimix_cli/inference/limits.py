@@ -10,8 +10,9 @@ import numpy as np
 from semimix_cli.engine.formulas import Formula
 from semimix_cli.engine.likelihood import Point, UndefinedError
 from semimix_cli.engine.newton import Ascent, survey
+from semimix_cli.engine.quantities import Quantity
+from semimix_cli.engine.region import Hold, folded
 from semimix_cli.engine.search import SAME_MAXIMUM
-from semimix_cli.engine.space import Hold, Quantity, folded
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.points import (
@@ -78,11 +79,8 @@ def _off_the_folds(fit: Fit) -> Ascent:
 def reaches_a_pole(fit: Fit, quantity: Formula, side: int, z: float) -> bool:
     """Whether the data allow a variance of zero at which the quantity has no end on this side."""
     for pole in quantity.poles:
-        if (
-            fit.values[pole] ** 2
-            > (_NEAR_A_POLE * z) ** 2 * fit.identification.covariance[pole, pole]
-            > 0
-        ):
+        variance = fit.identification.covariance[pole, pole]
+        if fit.values[pole] ** 2 > (_NEAR_A_POLE * z) ** 2 * variance > 0:
             continue
         with suppress(InfeasibleError, UndefinedError):
             axis = np.eye(len(fit.values))[pole]

@@ -9,7 +9,7 @@ from semimix_cli.engine import newton
 from semimix_cli.engine.climb import has_classes, rescue_for
 from semimix_cli.engine.likelihood import Evaluation, Likelihood, Quadratic, UndefinedError
 from semimix_cli.engine.newton import Ascent
-from semimix_cli.engine.space import Hold, Region
+from semimix_cli.engine.region import Hold, Region
 from semimix_cli.engine.step import Step, best_step
 
 # The predicted peak corrects for what is left, so the error is well below half of this.

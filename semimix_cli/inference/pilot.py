@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from semimix_cli.arrays import sample
 from semimix_cli.engine.likelihood import Likelihood, UndefinedError
 
 _ROWS = 4000
@@ -18,9 +19,8 @@ def pilot_of[Kind: Likelihood](
     """None where it would not have this many times fewer rows."""
     dataset = likelihood.dataset
     if dataset.n_rows > least_saving * _ROWS:
-        rows = np.random.default_rng(seed).choice(dataset.n_rows, _ROWS, replace=False)
         with suppress(UndefinedError):
-            return likelihood.on(dataset.take(np.sort(rows)))
+            return likelihood.on(dataset.take(sample(dataset.n_rows, _ROWS, seed)))
     return None
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from semimix_cli.engine.likelihood import Point, UndefinedError
 from semimix_cli.engine.newton import Ascent
+from semimix_cli.engine.region import Hold
 from semimix_cli.engine.search import search_maximum
-from semimix_cli.engine.space import Hold
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.path import follow

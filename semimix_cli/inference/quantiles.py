@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.likelihood import UndefinedError
-from semimix_cli.engine.space import Hold
+from semimix_cli.engine.region import Hold
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.functional_profile import Profiles, in_the_models_terms
 from semimix_cli.inference.functionals import Functional, Rescaled

@@ -9,8 +9,9 @@ import numpy as np
 from semimix_cli.arrays import Floats, row_sums_by
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import UndefinedError
-from semimix_cli.engine.space import Hold, Quantity
-from semimix_cli.engine.step import InfeasibleError, free_directions
+from semimix_cli.engine.quantities import Quantity
+from semimix_cli.engine.region import Hold
+from semimix_cli.engine.step import InfeasibleError, free_directions, principal_axes
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.path import follow
@@ -39,6 +40,12 @@ def is_design_based(dataset: Dataset) -> bool:
     return dataset.cluster is not None or dataset.sampling_weights is not None
 
 
+def few_clusters(dataset: Dataset) -> int | None:
+    """Their number, if it is small enough for intervals to take Student's law."""
+    count = 0 if dataset.cluster is None else len(np.unique(dataset.cluster))
+    return count if 1 < count < _FEW_CLUSTERS else None
+
+
 def weights_ratio(dataset: Dataset) -> float:
     """A mean's true variance over the one that takes its sampling weights for counts."""
     return float(dataset.weights @ (dataset.weights / dataset.copies) / dataset.weights.sum())
@@ -61,10 +68,10 @@ def score_products(scores: Floats, dataset: Dataset) -> Floats:
 
 
 def inverse_on(axes: Floats, matrix: Floats) -> Floats:
-    curvatures, rotation = np.linalg.eigh(axes.T @ matrix @ axes)
+    curvatures, axes = principal_axes(matrix, axes)
     if curvatures.min(initial=1) <= 1e-13 * curvatures.max(initial=0):
         return np.full(matrix.shape, np.nan)
-    return (axes @ rotation / curvatures) @ (axes @ rotation).T
+    return (axes / curvatures) @ axes.T
 
 
 def _efficient_products(fit: Fit) -> Floats:
@@ -98,9 +105,8 @@ def with_scaling(fit: Fit, never_below_one: bool, by_student: bool) -> Fit:
     ratios = allowance * (root.T @ _efficient_products(fit) @ root)
     typical = max(float(np.trace(ratios)) / max(len(ratios), 1), weights_ratio(dataset))
     floor = 1.0 if never_below_one and dataset.sampling_weights is None else 1e-6 * typical
-    count = 0 if dataset.cluster is None else len(np.unique(dataset.cluster))
-    few_clusters = count if by_student and 1 < count < _FEW_CLUSTERS else None
-    return replace(fit, scaling=Scaling(root, ratios, floor, typical, few_clusters, allowance))
+    few = few_clusters(dataset) if by_student else None
+    return replace(fit, scaling=Scaling(root, ratios, floor, typical, few, allowance))
 
 
 def _plugin(fit: Fit) -> Floats:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.engine.likelihood import UndefinedError
-from semimix_cli.engine.space import Hold, Quantity
+from semimix_cli.engine.quantities import Quantity
+from semimix_cli.engine.region import Hold
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.calibration import calibrate
 from semimix_cli.inference.fit import Fit

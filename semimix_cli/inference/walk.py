@@ -7,7 +7,8 @@ from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import SCREENING_TOLERANCE, impose
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.newton import NEGLIGIBLE, Ascent, maximise
-from semimix_cli.engine.space import Hold, Quantity
+from semimix_cli.engine.quantities import Quantity
+from semimix_cli.engine.region import Hold
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.points import profile_point

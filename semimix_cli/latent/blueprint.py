@@ -9,10 +9,10 @@ from semimix_cli import limits
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.errors import InputError
-from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.classes import Classes
 from semimix_cli.latent.covariance import EffectCovariance
 from semimix_cli.latent.effects import RandomEffects, next_nodes
+from semimix_cli.latent.factor import Factor
 from semimix_cli.latent.kind import Latent
 from semimix_cli.latent.series import Series
 from semimix_cli.latent.space_builder import SpaceBuilder

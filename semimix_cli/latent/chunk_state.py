@@ -15,7 +15,7 @@ from semimix_cli.arrays import Addition, Floats, softmax
 from semimix_cli.baseline.chains import ChainSystem, Couplings
 from semimix_cli.baseline.moments import DenseCoupling, Moments, dense_product
 from semimix_cli.baseline.places import Touch
-from semimix_cli.latent.chunks import Chunk
+from semimix_cli.latent.factor import Chunk
 from semimix_cli.latent.mixes import Centred, Contrasts, Mixes, Weighted
 from semimix_cli.latent.part import Density, SteppedDensity, SweptDensity
 from semimix_cli.latent.states import States

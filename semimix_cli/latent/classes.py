@@ -7,7 +7,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, softmax
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.factor import Factor
 from semimix_cli.latent.frame import Frame
 from semimix_cli.latent.kind import Latent
 from semimix_cli.latent.mixes import Mixes

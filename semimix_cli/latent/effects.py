@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.latent.chunks import Factor
 from semimix_cli.latent.classes import Classes
+from semimix_cli.latent.factor import Factor
 from semimix_cli.latent.frame import Frame
 from semimix_cli.latent.kind import Latent
 from semimix_cli.latent.quadrature import MANY, gauss_hermite, matched, on_the_prior, placed

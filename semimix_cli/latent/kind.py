@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from semimix_cli.arrays import Floats
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.factor import Factor
 from semimix_cli.latent.frame import Frame
 from semimix_cli.latent.space_builder import SpaceBuilder
 from semimix_cli.latent.states import LogDensity, States

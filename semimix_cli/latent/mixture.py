@@ -11,7 +11,8 @@ from semimix_cli.arrays import Floats, Integers
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import LatentLikelihood, Point, Quadratic
-from semimix_cli.latent.chunks import PLAIN_ROWS, cut
+from semimix_cli.latent.chunks import cut
+from semimix_cli.latent.factor import PLAIN_ROWS
 from semimix_cli.latent.mixture_evaluation import MixtureEvaluation
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.structure import Structure
@@ -60,10 +61,9 @@ class Mixture(Model, LatentLikelihood):
         if self.steps is not None:
             point = self.steps.start(self.chunks, self.space)
         # Markers say so much of the effects that Newton's steps from a poor covariance are short.
-        for _ in range(
-            _COVARIANCE_STEPS if self.structure.has_frame and self.structure.root else 0
-        ):
-            point = self.evaluate(point).with_posterior_covariance()
+        if self.structure.has_frame and self.structure.root:
+            for _ in range(_COVARIANCE_STEPS):
+                point = self.evaluate(point).with_posterior_covariance()
         return point
 
     def adopt(self, values: Floats, estimate: StepEstimate | None) -> Point:
@@ -102,19 +102,12 @@ class Mixture(Model, LatentLikelihood):
         return expected
 
     def with_classes(self, n_classes: int) -> Self:
-        if (
-            not self.structure.blueprint.has_classes_alone
-        ):  # its chunks are cut to the number of states
-            blueprint = self.structure.blueprint.model_copy(update={"n_classes": n_classes})
-            return (
-                self
-                if n_classes == self.n_classes
-                else type(self)(blueprint.lay_out(), self.dataset)
-            )
+        blueprint = self.structure.blueprint.model_copy(update={"n_classes": n_classes})
+        if not blueprint.has_classes_alone:  # its chunks are cut to the number of states
+            is_same = n_classes == self.n_classes
+            return self if is_same else type(self)(blueprint.lay_out(), self.dataset)
         other = copy(self)
-        other.structure = self.structure.blueprint.model_copy(
-            update={"n_classes": n_classes}
-        ).lay_out()
+        other.structure = blueprint.lay_out()
         other.space, other.n_classes = other.structure.space, n_classes
         other.penalty, other.latent = np.zeros(other.space.size), other.structure.blueprint.latent
         return other

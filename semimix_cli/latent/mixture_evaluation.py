@@ -12,7 +12,7 @@ from semimix_cli.baseline.elimination import Elimination, eliminate
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.engine.likelihood import LatentEvaluation, Point, Quadratic
 from semimix_cli.latent.chunk_state import ChunkState, Curvature, joint_density
-from semimix_cli.latent.chunks import Chunk
+from semimix_cli.latent.factor import Chunk
 from semimix_cli.latent.frame import Frame
 from semimix_cli.latent.kind import Latent
 from semimix_cli.latent.mixes import Weighted

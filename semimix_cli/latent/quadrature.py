@@ -66,10 +66,8 @@ def inverse_root(precision: Floats, floors: Floats) -> Floats:
 def placed(outcomes: LogDensity, placement: Floats) -> Floats:
     dimension, _, n_classes, _ = placement.shape
     rule, identity = gauss_hermite(3, dimension), np.eye(dimension)[:, :, None]
-    linear, quadratic = (
-        rule.nodes * rule.weights,
-        (identity - rule.nodes[:, None] * rule.nodes) * rule.weights,
-    )
+    linear = rule.nodes * rule.weights
+    quadratic = (identity - rule.nodes[:, None] * rule.nodes) * rule.weights
     for passes in range(_MOST_PASSES):
         states = States(n_classes, rule, placement)
         heights = states.split(outcomes(states) - (states.effects**2).sum(axis=0) / 2)

@@ -15,7 +15,9 @@ from semimix_cli.terms.design import Design
 from semimix_cli.terms.predictor import Predictor
 from semimix_cli.words import TRAIT, dotted
 
-_FIRST_SLOPE, _FIRST_INTERCEPT = 0.7, 1.5  # standard deviations to start from, on a logit scale
+# Standard deviations to start from, on a logit scale:
+_FIRST_SLOPE = 0.7
+_FIRST_INTERCEPT = 1.5
 _FIRST_GAUSSIAN = 0.5  # times those, where the unit is the values' standard deviation
 
 

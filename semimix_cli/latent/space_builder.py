@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from semimix_cli.arrays import Floats
-from semimix_cli.engine.space import Bound, Product, Quantity, Share, Space
+from semimix_cli.engine.quantities import Product, Quantity, Share
+from semimix_cli.engine.region import Bound
+from semimix_cli.engine.space import Space
 from semimix_cli.errors import InputError
 from semimix_cli.latent.structure import ONE, ZERO, Block, SeriesCoordinates
 from semimix_cli.terms.covariates import Covariate

@@ -9,7 +9,8 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.checks.examined import Examined
-from semimix_cli.data.dataset import Dataset, Observed
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import Observed
 from semimix_cli.engine.space import Space
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.functionals import Functional

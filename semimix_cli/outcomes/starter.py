@@ -65,7 +65,7 @@ def starter_spec(
     for section in MODELS[model]:
         if not issubclass(section, VisitsSection) or section is _likely_section(draft, model):
             draft.lines.append(f"{section.name}:")
-            section.load("reading", "suggest")(draft)
+            section.load("starter", "suggest")(draft)
             if issubclass(section, VisitsSection):
                 break
     for survey in (subjects, *visits):
@@ -117,7 +117,7 @@ def _rank(survey: Survey, id_column: str | None) -> tuple[bool, bool, int]:
 def _likely_section(draft: SpecDraft, model: str) -> type[OutcomeSection]:
     """Of the model's sections at visits; the first where the files do not tell."""
     at_visits = (section for section in MODELS[model] if issubclass(section, VisitsSection))
-    return max(at_visits, key=lambda section: section.load("reading", "likelihood")(draft))
+    return max(at_visits, key=lambda section: section.load("starter", "plausibility")(draft))
 
 
 def _holds_visits(draft: SpecDraft) -> bool:

@@ -6,8 +6,6 @@ As `null` does in the JSON, an empty cell stands for an infinite or undefined nu
 import math
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from typing import Any, TextIO
 
 import numpy as np
@@ -16,11 +14,13 @@ import pyarrow.compute as pc
 
 from semimix_cli.output.table import PValue, Rounded, Span, Table
 from semimix_cli.output.terminal import harmless
+from semimix_cli.parallel.threaded import threaded, threads
 
 # Lists or numpy arrays of one length, by header: the form for a table with a row per subject.
 Columns = Mapping[str, Any]
 
-CHUNK_ROWS, _THREADS = 50_000, 2
+CHUNK_ROWS = 50_000
+_THREADS = 2  # Arrow works without the interpreter's lock
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 _STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # control codes but the tab and line end
 _NEEDS_QUOTES = re.compile(r'[",\n]')
@@ -35,9 +35,8 @@ def write_csv(table: Table | Columns, stream: TextIO) -> None:
         [values[start : start + CHUNK_ROWS] for _, values in named]
         for start in range(0, n_rows, CHUNK_ROWS)
     )
-    with ThreadPoolExecutor(_THREADS) as pool:  # Arrow works without the interpreter's lock
-        while batch := list(islice(chunks, _THREADS)):
-            stream.writelines(pool.map(_lines, batch))
+    with threads(_THREADS):
+        stream.writelines(threaded(_lines, chunks))
 
 
 def _lines(columns: list[Any]) -> str:

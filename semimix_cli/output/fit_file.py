@@ -12,9 +12,9 @@ from semimix_cli.output.files import same_file
 from semimix_cli.output.result import SCHEMA_VERSION, FitResult, Origin
 from semimix_cli.records import Record
 from semimix_cli.terms.term import Term
+from semimix_cli.words import STDIN
 
 SUFFIX = ".fit.json"
-STDIN = "-"
 
 
 class _Stamp(Record):

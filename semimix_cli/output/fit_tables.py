@@ -55,8 +55,7 @@ def header_table(result: FitResult, name: str) -> Table:
     fitting = search.algorithm
     if search.iterations:  # none are left once a smooth term's penalty has been chosen
         fitting += f", {counted(search.iterations, 'iterations')}"
-    if search.starts_tried > 1:
-        fitting += f"; {search.starts_at_best} of {search.starts_tried} starts reached the best"
+    fitting += search.starts_clause
     if search.screened_on:
         fitting += f", compared on {search.screened_on:,} subjects"
     return facts(
@@ -131,9 +130,7 @@ def class_tables(result: FitResult) -> Iterator[Table]:
         )
     ]
     columns = [Column("Class"), Column("Share"), Column("Assigned"), Column("Mean probability")]
-    notes = ["Each subject is assigned to their most probable class."]
-    if classes.entropy is not None:
-        notes.append(f"Entropy {classes.entropy:.3f} (1 is certain membership, 0 is none).")
+    notes = ["Each subject is assigned to their most probable class.", *classes.entropy_notes]
     yield Table("Classes", columns, rows, notes)
 
 

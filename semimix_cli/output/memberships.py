@@ -84,5 +84,4 @@ class Memberships:
             )
         ]
         columns = [Column("Assigned"), Column("Subjects"), *(Column(f"P({n})") for n in self.names)]
-        note = f"Entropy {classes.entropy:.3f} (1 is certain membership, 0 is none)."
-        return Table(title, columns, rows, [note])
+        return Table(title, columns, rows, classes.entropy_notes)

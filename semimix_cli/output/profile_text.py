@@ -86,7 +86,7 @@ def curve_tables(curve: ProfileCurve, columns: int) -> Iterator[Table]:
         curve.wald_ci and Span(*curve.wald_ci, decimals),
     ]
     titles = ("Parameter", "Estimate", f"{level} LR interval", f"{level} Wald interval")
-    notes = [_BOUNDARY_NOTE] * ("boundary" in curve.lr_limits)
+    notes = [_BOUNDARY_NOTE] if "boundary" in curve.lr_limits else []
     yield Table("Interval", list(map(Column, titles)), [row], notes).without_empty_columns()
 
 
@@ -121,5 +121,6 @@ def region_tables(region: ProfileRegion, columns: int) -> Iterator[Table]:
         extent = Span(*region.extents[index], decimals, region.extent_limits[index], null=0.0)
         rows.append([name, Rounded(region.estimates[index], decimals), extent])
     notes = [f"The cut-off is {region.cutoff:.2f}, so each extent is wider than an interval."]
-    notes += [_BOUNDARY_NOTE] * any("boundary" in kinds for kinds in region.extent_limits)
+    if any("boundary" in kinds for kinds in region.extent_limits):
+        notes.append(_BOUNDARY_NOTE)
     yield Table("Region", list(map(Column, ("Parameter", "Estimate", "Extent"))), rows, notes)

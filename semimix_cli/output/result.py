@@ -76,6 +76,12 @@ class Classes(Record):
     entropy: float | None  # 1 is certain membership, 0 is none
     mean_posteriors: list[list[float | None]]  # a row for each assigned class
 
+    @property
+    def entropy_notes(self) -> list[str]:
+        if self.entropy is None:
+            return []
+        return [f"Entropy {self.entropy:.3f} (1 is certain membership, 0 is none)."]
+
 
 class Criteria(Record):
     n_parameters: float
@@ -94,6 +100,13 @@ class Convergence(Record):
     screened_on: int | None = None  # the subsample's size, when starts were compared on one
     nodes: int | None = None  # of the quadrature, for each random effect
     classes_supported: int | None = None  # when the classes asked for are too many
+
+    @property
+    def starts_clause(self) -> str:
+        """To end a sentence about the search; empty if it had one start."""
+        if self.starts_tried == 1:
+            return ""
+        return f"; {self.starts_at_best} of {self.starts_tried} starts reached the best"
 
 
 class Smooth(Record):

@@ -6,6 +6,10 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TextIO
 
+lazy from rich.cells import cell_len
+lazy from rich.console import Console
+lazy from rich.text import Text
+
 from semimix_cli.output.table import Cell, Span, Table, shown
 
 GAP = "  "
@@ -31,9 +35,6 @@ def print_tables(tables: Iterable[Table], stream: TextIO) -> None:
     if width is None:
         stream.write("".join(f"{line.text}\n" for line in lines))
         return
-
-    from rich.console import Console
-    from rich.text import Text
 
     page = Text("\n").join(Text(line.text, line.style) for line in lines)
     Console(file=stream).print(page, soft_wrap=True)
@@ -122,6 +123,4 @@ def _fits(columns: list[list[str]], width: int | None) -> bool:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    from rich.cells import cell_len
-
     return cell_len(text)

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from semimix_cli.arrays import Floats, Integers, find_patterns, representatives, sums_by, taken
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.data.cohort import Cohort
-from semimix_cli.data.dataset import Dataset, Observed, Visits
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import Observed, Visits
 from semimix_cli.errors import InputError
 from semimix_cli.inference.functionals import Functional, Linearised
 from semimix_cli.latent.population import Population
 from semimix_cli.output.result import Absence
-from semimix_cli.prediction.conditional import ByClass, Group, Prediction, in_groups
+from semimix_cli.prediction.conditional import ByClass, Group, Prediction, in_groups, with_spans
 from semimix_cli.spec.estimands import EstimandSpec
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
@@ -148,17 +149,11 @@ class VisitMean(Average):
     def over(
         self, population: Population, rows: Integers, shares: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        values, local, unseen = (
-            np.empty(len(rows)),
-            np.zeros(population.structure.n_local),
-            replace(self.dataset, outcomes=()),
-        )
-        start = 0
-        for group in in_groups(population, unseen, rows):
-            group, own = (
-                replace(group, is_spread=True),
-                slice(start, start := start + len(group.rows)),
-            )
+        values = np.empty(len(rows))
+        local = np.zeros(population.structure.n_local)
+        unseen = replace(self.dataset, outcomes=())
+        for group, own in with_spans(in_groups(population, unseen, rows)):
+            group = replace(group, is_spread=True)
             by_state = self.by_state(group, self.design.take(group.rows))
             values[own], gradient, _ = Prediction(group, None).linearised(by_state)
             local += gradient @ shares[own]

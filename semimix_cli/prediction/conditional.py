@@ -4,7 +4,7 @@ Shapes use S for latent states and n for subjects.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers, softmax
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.latent.chunks import PLAIN_ROWS, Factor, parts_of
+from semimix_cli.latent.factor import PLAIN_ROWS, Factor, parts_of
 from semimix_cli.latent.mixes import EachState
 from semimix_cli.latent.part import Density, Parts
 from semimix_cli.latent.population import Population
@@ -29,6 +29,14 @@ def _at_visits(population: Population, dataset: Dataset) -> list[Factor]:
         for plan in population.blueprint.outcomes
         if plan.name in names
     ]
+
+
+def with_spans(groups: Iterable[Group]) -> Iterator[tuple[Group, slice]]:
+    """Each group, and where its rows lie among those of all the groups."""
+    start = 0
+    for group in groups:
+        yield group, slice(start, start + len(group.rows))
+        start += len(group.rows)
 
 
 def in_groups(

@@ -4,7 +4,8 @@ import numpy as np
 
 from semimix_cli.arrays import Flags
 from semimix_cli.data.clocks import follow_up_times
-from semimix_cli.data.dataset import Dataset, FollowUp, Visits
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import FollowUp, Visits
 from semimix_cli.data.times import TOLERANCE
 from semimix_cli.errors import InputError
 from semimix_cli.records import Notice

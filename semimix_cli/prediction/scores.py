@@ -50,9 +50,9 @@ class Outcomes:
 
     def _score(self, value: float, slopes: Floats) -> Score:
         """`slopes` are the value's in the logarithms of the `known` weights."""
-        pull = self._outlasting(slopes, len(self._hazard) + 1) / np.maximum(self._left, 1e-300)
-        exposed = np.append(0.0, np.cumsum(pull * self._hazard))[self._passed + self._lost]
-        by_censoring = np.append(pull, 0.0)[self._passed] * self._lost - exposed
+        by_hazard = self._outlasting(slopes, len(self._hazard) + 1) / np.maximum(self._left, 1e-300)
+        exposed = np.append(0.0, np.cumsum(by_hazard * self._hazard))[self._passed + self._lost]
+        by_censoring = np.append(by_hazard, 0.0)[self._passed] * self._lost - exposed
         return Score(float(value), slopes / self.weights + by_censoring)
 
     def mean(self, values: Floats | Flags) -> Score:
@@ -94,19 +94,17 @@ class Outcomes:
     def slope(self, risks: Floats, cause: int) -> Score:
         """Of the logistic regression on the risk's logit, which is 1 for calibrated risks."""
         risks = risks.clip(_SURE, 1 - _SURE)
-        design, coefficients = (
-            np.array([np.ones(len(risks)), np.log(risks / (1 - risks))]),
-            np.zeros(2),
-        )
+        design = np.array([np.ones(len(risks)), np.log(risks / (1 - risks))])
+        coefficients = np.zeros(2)
         for _ in range(_MOST_STEPS if np.ptp(design[1]) > _SURE else 0):
             fitted = (1 + np.tanh(coefficients @ design / 2)) / 2
             information = (design * self.known * fitted * (1 - fitted)) @ design.T
-            pulls = (
+            influence = (
                 np.linalg.pinv(information)
                 @ design
                 * (self.known * ((self.cause == cause) - fitted))
             )
-            coefficients += (step := pulls.sum(axis=1))
+            coefficients += (step := influence.sum(axis=1))
             if np.abs(step).max() < 1e-7 and np.linalg.cond(information) < 1e10:
-                return self._score(coefficients[1], pulls[1])
+                return self._score(coefficients[1], influence[1])
         return Score(np.nan, np.zeros(len(risks)))

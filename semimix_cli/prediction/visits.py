@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from semimix_cli.data.dataset import Visits
+from semimix_cli.data.observed import Visits
 from semimix_cli.errors import InputError
 from semimix_cli.inference.probability_limits import Limits
 from semimix_cli.prediction.draft import Draft

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from semimix_cli.data.cohort import Cohort
-from semimix_cli.data.dataset import Visits
+from semimix_cli.data.observed import Visits
 from semimix_cli.sampling.sampler import Draw, Sampler
 from semimix_cli.spec.outcome import SamplingKeys
 from semimix_cli.spec.simulation import SUBJECTS_FILE

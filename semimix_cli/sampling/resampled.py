@@ -5,7 +5,8 @@ import numpy as np
 from semimix_cli.arrays import Integers, Random, taken
 from semimix_cli.data.clocks import visit_origins
 from semimix_cli.data.cohort import Attendance, Cohort
-from semimix_cli.data.dataset import Dataset, FollowUp
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import FollowUp
 from semimix_cli.data.scenarios import steady_columns
 from semimix_cli.sampling.scheme import Scheme
 from semimix_cli.spec.outcome import VisitsSection
@@ -15,12 +16,10 @@ from semimix_cli.terms.design import Columns
 
 class ResampledScheme(Scheme):
     def __init__(self, spec: Spec, dataset: Dataset, cohort: Cohort) -> None:
-        self.spec, self.dataset, self.coding, self.copies = (
-            spec,
-            dataset,
-            cohort.coding,
-            dataset.copies,
-        )
+        self.spec = spec
+        self.dataset = dataset
+        self.coding = cohort.coding
+        self.copies = dataset.copies
         self.strata, self.columns = cohort.strata, dict(cohort.columns)
         self.changing: dict[str, Columns] = {}
         for visits in dataset.visits:

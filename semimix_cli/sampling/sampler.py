@@ -8,7 +8,8 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, Random, softmax
 from semimix_cli.data.cohort import Cohort
-from semimix_cli.data.dataset import Dataset, Observed
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import Observed
 from semimix_cli.errors import InputError
 from semimix_cli.latent.population import Population
 from semimix_cli.latent.states import States

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+lazy from scipy.special import ndtr
 
 from semimix_cli.arrays import Floats, Random
 from semimix_cli.data.cohort import Attendance, Cohort
-from semimix_cli.data.dataset import FollowUp
+from semimix_cli.data.observed import FollowUp
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec
 from semimix_cli.terms.design import Coding
@@ -26,6 +27,14 @@ class Scheme(ABC):
     ) -> Attendance:
         """The visits within any follow-up. A cell is 0 where there is to be a value."""
 
+    def visited(
+        self, section: VisitsSection, cohort: Cohort, follow_up: FollowUp | None, random: Random
+    ) -> Attendance:
+        """The `attendance`, whose covariates are also left with the cohort."""
+        attendance = self.attendance(section, cohort, follow_up, random)
+        cohort.visit_columns[section.name] = attendance.columns
+        return attendance
+
     def alike(self, normals: Floats, cohort: Cohort, random: Random) -> Floats:
         """Standard normal values (..., n), made to resemble each other within clusters."""
         if cohort.cluster is None or not self.correlation:
@@ -39,6 +48,4 @@ class Scheme(ABC):
         """Alike within clusters, by a normal copula, so that the model still holds for each."""
         if cohort.cluster is None or not self.correlation:
             return random.random(cohort.n)
-        from scipy.special import ndtr
-
         return ndtr(self.alike(random.standard_normal(cohort.n), cohort, random))

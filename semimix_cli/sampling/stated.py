@@ -7,7 +7,7 @@ import numpy as np
 from semimix_cli.arrays import Floats, Random
 from semimix_cli.data.categories import choose_categories
 from semimix_cli.data.cohort import Attendance, Cohort
-from semimix_cli.data.dataset import FollowUp
+from semimix_cli.data.observed import FollowUp
 from semimix_cli.sampling.scheme import Scheme
 from semimix_cli.spec.outcome import VisitsSection
 from semimix_cli.spec.schema import Spec

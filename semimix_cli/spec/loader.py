@@ -8,7 +8,7 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError
 
 from semimix_cli import limits
-from semimix_cli.errors import InputError
+from semimix_cli.errors import InputError, refuse
 from semimix_cli.spec.rules import broken_rules
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Section
@@ -16,7 +16,6 @@ from semimix_cli.spec.yaml_text import Document, KeyPath, parse_yaml
 from semimix_cli.text import as_utf8
 from semimix_cli.words import quoted, suggestion
 
-_MOST_PROBLEMS = 30
 _EXPECTED = {
     "model_type": "keys with values, indented below it",
     "dict_type": "keys with values, such as {name: value}",
@@ -73,11 +72,7 @@ def _validated(schema: type[Spec], document: Document, overrides: Sequence[str])
         faults = list(_explained(schema, error))
     else:
         faults = [(tuple(key.split(".")), message) for key, message in broken_rules(spec)]
-    problems = document.problems + [located(*fault) for fault in faults]
-    if len(problems) > _MOST_PROBLEMS:
-        problems[_MOST_PROBLEMS:] = [f"... and {len(problems) - _MOST_PROBLEMS} more problems."]
-    if problems:
-        raise InputError(*problems)
+    refuse(document.problems + [located(*fault) for fault in faults])
     return spec
 
 

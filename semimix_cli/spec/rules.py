@@ -7,7 +7,7 @@ from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults
 from semimix_cli.spec.simulation_rules import broken_simulation_rules
 from semimix_cli.terms.term import columns_in, functions_in
-from semimix_cli.words import listed, quoted, tidy
+from semimix_cli.words import STDIN, listed, quoted, tidy
 
 
 def broken_rules(spec: Spec) -> Faults:
@@ -65,7 +65,7 @@ def _covariates(spec: Spec) -> Faults:
 
 
 def _first_piped(spec: Spec) -> str:
-    return next(key for key, path in spec.paths.items() if path == "-")
+    return next(key for key, path in spec.paths.items() if path == STDIN)
 
 
 def _layout(spec: Spec, visits: VisitsSection) -> Faults:
@@ -77,7 +77,7 @@ def _layout(spec: Spec, visits: VisitsSection) -> Faults:
         yield from ((key, reason) for key in ("data", "item") if getattr(visits, key))
     if visits.data is None:
         yield from refused(visits, ("sheet",), f"needs {visits.name}.data")
-    elif visits.data == "-" and (first := _first_piped(spec)) != f"{visits.name}.data":
+    elif visits.data == STDIN and (first := _first_piped(spec)) != f"{visits.name}.data":
         yield "data", f"is standard input, and so is `{first}`. Read one of them from a file."
     if visits.item or visits.answer:
         yield from required(visits, ("item", "answer"), "with a row per answer")

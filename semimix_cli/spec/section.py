@@ -27,10 +27,7 @@ Name = Annotated[Label, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def with_forms(forms: Callable[[Any], list[Any]]) -> GetPydanticSchema:
-    """Lists a key's short forms in the JSON Schema, given that of its full form.
-
-    Pydantic's own `json_schema_input_type` fails on nested models in 2.10 and 2.11.
-    """
+    """Lists a key's short forms in the JSON Schema, given that of its full form."""
     return GetPydanticSchema(None, lambda core, handler: {"anyOf": forms(handler(core))})
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats
 from semimix_cli.chi_square import normal_limit, upper_tail
-from semimix_cli.engine.space import Quantity
+from semimix_cli.engine.quantities import Quantity
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.limits import Limits
 from semimix_cli.inference.variance import Variance

@@ -16,7 +16,7 @@ from semimix_cli.errors import InputError
 from semimix_cli.limits import SPEC_BYTES
 from semimix_cli.outcomes.registry import load_spec, spec_from_mapping
 from semimix_cli.output.files import same_file
-from semimix_cli.output.fit_file import STDIN, SUFFIX, only_fit_here, parse_fit
+from semimix_cli.output.fit_file import SUFFIX, only_fit_here, parse_fit
 from semimix_cli.output.result import FitResult, Origin
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
@@ -24,6 +24,7 @@ from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.yaml_text import parse_yaml
 from semimix_cli.terms.design import Coding
 from semimix_cli.text import as_utf8
+from semimix_cli.words import STDIN, STDIN_NAME
 from semimix_cli.workflow.relocation import file_hash, find_data, find_spec
 lazy from semimix_cli.data.loaded import Loaded
 lazy from semimix_cli.data.loading import load_data
@@ -31,8 +32,6 @@ lazy from semimix_cli.data.request import Frames
 lazy from semimix_cli.workflow.fitted import Fitted
 lazy from semimix_cli.workflow.fitting import fit, resume
 lazy from semimix_cli.workflow.integrity import check_whole
-
-STDIN_NAME = "standard input"
 
 
 @dataclass(frozen=True)

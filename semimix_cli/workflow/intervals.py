@@ -195,5 +195,7 @@ def add_intervals(
     chosen = chosen or list(fitted.model.space.quantities)
     count = resamples or fitted.spec.inference.resamples
     ratios = _class_ratios(fitted, chosen) if method == "profile" else []
-    done = _with_intervals(fitted, chosen + ratios, level or fitted.result.level, method, count, runner)
+    done = _with_intervals(
+        fitted, chosen + ratios, level or fitted.result.level, method, count, runner
+    )
     return done.result, chosen

@@ -7,7 +7,7 @@ import numpy as np
 from semimix_cli.checks.examined import model_of
 from semimix_cli.chi_square import residual_df
 from semimix_cli.engine.newton import Stop
-from semimix_cli.engine.space import folded
+from semimix_cli.engine.region import folded
 from semimix_cli.inference.calibration import Calibration
 from semimix_cli.inference.classes import Classification
 from semimix_cli.inference.fit import Fit
@@ -146,10 +146,8 @@ def fit_notices(
     if classes is not None:
         expected = classes.shares * fit.likelihood.dataset.weights.sum()
         if expected.min() < _SMALL_CLASS:
-            smallest, class_names = (
-                int(expected.argmin()),
-                model_of(fit).structure.blueprint.classes.names,
-            )
+            smallest = int(expected.argmin())
+            class_names = model_of(fit).structure.blueprint.classes.names
             which = f"The {class_names[smallest]} class" if class_names else f"Class {smallest + 1}"
             yield Notice(
                 code="small_class",

@@ -23,7 +23,8 @@ from semimix_cli.records import Notice
 from semimix_cli.workflow import estimates
 from semimix_cli.workflow.fitted import Fitted
 
-CURVE_POINTS, REGION_POINTS = 41, 21
+CURVE_POINTS = 41
+REGION_POINTS = 21  # on each axis
 
 
 def _check(fitted: Fitted, names: Sequence[str]) -> None:

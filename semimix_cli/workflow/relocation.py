@@ -5,8 +5,8 @@ from pathlib import Path
 
 from semimix_cli.data.provenance import FRAME, Source, hash_of
 from semimix_cli.errors import InputError
-from semimix_cli.output.fit_file import STDIN
 from semimix_cli.output.result import Origin
+from semimix_cli.words import STDIN
 
 
 def file_hash(path: Path) -> str:

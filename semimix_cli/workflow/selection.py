@@ -140,9 +140,11 @@ def select_classes(
     warnings = [
         *loaded.notices,
         *(n for n in blueprint_notices(model.structure.blueprint) if n.code == "faint_effects"),
-        *[_START_UNUSED] * bool(plan.start),
-        *[_WORKING_LIKELIHOOD] * robust,
     ]
+    if plan.start:
+        warnings.append(_START_UNUSED)
+    if robust:
+        warnings.append(_WORKING_LIKELIHOOD)
     rows = []
     for n_classes in numbers:
         fit, fewer = fits[n_classes - 1], fits[n_classes - 2]

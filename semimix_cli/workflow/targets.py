@@ -109,10 +109,8 @@ class Measures:
     """The targets under one population."""
 
     def __init__(self, targets: Targets, population: Population) -> None:
-        self._targets, self._measure = (
-            targets.by_name,
-            cache(partial(targets.measure, population=population)),
-        )
+        self._targets = targets.by_name
+        self._measure = cache(partial(targets.measure, population=population))
 
     def parts(self, name: str) -> list[Measure]:
         """Its level's, and for a difference then the reference's."""

@@ -16,7 +16,7 @@ from semimix_cli.data.request import TableGiven
 from semimix_cli.errors import InputError
 from semimix_cli.inference.fit import find_fit
 from semimix_cli.inference.probability_limits import logit_limits
-from semimix_cli.inference.variance import score_products
+from semimix_cli.inference.variance import few_clusters, score_products
 from semimix_cli.latent.build import build
 from semimix_cli.outcomes.outcome import settled_spec
 from semimix_cli.output.status import FAILED_STATUSES
@@ -113,14 +113,11 @@ def scores_of(outcomes: Outcomes, risks: Floats, cause: int, folds: Integers) ->
 class _Scorer:
     def __init__(self, dataset: Dataset, folds: Integers, found: Validation) -> None:
         assert dataset.follow_up is not None
-        self.follow_up, self.dataset, self.folds, self.found = (
-            dataset.follow_up,
-            dataset,
-            folds,
-            found,
-        )
-        few = None if dataset.cluster is None else int(dataset.cluster.max()) + 1
-        self.z = normal_limit(found.level, few if few and few > 1 else None)
+        self.follow_up = dataset.follow_up
+        self.dataset = dataset
+        self.folds = folds
+        self.found = found
+        self.z = normal_limit(found.level, few_clusters(dataset))
 
     def _outcomes(self, rows: Integers, end: float) -> Outcomes:
         time, event = self.follow_up.time[rows], self.follow_up.event[rows]

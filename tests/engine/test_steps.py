@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from semimix_cli.engine.space import Bound, Product, Quantity, Share, Space
+from semimix_cli.engine.quantities import Product, Quantity, Share
+from semimix_cli.engine.region import Bound
+from semimix_cli.engine.space import Space
 from semimix_cli.engine.step import InfeasibleError, best_step, project
 
 AXES = np.eye(4)

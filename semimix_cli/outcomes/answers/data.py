@@ -8,12 +8,11 @@ import numpy as np
 
 from semimix_cli.arrays import Flags, Integers, taken
 from semimix_cli.data.cohort import Attendance
-from semimix_cli.data.dataset import Visits
+from semimix_cli.data.observed import Visits
 from semimix_cli.outcomes.answers.reversal import against_the_rest
 from semimix_cli.outcomes.answers.section import ItemsSpec
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults
-from semimix_cli.terms.design import Design
 from semimix_cli.terms.rank import design_faults
 from semimix_cli.words import listed
 
@@ -53,13 +52,7 @@ class Items(Visits):
                 stated.items(), np.split(visits.cells, ends), strict=False
             )
         )
-        return Items(
-            scales=tuple(scales),
-            subject=visits.subject.astype(np.int64, copy=False),
-            design=Design.empty(len(visits.subject)),
-            time=visits.time,
-            time_labels=visits.time_labels,
-        )
+        return Items(scales=tuple(scales), **visits.uncoded)
 
     def turned(self, items: Collection[str]) -> Items:
         return replace(self, scales=tuple(scale.turned(items) for scale in self.scales))

@@ -1,12 +1,11 @@
 """Draw the answers at the visits that a scheme supplies."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from semimix_cli.arrays import Random
 from semimix_cli.data.cohort import Cohort
-from semimix_cli.data.dataset import Dataset, FollowUp, Observed
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import FollowUp, Observed
 from semimix_cli.outcomes.answers.data import Items
 from semimix_cli.outcomes.answers.levels import scale_probabilities
 from semimix_cli.outcomes.answers.plan import ItemsPlan
@@ -22,15 +21,14 @@ _CELLS = 2_000_000  # of the level probabilities held at once
 def _blank(scheme: Scheme, cohort: Cohort, follow_up: FollowUp | None, random: Random) -> Items:
     """With the first level for every answer."""
     section = scheme.spec.of(ItemsSpec)
-    attendance = scheme.attendance(section, cohort, follow_up, random)
-    cohort.visit_columns[section.name] = attendance.columns
+    attendance = scheme.visited(section, cohort, follow_up, random)
     return Items.of(section, attendance).coded(scheme.spec, cohort)
 
 
 class AnswersDrawer(Drawer):
     @staticmethod
     def pilot(scheme: StatedScheme, cohort: Cohort, dataset: Dataset, random: Random) -> Observed:
-        endless = dataset.follow_up and replace(dataset.follow_up, time=np.full(cohort.n, np.inf))
+        endless = dataset.follow_up and dataset.follow_up.endless()
         return _blank(scheme, cohort, endless, random)
 
     def drawn(self, draw: Draw, random: Random) -> Observed:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, find_patterns
-from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.factor import Factor
 from semimix_cli.latent.part import Parts
 from semimix_cli.outcomes.answers.counts import are_few
 from semimix_cli.outcomes.answers.data import Items

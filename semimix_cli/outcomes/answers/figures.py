@@ -194,7 +194,7 @@ def correlation_figure(names: list[str], matrix: Floats) -> Figure:
         )
         ticks, texts = np.arange(0, len(names) - 1, step) + 0.5, [label(n, 14) for n in names]
         axes.set_xticks(
-            ticks, texts[:-1:step], rotation=90 * (sum(map(len, texts)) > 24), fontsize=8
+            ticks, texts[:-1:step], rotation=90 if sum(map(len, texts)) > 24 else 0, fontsize=8
         )
         axes.set_yticks(ticks, texts[1::step], fontsize=8)
         axes.invert_yaxis()

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from semimix_cli.arrays import Floats, Integers, row_sums_by
 
@@ -44,8 +45,6 @@ class Lookups:
     @cached_property
     def _sums(self) -> list[Any]:
         """For the offsets' powers 0, 1 and 2, the matrix from a table to each subject's sum."""
-        from scipy.sparse import csr_array
-
         signs = np.tile(self._signs, (len(self._offset), 1))
         powers = signs, (once := signs * self._offset), once * self._offset
         shape, index = (len(self._pointers) - 1, self._size), self._index.ravel()

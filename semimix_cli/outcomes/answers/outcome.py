@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers
+from semimix_cli.arrays import Floats, Integers, sample
 from semimix_cli.checks.examined import Examined
-from semimix_cli.checks.groups import BY_PROBABILITY, Groups, sample
+from semimix_cli.checks.groups import BY_PROBABILITY, Groups
 from semimix_cli.checks.trajectories import Trajectory, trajectory_figures
 from semimix_cli.data.completion import group_visits
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.space import Space
 from semimix_cli.latent.blueprint import Blueprint
-from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.factor import Factor
 from semimix_cli.latent.population import Population
 from semimix_cli.outcomes.answers import checks, prediction
 from semimix_cli.outcomes.answers.data import Items
@@ -41,11 +41,9 @@ _MOST_SCALES = 8  # that are drawn
 
 
 class AnswersOutcome(ItemsPlan, Outcome):
-    noun, drawer, later_keys = (
-        "answers",
-        AnswersDrawer,
-        ("random", "reverse", "time_origin", "slopes", "loadings", "by_item"),
-    )
+    noun = "answers"
+    drawer = AnswersDrawer
+    later_keys = ("random", "reverse", "time_origin", "slopes", "loadings", "by_item")
     meanings = {
         "theta": "a class's trait, which is 0 in class 1",
         "effect": "a covariate's shift of the trait",
@@ -127,10 +125,8 @@ class AnswersOutcome(ItemsPlan, Outcome):
             return states.collapse(levels * np.exp(states.log_weights))
 
         scale, key = items.scales[index], f"trajectories-{index + 1}"
-        totals, counts = (
-            (scale.answers + 1.0).sum(axis=0),
-            (scale.answers >= 0).sum(axis=0, dtype=float),
-        )
+        totals = (scale.answers + 1.0).sum(axis=0)
+        counts = (scale.answers >= 0).sum(axis=0, dtype=float)
         return Trajectory(
             items, totals, counts, means, key, scale.name, "Mean level (1 is the lowest)"
         )

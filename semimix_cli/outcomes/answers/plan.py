@@ -9,7 +9,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers, sums_by
-from semimix_cli.data.dataset import Dataset, Visits
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import Visits
 from semimix_cli.latent.blueprint import OutcomePlan
 from semimix_cli.latent.series import Series
 from semimix_cli.latent.space_builder import Linear, Local, SpaceBuilder, times, uncentring

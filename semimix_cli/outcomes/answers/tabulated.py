@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from semimix_cli.arrays import Floats, Integers, row_sums_by
 from semimix_cli.latent.mixes import EachState, Mixes
@@ -32,8 +33,6 @@ class TabulatedAnswers(Part):
         weights: Floats,
     ) -> None:
         """The predictor, the random effects' columns and the answers are over visits."""
-        from scipy.sparse import csr_array
-
         n, self.n_levels, self.n_items = len(weights), n_levels, len(answers)
         given = answers >= 0
         is_full = 2 * given.sum(axis=0) > self.n_items
@@ -43,10 +42,8 @@ class TabulatedAnswers(Part):
         self.items, self.table = self.items[:-1], self.table[:-1]  # those with a table of their own
         self.subject, self.pairs = subject[visit], pairs
         self.starts = np.searchsorted(self.subject, np.arange(n + 1))
-        self.fixed, self.random = (
-            Predictor(predictor.columns[:, visit], predictor.n_own),
-            random[:, visit],
-        )
+        self.fixed = Predictor(predictor.columns[:, visit], predictor.n_own)
+        self.random = random[:, visit]
         features = np.concatenate([predictor.columns, random])
         # From a value for each look-up to each subject's sum of it times each feature.
         pointers = (self.starts[:-1] + len(visit) * np.arange(len(features))[:, None]).ravel()
@@ -178,11 +175,9 @@ class TabulatedDensity(Density):
 
     def scores(self, mixes: Mixes, out: Floats) -> None:
         part, (chances, mean, location) = self.part, self._chances
-        (a, phi, b, trait), n_own, split = (
-            self._levels.spans,
-            part.fixed.n_own,
-            len(part.fixed.columns),
-        )
+        (a, phi, b, trait) = self._levels.spans
+        n_own = part.fixed.n_own
+        split = len(part.fixed.columns)
         if trait.start:
             tables = np.zeros((len(part.items) + 1, mean.shape[1], trait.start))
             tables[..., a] = self._tables(-chances[1:].transpose(1, 2, 0))

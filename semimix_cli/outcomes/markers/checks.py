@@ -59,11 +59,9 @@ class Residuals:
         """The product of each residual with the marker's one before, in the same subject."""
         visits = np.arange(len(self.subject))[self.rows]
         is_pair = np.diff(self.subject[visits]) == 0
-        earlier, later, products = (
-            visits[:-1][is_pair],
-            visits[1:][is_pair],
-            np.zeros(self.raw.shape),
-        )
+        earlier = visits[:-1][is_pair]
+        later = visits[1:][is_pair]
+        products = np.zeros(self.raw.shape)
         products[:, later] = self.raw[:, earlier] * self.raw[:, later]
         return self.mean(products)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from semimix_cli.arrays import Flags, Floats, Integers, Rows, taken
 from semimix_cli.data.cohort import Attendance
-from semimix_cli.data.dataset import Visits
+from semimix_cli.data.observed import Visits
 from semimix_cli.outcomes.markers.section import GAUSSIAN, Marker, MarkersSpec
 from semimix_cli.spec.faults import within
 from semimix_cli.spec.schema import Spec
@@ -29,13 +29,7 @@ class Markers(Visits):
     @staticmethod
     def of(visits: Attendance, values: Floats) -> Markers:
         """With no covariates yet."""
-        return Markers(
-            values=values,
-            subject=visits.subject.astype(np.int64, copy=False),
-            design=Design.empty(len(visits.subject)),
-            time=visits.time,
-            time_labels=visits.time_labels,
-        )
+        return Markers(values=values, **visits.uncoded)
 
     @property
     def given(self) -> Flags:

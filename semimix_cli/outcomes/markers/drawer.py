@@ -1,12 +1,11 @@
 """Draw the markers at the visits that a scheme supplies."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from semimix_cli.arrays import Random
 from semimix_cli.data.cohort import Cohort
-from semimix_cli.data.dataset import Dataset, FollowUp, Observed
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import FollowUp, Observed
 from semimix_cli.families import family_named
 from semimix_cli.outcomes.markers.data import Markers
 from semimix_cli.outcomes.markers.fitted import FittedMarker
@@ -20,8 +19,7 @@ from semimix_cli.sampling.stated import StatedScheme
 def _blank(scheme: Scheme, cohort: Cohort, follow_up: FollowUp | None, random: Random) -> Markers:
     """With zero for every value."""
     section = scheme.spec.of(MarkersSpec)
-    attendance = scheme.attendance(section, cohort, follow_up, random)
-    cohort.visit_columns[section.name] = attendance.columns
+    attendance = scheme.visited(section, cohort, follow_up, random)
     values = np.where(attendance.cells < 0, np.nan, 0.0)
     return Markers.of(attendance, values).coded(scheme.spec, cohort)
 
@@ -29,7 +27,7 @@ def _blank(scheme: Scheme, cohort: Cohort, follow_up: FollowUp | None, random: R
 class MarkersDrawer(Drawer):
     @staticmethod
     def pilot(scheme: StatedScheme, cohort: Cohort, dataset: Dataset, random: Random) -> Observed:
-        endless = dataset.follow_up and replace(dataset.follow_up, time=np.full(cohort.n, np.inf))
+        endless = dataset.follow_up and dataset.follow_up.endless()
         data = _blank(scheme, cohort, endless, random)
         for values, marker in zip(data.values, scheme.spec.of(MarkersSpec).each, strict=True):
             if marker.family == GAUSSIAN:

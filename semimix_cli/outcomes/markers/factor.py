@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from semimix_cli.arrays import Floats, Integers
-from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.factor import Factor
 from semimix_cli.latent.part import Parts
 from semimix_cli.outcomes.markers.data import Markers
 from semimix_cli.outcomes.markers.gaussian import GaussianMarkers, MarkerSums

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers, groups
+from semimix_cli.arrays import Floats, Integers, groups, sample
 from semimix_cli.checks.examined import Examined
-from semimix_cli.checks.groups import quantile_codes, sample
+from semimix_cli.checks.groups import quantile_codes
 from semimix_cli.checks.trajectories import Trajectory, trajectory_figures
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.latent.population import Population

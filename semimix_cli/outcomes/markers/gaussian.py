@@ -64,11 +64,9 @@ class _Marker:
         self.span, split = slice(start, start + len(self.picks)), 1 + len(sums.fixed)
         whole = np.zeros(split + len(sums.ww) * (n_classes + n_effects))
         whole[1], whole[self.picks] = 1, local[self.span]
-        self.log_sigma, self.g, self.b = (
-            whole[0],
-            whole[1:split],
-            whole[split:].reshape(len(sums.ww), -1),
-        )
+        self.log_sigma = whole[0]
+        self.g = whole[1:split]
+        self.b = whole[split:].reshape(len(sums.ww), -1)
         self.precision = np.exp(-2 * self.log_sigma)
         self.own, self.root = self.b[: sums.n_own, :n_classes], self.b[sums.n_own :, n_classes:]
         self.random = slice(sums.n_own, None)  # among the rows of W
@@ -98,7 +96,7 @@ class _Marker:
         gradient = np.append(squares - sums.count, slopes)
         return gradient[self.picks], information[np.ix_(self.picks, self.picks)]
 
-    def pulled(self, effects: Floats) -> Floats:
+    def slope_falls(self, effects: Floats) -> Floats:
         """How far these scaled effects (D, ..., n) lower the slopes in the marker's own."""
         ww = self.sums.ww[self.random, self.random]
         return np.einsum(
@@ -180,10 +178,12 @@ class GaussianDensity(Density):
         return information
 
     def _curved_variance(self, weights: Floats) -> Floats:
-        """The curved part of the score of L's entry (d, e) is minus `pulled`[d] times effect e."""
+        """The score of L's entry (d, e) has the curved part minus `slope_falls`[d] by effect e."""
         across, markers = self._across, self._markers
-        pulled = np.concatenate([marker.pulled(across) for marker in markers])
-        own, mixed = (np.einsum("drn,ern->den", pulled, other) for other in (pulled, across))
+        slope_falls = np.concatenate([marker.slope_falls(across) for marker in markers])
+        own, mixed = (
+            np.einsum("drn,ern->den", slope_falls, other) for other in (slope_falls, across)
+        )
         covariance = np.tensordot(own * weights, self._variance, (2, 2)).transpose(0, 2, 1, 3)
         covariance += np.tensordot(mixed * weights, mixed, (2, 2)).transpose(0, 3, 2, 1)
         shares, row = np.zeros((markers[-1].span.stop, *mixed.shape[:2])), 0
@@ -207,14 +207,14 @@ class GaussianDensity(Density):
         slopes = projected - np.einsum("abn,bsn->asn", marker.precision * sums.ww, b)
         offsets = effects[:, : states.n_points]
         offsets = offsets - offsets.mean(axis=1, keepdims=True)
-        pulled = marker.pulled(offsets)
+        slope_falls = marker.slope_falls(offsets)
 
         def straightened(score: Floats, curved: Floats) -> Floats:
             by_point = score.reshape(*curved.shape[:-2], -1, *curved.shape[-2:])
             by_point -= curved[..., None, :, :]
             return mixes.of(score)
 
-        squares = (np.tensordot(marker.root, offsets, 1) * pulled).sum(axis=0)
+        squares = (np.tensordot(marker.root, offsets, 1) * slope_falls).sum(axis=0)
         out[0] = straightened(-np.einsum("asn,asn->sn", b, projected + slopes), squares)
         by_g = mixes.of(np.einsum("afn,asn->fsn", marker.precision * sums.wf[:, 1:], b))
         split = sums.plan.n_leading
@@ -227,7 +227,7 @@ class GaussianDensity(Density):
         start = shared + sums.n_shared
         for d, slope in enumerate(slopes[marker.random]):
             count = sums.plan.series.first + d + 1
-            curved = -pulled[d] * offsets[:count]
+            curved = -slope_falls[d] * offsets[:count]
             out[start : start + count] = straightened(slope * effects[:count], curved)
             start += count
 
@@ -239,7 +239,7 @@ class GaussianDensity(Density):
             by_g = -row_sums_by(sums.subject, sums.fixed * residuals, n)
             by_b = np.zeros((*marker.b.shape, n))
             curved = by_b[marker.random, self._states.n_classes :]
-            curved -= marker.pulled(self._variance)
+            curved -= marker.slope_falls(self._variance)
             squares = -marker.g @ by_g - np.tensordot(marker.root, curved)
             by_sigma = squares - np.bincount(sums.subject, minlength=n)
             found.append(np.vstack([by_sigma, by_g, by_b.reshape(-1, n)])[marker.picks])

@@ -7,7 +7,7 @@ from semimix_cli.checks.examined import Examined
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.space import Space
 from semimix_cli.latent.blueprint import Blueprint
-from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.factor import Factor
 from semimix_cli.outcomes.markers import checks, figures, prediction
 from semimix_cli.outcomes.markers.data import Markers
 from semimix_cli.outcomes.markers.drawer import MarkersDrawer

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from semimix_cli.arrays import Floats, row_sums_by
 from semimix_cli.latent.mixes import EachState, Mixes
@@ -17,8 +18,6 @@ from semimix_cli.terms.predictor import weighted_gram
 
 class FamilyMarker(Part):
     def __init__(self, plan: MarkerPlan, data: Markers, index: int, n: int) -> None:
-        from scipy.sparse import csr_array
-
         rows = data.measured(index)
         self.plan, self.subject, self.values = plan, data.subject[rows], data.values[index, rows]
         self.predictor = plan.series.predictor(data.columns.take(rows), States(1))
@@ -60,10 +59,8 @@ class Stretch(Part):
 
     def __init__(self, plan: MarkerPlan, data: Markers, index: int, weights: Floats) -> None:
         rows = data.measured(index)
-        self.subject, self.slopes = (
-            data.subject[rows],
-            plan.transform.terms(data.values[index, rows], 1),
-        )
+        self.subject = data.subject[rows]
+        self.slopes = plan.transform.terms(data.values[index, rows], 1)
         self.weights, self.n = weights[self.subject], len(weights)
 
     def at(self, local: Floats, states: States, moments: Floats) -> StretchDensity:

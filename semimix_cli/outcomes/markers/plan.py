@@ -141,10 +141,8 @@ def _draft(spec: Spec, data: Markers, index: int, marker: Marker, origins: Origi
     centre, unit, noise = float(values.mean()), float(values.std()) or 1.0, 1.0
     if marker.family != GAUSSIAN:
         etas = np.linspace(-20, 20, 401)
-        centre, unit = (
-            float(np.interp(centre, family_named(marker.family).mean(etas)[0], etas)),
-            1.0,
-        )
+        centre = float(np.interp(centre, family_named(marker.family).mean(etas)[0], etas))
+        unit = 1.0
     elif repeats.any():
         noise = max(math.sqrt(np.mean(np.diff(values)[repeats] ** 2) / 2) / unit, _LEAST_NOISE)
     slopes, terms = data.others[marker.random_key], list(map(str, slope_terms(marker.random)))

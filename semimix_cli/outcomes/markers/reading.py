@@ -7,8 +7,6 @@ from semimix_cli.data.cells import matches
 from semimix_cli.data.events import plain_coding
 from semimix_cli.data.numerals import NOT_A_NUMBER, finite, parse_numbers, refuse_relabelled
 from semimix_cli.data.reading import Reading
-from semimix_cli.data.spec_draft import MOST_ITEM_LEVELS, VISIT_NAMES, SpecDraft, flow_list
-from semimix_cli.data.survey import Column
 from semimix_cli.data.suspects import doubt_codes
 from semimix_cli.data.table import Table
 from semimix_cli.data.visits import read_visits
@@ -16,7 +14,6 @@ from semimix_cli.families import family_named
 from semimix_cli.outcomes.markers.data import Markers
 from semimix_cli.outcomes.markers.section import GAUSSIAN, Marker, MarkersSpec
 from semimix_cli.terms.functions import DOMAINS
-from semimix_cli.words import listed
 
 _A_LIMIT = (
     "is a limit of detection, which the model cannot take. Put a number in its place, such as half "
@@ -64,31 +61,3 @@ def read(section: MarkersSpec, reading: Reading) -> Markers:
 
     visits = read_visits(reading, section, read_cells)
     return Markers.of(visits, visits.cells.astype(float, copy=False))
-
-
-def _candidates(draft: SpecDraft) -> list[Column]:
-    rest = draft.varying()
-    time = rest.find(*VISIT_NAMES)
-    numbers = (column for column in rest.columns if column.kind == "numbers" and column is not time)
-    return [column for column in numbers if column.n_distinct > MOST_ITEM_LEVELS + 1]
-
-
-def likelihood(draft: SpecDraft) -> int:
-    """How strongly the table of visits suggests this section, from 0 to 2."""
-    return int(bool(_candidates(draft)))
-
-
-def suggest(draft: SpecDraft) -> None:
-    """The section that `init` drafts, from the names and the values of the columns."""
-    columns = _candidates(draft)
-    if draft.add_visits("each marker's mean"):
-        draft.add("columns", "[]", "TODO: the markers, among those names")
-        return
-    if not draft.visits or len(columns) != 1:  # several may hold covariates, such as age
-        seen = f", perhaps {listed(column.name for column in columns)}" if columns else ""
-        draft.add("columns", "[]", f"TODO: the markers{seen}")
-        return
-    draft.used += columns
-    draft.add(
-        "columns", flow_list([columns[0].name]), "the markers; `transform: log` suits skewed ones"
-    )

@@ -7,6 +7,7 @@ uncorrelated with the value, so the transformed marker keeps its units.
 from typing import Any
 
 import numpy as np
+lazy from scipy.interpolate import BSpline
 
 from semimix_cli.arrays import Floats
 from semimix_cli.outcomes.markers.section import TransformName
@@ -20,8 +21,6 @@ _SAMPLE = 20_000  # values, over which the spline's basis is made orthonormal
 
 
 def _spline(knots: list[float], coefficients: Floats) -> Any:
-    from scipy.interpolate import BSpline
-
     return BSpline(np.pad(knots, _DEGREE, mode="edge"), coefficients, _DEGREE)
 
 
@@ -69,13 +68,9 @@ class Transform(Record):
 
     def fixed(self, values: Floats) -> Floats:
         """The part that has no parameters."""
-        return (
-            np.log(values)
-            if self.kind == "log"
-            else np.sqrt(values)
-            if self.kind == "sqrt"
-            else values
-        )
+        if self.kind == "sqrt":
+            return np.sqrt(values)
+        return np.log(values) if self.kind == "log" else values
 
     def fixed_slope(self, values: Floats) -> Floats:
         if self.kind == "sqrt":

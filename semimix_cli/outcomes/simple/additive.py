@@ -17,6 +17,8 @@ from semimix_cli.outcomes.simple.reml import WorkingModel
 from semimix_cli.terms.splines import smooth_columns
 
 _CURVE_POINTS = 101
+_MOST_ROUNDS = 60
+_SCANNED_ROUNDS = 3  # after which the weights are near enough for Newton's method alone
 
 
 class Additive(Mixture):
@@ -42,7 +44,7 @@ class Additive(Mixture):
         region = self.space.region({})
         evaluation: Evaluation = self.evaluate(self._start)
         log_weights: Floats = np.zeros(len(self.smooths))
-        for iteration in range(60):
+        for iteration in range(_MOST_ROUNDS):
             values, quadratic = evaluation.point.values, evaluation.quadratic()
             old = self.penalty.copy()
             gradient_at_zero = quadratic.information @ values + quadratic.gradient
@@ -50,7 +52,7 @@ class Additive(Mixture):
                 quadratic.information - np.diag(old), gradient_at_zero, self._wiggles
             )
             log_weights = working.optimise(
-                working.scan(log_weights) if iteration < 3 else log_weights
+                working.scan(log_weights) if iteration < _SCANNED_ROUNDS else log_weights
             )
             self._penalise(np.exp(log_weights).tolist())
             added = self.penalty - old

@@ -6,7 +6,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Rows
 from semimix_cli.data.cohort import Cohort
-from semimix_cli.data.dataset import Observed
+from semimix_cli.data.observed import Observed
 from semimix_cli.outcomes.simple.section import SECTION
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults

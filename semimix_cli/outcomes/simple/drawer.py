@@ -7,7 +7,8 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Random
 from semimix_cli.data.cohort import Cohort
-from semimix_cli.data.dataset import Dataset, Observed
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import Observed
 from semimix_cli.outcomes.simple.data import Measured
 from semimix_cli.outcomes.simple.plan import SimplePlan
 from semimix_cli.outcomes.simple.section import SECTION

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from semimix_cli.latent.blueprint import Blueprint
-from semimix_cli.latent.chunks import PLAIN_ROWS
+from semimix_cli.latent.factor import PLAIN_ROWS
 from semimix_cli.latent.model import Model
 from semimix_cli.outcomes.outcome import Outcome
 from semimix_cli.outcomes.simple import calibration

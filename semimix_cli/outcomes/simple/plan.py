@@ -10,7 +10,7 @@ from semimix_cli.data.dataset import Dataset
 from semimix_cli.families import family_named
 from semimix_cli.families.base import Family
 from semimix_cli.latent.blueprint import Blueprint, OutcomePlan
-from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.factor import Factor
 from semimix_cli.latent.part import Parts
 from semimix_cli.latent.series import Series
 from semimix_cli.latent.space_builder import SpaceBuilder, times, uncentring

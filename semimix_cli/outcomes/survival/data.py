@@ -8,7 +8,7 @@ import numpy as np
 from semimix_cli.arrays import Floats, Integers, Rows, taken
 from semimix_cli.data.clocks import visit_origins
 from semimix_cli.data.cohort import Cohort
-from semimix_cli.data.dataset import FollowUp
+from semimix_cli.data.observed import FollowUp
 from semimix_cli.outcomes.survival.section import SurvivalSpec
 from semimix_cli.spec.schema import Spec
 from semimix_cli.spec.section import Faults

@@ -8,7 +8,7 @@ import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.baseline.grid import time_order
-from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.factor import Factor
 from semimix_cli.latent.part import Parts
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.grouping import Periods

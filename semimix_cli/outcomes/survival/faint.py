@@ -12,7 +12,7 @@ from semimix_cli.checks.examined import model_of
 from semimix_cli.engine.climb import has_classes
 from semimix_cli.engine.formulas import Formula
 from semimix_cli.engine.likelihood import UndefinedError
-from semimix_cli.engine.space import Hold
+from semimix_cli.engine.region import Hold
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.inference.fit import Fit, searched
 from semimix_cli.inference.limits import reaches_a_pole

@@ -96,10 +96,8 @@ class Risks:
 
     def __init__(self, hazards: Hazards, survival: Survival, states: States) -> None:
         self.hazards, self.survival, self.states = hazards, survival, states
-        self.strata, columns = (
-            survival.stratum_numbers,
-            HazardColumns.at(hazards.plan, survival, survival.time),
-        )
+        self.strata = survival.stratum_numbers
+        columns = HazardColumns.at(hazards.plan, survival, survival.time)
         self.predictor = columns.over(states)
         # Finite and above zero however extreme the covariates, so that a zero chance stays zero.
         self.values = np.exp(

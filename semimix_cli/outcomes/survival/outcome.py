@@ -10,7 +10,7 @@ from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.errors import InputError
 from semimix_cli.latent.blueprint import Blueprint
-from semimix_cli.latent.chunks import Factor
+from semimix_cli.latent.factor import Factor
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.population import Population
 from semimix_cli.latent.series import Series

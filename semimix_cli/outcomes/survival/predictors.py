@@ -65,11 +65,8 @@ class MovingPredictor:
         self.plan, zero = plan, np.zeros(1)
         size = len(plan.basis(zero))
         still, *pieces = np.eye(1 + size)[:, 1:, None]
-        places = [
-            (zero, still),
-            *[(zero + 1, still)] * bool(plan.followed),
-            *((zero, p) for p in pieces),
-        ]
+        times = [zero, zero + 1] if plan.followed else [zero]
+        places = [(time, still) for time in times] + [(zero, piece) for piece in pieces]
         self.corners = [HazardColumns.at(plan, survival, *place).over(states) for place in places]
 
     def shares(self, time: Floats) -> Floats:

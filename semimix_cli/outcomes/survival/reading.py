@@ -3,24 +3,20 @@
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
-from semimix_cli.data.dataset import FollowUp
 from semimix_cli.data.dates import in_unit, read_dates
 from semimix_cli.data.events import may_be_reversed, read_declared_events, read_plain_events
 from semimix_cli.data.identifiers import Identifiers
 from semimix_cli.data.log import Selection
 from semimix_cli.data.numerals import finite, read_numbers
+from semimix_cli.data.observed import FollowUp
 from semimix_cli.data.reading import Reading
-from semimix_cli.data.spec_draft import ENTRY_NAMES, SpecDraft, possible_events
 from semimix_cli.data.suspects import refuse_packed_dates, warn_of_codes
 from semimix_cli.data.table import Table
 from semimix_cli.data.times import merge_close_times
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.section import SurvivalSpec
 from semimix_cli.terms.labels import MISSING
-from semimix_cli.words import counted, listed, quoted
-
-_TIME = ("futime|aval|t?stop", "time|os|pfs", ".*(time|days|weeks|months|years|follow_?up).*")
-_NO_TIME = "(.*_)?(age|birth|dob|visit).*"
+from semimix_cli.words import counted, quoted
 
 
 def read(survival: SurvivalSpec, reading: Reading) -> Survival:
@@ -157,8 +153,7 @@ def _read_intervals(
     if count := int(np.count_nonzero(no_left & np.isfinite(right))):
         table.log.warn(
             "left_censored",
-            f"An empty {quoted(left_column)} is read as 0 (left-censored) on "
-            f"{counted(count, 'rows')}.",
+            f"An empty {quoted(left_column)} is read as left-censored on {counted(count, 'rows')}.",
         )
     left[no_left] = 0.0
     _merge(table, [left, right])
@@ -207,36 +202,7 @@ def _check_episodes(table: Table, column: str, ids: Identifiers, follow_up: Foll
         overlaps,
         lambda row: (
             f"has follow-up that overlaps that on {table.line(int(earlier[later == row][0]))}. "
-            "Correct "
-            "the times; if the rows are at risk side by side, use `cluster` in place of `id`."
+            "Correct the times; if the rows are at risk side by side, use `cluster` in place of "
+            "`id`."
         ),
     )
-
-
-def suggest(draft: SpecDraft) -> None:
-    """The section that `init` drafts, from the names of the columns."""
-    subjects = draft.subjects
-    left, right = subjects.find("left|lower"), subjects.find("right|upper")
-    if left and right:
-        draft.add("censoring", "interval", "the event lies in (left, right]")
-        draft.column("left", left, "the last time without the event")
-        draft.column("right", right, "the first time with it")
-    else:
-        events = possible_events(subjects)
-        others = draft.rest(subjects).only(lambda c: c not in events and not c.is_named(_NO_TIME))
-        times, dates = others.named(*_TIME, kind="numbers"), others.named(".*", kind="dates")
-        if not times and len(dates) >= 2:
-            starts, ends = ([dates[0]], [dates[1]]) if len(dates) == 2 else (dates, dates)
-            draft.choose("start_date", starts, "the start of follow-up")
-            draft.choose("end_date", ends, "the end of follow-up")
-        else:
-            draft.choose("time", times, "follow-up time")
-        if entry := subjects.find(ENTRY_NAMES, kind="numbers"):
-            draft.column("entry", entry, "entry time")
-        event = draft.choose("event", events, "the event")
-        if event and not (event.is_yes_or_no and not may_be_reversed(event.name)):
-            draft.add("event_values", "[]", f"TODO: which of {listed(event.values)} mean an event")
-            draft.add("# censored_values", "[]", "and which mean none")
-        elif event:
-            draft.lines[-1] += "; 1, true or yes is read as an event"
-    draft.add("covariates", "[]", "any other columns; a:b is an interaction")

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+lazy from matplotlib.rcsetup import cycler
+
 from semimix_cli.errors import InputError
 from semimix_cli.output.files import whole_file
 
@@ -61,7 +63,6 @@ def figure_bytes(figure: Figure, form: str, *, titled: bool = True) -> bytes:
     """The figure in one of `FORMATS`, whatever the user's own matplotlib settings are."""
     import matplotlib.figure
     import matplotlib.style
-    from matplotlib.rcsetup import cycler
 
     style = _STYLE | {"axes.prop_cycle": cycler(color=COLOURS), "svg.hashsalt": figure.name}
     buffer = io.BytesIO()
@@ -89,7 +90,7 @@ def format_of(path: Path) -> str:
     return form
 
 
-def save_figure(figure: Figure, path: Path) -> None:
-    content = figure_bytes(figure, format_of(path))
+def save_figure(figure: Figure, path: Path, *, titled: bool = True) -> None:
+    content = figure_bytes(figure, format_of(path), titled=titled)
     with whole_file(path) as stream:
         stream.buffer.write(content)

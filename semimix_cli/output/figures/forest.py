@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass, replace
 from typing import TYPE_CHECKING
 
+lazy from matplotlib.ticker import LogLocator, MaxNLocator
+
 from semimix_cli.output.figures.base import COLOURS, GREY, Figure
 from semimix_cli.output.figures.panels import WIDTH, label, long_form
 from semimix_cli.output.result import FitResult, Parameter, Ratio
@@ -151,8 +153,6 @@ def _draw_rows(axes: Axes, rows: list[_Row], is_ratio: bool) -> None:
 
 
 def _ratio_ticks(left: float, right: float) -> list[float]:
-    from matplotlib.ticker import LogLocator, MaxNLocator
-
     low, high = math.exp(max(left, -600)), math.exp(min(right, 600))
     subs = (1.0, 2.0, 5.0) if high < 300 * low else (1.0,)
     locator = (

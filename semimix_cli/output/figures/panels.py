@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+lazy from matplotlib.lines import Line2D
+
 from semimix_cli.output.figures.base import COLOURS, GREY
 from semimix_cli.output.terminal import harmless
 
@@ -64,8 +66,6 @@ def add_legend(
     canvas: Canvas, groups: dict[str, dict[str, Any]], kinds: dict[str, dict[str, Any]]
 ) -> None:
     """Keys from the styles of lines: the groups, unless there is but one, and in grey the kinds."""
-    from matplotlib.lines import Line2D
-
     styles = [*groups.items()] if len(groups) > 1 else []
     styles += [(name, {"color": GREY} | style) for name, style in kinds.items()]
     # The space keeps a name that begins with an underscore, which matplotlib would hide.

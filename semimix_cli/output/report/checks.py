@@ -8,7 +8,8 @@ from semimix_cli.output.figures.base import Figure
 from semimix_cli.output.result import CheckResult, Reason
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Table
 
-FLAG_LEVEL, BORDERLINE_LEVEL = 0.01, 0.05
+FLAG_LEVEL = 0.01  # of an adjusted p-value
+BORDERLINE_LEVEL = 0.05
 INTRODUCTION = (
     "Each check is a family of score tests that allow for the estimated parameters. A test is "
     f"flagged when its p-value, after Holm's adjustment in the family, is below {FLAG_LEVEL}, "

@@ -5,9 +5,9 @@ from itertools import chain
 from pathlib import Path
 
 from semimix_cli.errors import InputError
+from semimix_cli.output.figures.base import save_figure
 from semimix_cli.output.files import check_writable, whole_file
 lazy from semimix_cli.output.csv_text import write_csv
-lazy from semimix_cli.output.figures.base import figure_bytes
 lazy from semimix_cli.output.report.page import Report
 
 SUFFIX = ".report.html"
@@ -56,8 +56,6 @@ def save_figures(
         check(path)
     for figure, (picture, table) in zip(report.figures, paths, strict=True):
         # A journal sets the title itself, and here it would run into the legend.
-        content = figure_bytes(figure, form, titled=False)
-        with whole_file(picture) as stream:
-            stream.buffer.write(content)
+        save_figure(figure, picture, titled=False)
         with whole_file(table) as stream:
             write_csv(figure.data, stream)

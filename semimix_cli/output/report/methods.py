@@ -10,7 +10,7 @@ from semimix_cli.output.result import FitResult
 from semimix_cli.output.table import facts
 from semimix_cli.spec.outcome import SamplingKeys
 from semimix_cli.spec.schema import Spec
-from semimix_cli.words import in_prose
+from semimix_cli.words import STDIN, STDIN_NAME, in_prose
 
 _ERRORS = {
     "observed": "the observed information of the profile likelihood",
@@ -33,10 +33,7 @@ def _inference(result: FitResult, has_classes: bool) -> Iterator[str]:
     steps = "EM and then Newton's method" if has_classes else "Newton's method"
     if search.algorithm == "em":
         steps = "EM"
-    starts = ""
-    if search.starts_tried > 1:
-        starts = f"; {search.starts_at_best} of {search.starts_tried} starts reached the best"
-    yield f"The {result.loglik_kind} likelihood was maximised by {steps}{starts}."
+    yield f"The {result.loglik_kind} likelihood was maximised by {steps}{search.starts_clause}."
     parameters = result.parameters
     if fixed := [f"{name} = {p.estimate:g}" for name, p in parameters.items() if p.fixed]:
         yield f"The fit holds {in_prose(fixed)}."
@@ -88,6 +85,6 @@ def methods_blocks(result: FitResult, spec: Spec, model: Iterable[str]) -> Itera
     versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
     known: dict[str, str | None] = {"Seed": str(result.seed), "Versions": versions}
     for source in result.data.sources:
-        name = "standard input" if source.path == "-" else PurePath(source.path).name
+        name = STDIN_NAME if source.path == STDIN else PurePath(source.path).name
         known[f"SHA-256 of {source.key}"] = f"{source.sha256} ({name})"
     yield facts("", known)

@@ -91,11 +91,9 @@ def _first_log_risk(hazards: Hazards, survival: Survival) -> Floats:
 
 
 def compare_survival(examined: Examined, groups: Groups) -> SurvivalComparison:
-    hazards, dataset, posteriors = (
-        Hazards(examined.population),
-        examined.dataset,
-        examined.posteriors,
-    )
+    hazards = Hazards(examined.population)
+    dataset = examined.dataset
+    posteriors = examined.posteriors
     survival, plan = dataset.of(Survival), hazards.plan
     times = drawn_times(survival, start_time(survival, groups.members))
     is_exact, counted = survival.censoring == "right", dataset.weights

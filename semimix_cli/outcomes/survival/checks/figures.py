@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.ticker import MaxNLocator
 
 from semimix_cli.arrays import Floats
 from semimix_cli.chi_square import normal_limit
@@ -32,8 +33,6 @@ _MOST_CAUSES = 9
 
 
 def time_ticks(times: Floats) -> Floats:
-    from matplotlib.ticker import MaxNLocator
-
     ticks = np.array(MaxNLocator(8, steps=[1, 2, 2.5, 5, 10]).tick_values(times[0], times[-1]))
     return ticks[(ticks >= times[0] - 0.05 * np.ptp(times)) & (ticks <= times[-1])]
 

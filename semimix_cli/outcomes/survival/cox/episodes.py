@@ -19,10 +19,8 @@ class Episodes:
         self.rows, self.opened = rows, self.entry  # from when each is at risk
         if cuts:
             self._cut(np.array([-np.inf, *cuts, np.inf]))
-        self.weights, self.frequency = (
-            dataset.weights[self.rows],
-            taken(dataset.frequency, self.rows),
-        )
+        self.weights = dataset.weights[self.rows]
+        self.frequency = taken(dataset.frequency, self.rows)
 
     def _cut(self, edges: Floats) -> None:
         at_risk = self.time > edges[:-1, None]

@@ -48,10 +48,8 @@ class PartialLikelihood(Model):
         if not np.bincount(survival.event, minlength=plan.n_causes + 1)[1:].all():
             raise UndefinedError  # a resample can miss a cause
         self.n_strata, episodes = plan.n_strata, Episodes(dataset, plan.cuts)
-        columns, pieces = (
-            standardised(plan.covariates, survival.design, episodes.rows),
-            plan.pieces_of_time,
-        )
+        columns = standardised(plan.covariates, survival.design, episodes.rows)
+        pieces = plan.pieces_of_time
         basis = plan.basis(episodes.time)
         for covariate, column in zip(plan.covariates, columns, strict=True):
             if covariate.column:

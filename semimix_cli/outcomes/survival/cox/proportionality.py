@@ -30,10 +30,8 @@ def proportionality_tests(
 ) -> dict[str, dict[str, Any]]:
     """For adding each group of covariates times the time scale."""
     variance = scaled - cross @ np.linalg.pinv(plain, hermitian=True) @ cross
-    usable, tests = (
-        np.diag(variance) > 1e-7 * np.diag(scaled).max(initial=1.0),
-        dict[str, dict[str, Any]](),
-    )
+    usable = np.diag(variance) > 1e-7 * np.diag(scaled).max(initial=1.0)
+    tests = dict[str, dict[str, Any]]()
     for name, own in groups.items():
         statistic = np.nan
         if usable[own].all():

@@ -9,7 +9,8 @@ import numpy as np
 from semimix_cli.arrays import Floats, Integers, Random
 from semimix_cli.baseline.estimate import StepEstimate
 from semimix_cli.data.cohort import Cohort
-from semimix_cli.data.dataset import Dataset, Observed
+from semimix_cli.data.dataset import Dataset
+from semimix_cli.data.observed import Observed
 from semimix_cli.errors import InputError
 from semimix_cli.latent.population import Population
 from semimix_cli.latent.states import States
@@ -79,10 +80,8 @@ class SurvivalDrawer(Drawer):
         self, blank: Survival, states: States, start: Floats, end: Floats
     ) -> tuple[Floats, Floats]:
         """Where the hazard ratio moves: times (m, n), and what it adds up to (C, S, m, n)."""
-        hazards, times = (
-            self.hazards,
-            start + np.linspace(0, 1, _STEPS + 1)[:, None] * (end - start),
-        )
+        hazards = self.hazards
+        times = start + np.linspace(0, 1, _STEPS + 1)[:, None] * (end - start)
         cuts = np.clip(np.reshape(hazards.plan.cuts, (-1, 1)), start, end)
         times = np.sort(np.concatenate([times, cuts]), axis=0)
         predictor = MovingPredictor(hazards.plan, blank, states)
@@ -126,10 +125,8 @@ class SurvivalDrawer(Drawer):
         if plan.pieces:
             return population
         # The steps run past the end, since nobody at risk outlives a cure model's last.
-        edges, chains = (
-            np.linspace(0, 1.01 * end, _TRUE_STEPS + 1),
-            np.arange(plan.n_causes * plan.n_strata),
-        )
+        edges = np.linspace(0, 1.01 * end, _TRUE_STEPS + 1)
+        chains = np.arange(plan.n_causes * plan.n_strata)
         jumps = [
             np.diff(self.curves.cumulative(cause, np.full(len(edges), stratum), edges)[-1])
             for cause, stratum in product(range(plan.n_causes), range(plan.n_strata))
@@ -188,10 +185,8 @@ class SurvivalDrawer(Drawer):
         keys, event = files.spec[survival.name], survival.event
         if survival.causes:
             censored = unused_name("censored", set(map(fold, survival.causes)))
-            event, keys["censored_values"] = (
-                as_words(event, [censored, *survival.causes]),
-                [censored],
-            )
+            event = as_words(event, [censored, *survival.causes])
+            keys["censored_values"] = [censored]
         columns = {"entry": survival.entry, "time": survival.time, "event": event}
         if survival.right is not None:
             columns = {"entry": survival.entry, "left": survival.time, "right": survival.right}

@@ -8,6 +8,7 @@ blocks between those places, merging blocks that would fall.
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.optimize import isotonic_regression
 
 from semimix_cli.arrays import Flags, Floats, Integers, sums_by
 from semimix_cli.baseline.chains import ChainSystem, Couplings, Solver
@@ -18,8 +19,6 @@ _FAR = 1e4  # beyond any log baseline, so that offsets of this size keep strata 
 
 def _isotonic_breaks(values: Floats, weights: Floats, chain: Integers) -> Flags:
     """Where the blocks of the increasing fit within each chain begin."""
-    from scipy.optimize import isotonic_regression
-
     apart = np.clip(values, -_FAR, _FAR) + 3 * _FAR * (chain - chain[:1])
     breaks = np.zeros(len(values), dtype=bool)
     breaks[isotonic_regression(apart, weights=weights).blocks[:-1]] = True

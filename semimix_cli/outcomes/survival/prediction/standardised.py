@@ -16,11 +16,11 @@ from semimix_cli.outcomes.survival.plan import SurvivalPlan
 from semimix_cli.outcomes.survival.prediction.nodes import Nodes, survived
 from semimix_cli.outcomes.survival.prediction.survival_curve import SurvivalCurve
 from semimix_cli.prediction.averages import Average, NotEstimableError, Patterns, Scenario
-from semimix_cli.prediction.conditional import ByClass, Prediction, in_groups
+from semimix_cli.prediction.conditional import ByClass, Prediction, in_groups, with_spans
 from semimix_cli.words import quoted
 
-# The times of an integral. With the fewest its error is about 1e-5 of the range.
-_FEWEST_TIMES, _MOST_TIMES = 64, 1024
+_FEWEST_TIMES = 64  # of an integral, whose error is then about 1e-5 of the range
+_MOST_TIMES = 1024
 _UNOBSERVED = 0.05  # of the time asked about: the longest span with nobody at risk that is ignored
 _CELLS = 200_000  # distinct subjects times states times those times, that cost little
 
@@ -102,14 +102,10 @@ class _Standardised(Average):
     ) -> tuple[Floats, Floats, Floats]:
         hazards, survival = Hazards(population), self.dataset.of(Survival)
         nodes, values = Nodes(hazards, self.times), np.empty(len(rows))
-        local, by_baseline, start = np.zeros(population.structure.n_local), np.zeros(1), 0
-        for group in in_groups(
-            population, self.dataset, rows, nodes.times.shape[1] * len(hazards.causes)
-        ):
-            risks, own = (
-                Risks(hazards, survival.take(group.rows), group.states),
-                slice(start, start := start + len(group.rows)),
-            )
+        local, by_baseline = np.zeros(population.structure.n_local), np.zeros(1)
+        width = nodes.times.shape[1] * len(hazards.causes)
+        for group, own in with_spans(in_groups(population, self.dataset, rows, width)):
+            risks = Risks(hazards, survival.take(group.rows), group.states)
             condition = survived(risks, nodes)
             by_state = self._by_state(SurvivalCurve(condition.hazards), risks.strata)
             values[own], gradient, slopes = Prediction(group, condition).linearised(by_state)

@@ -74,10 +74,8 @@ class StepBaseline(FittedBaseline):
         grid = self.estimate.grid
         own = (grid.chain % self.plan.n_strata == stratum) & (grid.time <= end)
         steps, jumps = merged(np.zeros(own.sum(), int), grid.time[own], self.estimate.jumps[own])
-        times, levels = (
-            np.append(0.0, steps.time),
-            np.append(0.0, np.where(is_infinite(jumps), 0, jumps).cumsum()),
-        )
+        times = np.append(0.0, steps.time)
+        levels = np.append(0.0, np.where(is_infinite(jumps), 0, jumps).cumsum())
         kept = np.ones(len(times), bool)
         if len(times) > count:
             # Half by events and half by hazard. The last may be infinite, or end all risk.

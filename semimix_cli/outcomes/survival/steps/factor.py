@@ -9,7 +9,7 @@ from semimix_cli.baseline.estimate import INFINITE_JUMP, is_infinite
 from semimix_cli.baseline.grid import Grid, time_order
 from semimix_cli.engine.likelihood import Point
 from semimix_cli.engine.space import Space
-from semimix_cli.latent.chunks import Chunk, Steps
+from semimix_cli.latent.factor import Chunk, Steps
 from semimix_cli.latent.part import Parts
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.density import ALL_CAUSES

@@ -17,7 +17,8 @@ from semimix_cli.inference.variance import weighted_scores, weights_ratio
 from semimix_cli.outcomes.survival.data import Survival
 from semimix_cli.outcomes.survival.plan import SurvivalPlan
 
-_FEWEST_KNOTS, _MOST_KNOTS = 12, 200  # of a chain
+_FEWEST_KNOTS = 12  # of a chain
+_MOST_KNOTS = 200
 _INFLUENCES = 1_500_000  # rows times knots that are cheap to compute
 
 
@@ -35,10 +36,8 @@ def to_keep(plan: SurvivalPlan, baseline: StepEstimate, fit: Fit) -> StepEstimat
         return _with_robust_variance(plan, baseline, fit)
     if baseline.information.rest is None:
         return baseline
-    knots, band = (
-        _choose_knots(baseline, plan, fit.likelihood.dataset.n_rows),
-        replace(baseline.information, rest=None),
-    )
+    knots = _choose_knots(baseline, plan, fit.likelihood.dataset.n_rows)
+    band = replace(baseline.information, rest=None)
     excess = _at_knots(knots, baseline.information, plan) - _at_knots(knots, band, plan)
     return replace(baseline, information=band, excess=Excess(knots, excess))
 
