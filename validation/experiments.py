@@ -19,14 +19,12 @@ from semimix_cli.parallel.runner import Runner
 from semimix_cli.prediction.question import Question
 from semimix_cli.workflow.fitting import fit
 from semimix_cli.workflow.forecast import forecast
+from validation.answers import FOLLOW_UP, Answers, Random, stereotype_answers
 from validation.results import PROBED_DRAWS
+from validation.selection import bic_choice, bootstrap_size
 
-Random = np.random.Generator
-# By question, the answer (None if the fit gave none) and a number behind it.
-Answers = dict[str, tuple[bool | None, float | None]]
 SAMPLES = Path(__file__).parents[1] / "sample_data"
 _ORIGIN = Origin(path="", absolute_path="", sha256="", overrides=[])
-_FOLLOW_UP = {"time": "time", "event": "event"}
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ def _null_arm(
 
 def drifting(random: Random, classes: int | None = None, is_skewed: bool = False) -> Answers:
     """400 subjects, each with their own level and slope. The arm acts on the hazard alone."""
-    n, scores, intercepts = 400, np.linspace(0, 1, 5), np.array([0, 0.6, 0.7, 0.1, -1])
+    n = 400
     subjects = pd.DataFrame({"id": range(n), "arm": random.integers(2, size=n)})
     level, slope = random.normal([0, -0.4], [2, 0.8], (n, 2)).T
     if is_skewed:  # with the same means and variances
@@ -101,12 +99,7 @@ def drifting(random: Random, classes: int | None = None, is_skewed: bool = False
         "year < time"
     )
     trait = level[visits.id] + slope[visits.id] * visits.year.to_numpy()
-    items = {}
-    for number, location in enumerate(np.linspace(-1, 1, 8), 1):
-        utilities = (
-            intercepts + np.outer(trait + location, scores) + random.gumbel(size=(len(trait), 5))
-        )
-        items[f"q{number}"] = 1 + utilities.argmax(axis=1)
+    items = stereotype_answers(trait, 8, random)
     answers = {
         "data": "visits.csv",
         "time": "year",
@@ -116,7 +109,7 @@ def drifting(random: Random, classes: int | None = None, is_skewed: bool = False
     keys = {
         "model": "joint",
         "id": "id",
-        "survival": _FOLLOW_UP | {"covariates": ["arm"]},
+        "survival": FOLLOW_UP | {"covariates": ["arm"]},
         "items": answers | {"covariates": ["year", "arm", "year:arm"]},
     }
     names = ["effect.arm", "effect.year:arm"]
@@ -135,7 +128,7 @@ def coin_toss(random: Random, classes: int | None = None) -> Answers:
     keys = {
         "model": "joint",
         "id": "id",
-        "survival": _FOLLOW_UP | {"covariates": ["arm"]},
+        "survival": FOLLOW_UP | {"covariates": ["arm"]},
         "items": signs | {"levels": [0, 1], "covariates": ["year", "arm"]},
     }
     return _null_arm(keys, classes, ["effect.arm", "delta1.arm"], subjects, visits)
@@ -153,7 +146,7 @@ def plateau(
         onset[random.random(n) < cured] = np.inf
         end = random.uniform(*ends, n)
         subjects = pd.DataFrame({"time": np.minimum(onset, end), "event": 1 * (onset <= end)})
-        keys = {"model": "cure", "survival": _FOLLOW_UP, "inference": {"profile": "none"}}
+        keys = {"model": "cure", "survival": FOLLOW_UP, "inference": {"profile": "none"}}
         result = _fitted(keys, subjects)
         answers[f"n = {n:,}"] = result.status == "not_identified", result.loglik
     return answers
@@ -167,7 +160,7 @@ def rounded_up(random: Random) -> Answers:
         time = np.ceil(np.minimum(onset, end) * periods / 6)
         subjects = pd.DataFrame({"x": x, "time": time, "event": 1 * (onset <= end)})
         for ties, label in ((None, "default"), ("breslow", "`ties: breslow`")):
-            survival = _FOLLOW_UP | {"covariates": ["x"], "ties": ties}
+            survival = FOLLOW_UP | {"covariates": ["x"], "ties": ties}
             result = _fitted({"model": "proportional_odds", "survival": survival}, subjects)
             answers[f"{periods} periods, {label}"] = _excludes(result, "beta.x", 1.0)
     return answers
@@ -195,7 +188,7 @@ def predicted_survival(is_weighted: bool, random: Random) -> Answers:
             {"sampling_weights": "weight"},
         )
     result = _fitted(
-        {"model": "cox", "survival": _FOLLOW_UP | {"covariates": ["x"]} | design}, subjects
+        {"model": "cox", "survival": FOLLOW_UP | {"covariates": ["x"]} | design}, subjects
     )
     with TemporaryDirectory() as name:
         (Path(name) / "new.csv").write_text("x\n0.5\n")
@@ -229,7 +222,7 @@ def seen_at_visits(random: Random) -> Answers:
     keys["markers"] = markers | {"random": ["intercept"], "after_event": "keep"}
     ways = {
         "intervals": {"censoring": "interval", "left": "left", "right": "right"},
-        "midpoints": _FOLLOW_UP,
+        "midpoints": FOLLOW_UP,
     }
     answers = {}
     for way, survival in ways.items():
@@ -260,7 +253,7 @@ def described_classes(random: Random) -> Answers:
     subjects[items] = utilities.argmax(axis=2)
     keys = {"model": "joint", "classes": 2, "id": "id", "fit": {"starts": 2}}
     keys |= {
-        "survival": _FOLLOW_UP | {"covariates": ["age"]},
+        "survival": FOLLOW_UP | {"covariates": ["age"]},
         "items": {"columns": items, "levels": [0, 1, 2]},
     }
     fit = semimix.fit(keys | {"inference": {"profile": "none"}}, subjects)
@@ -294,6 +287,14 @@ _PLATEAUS = {
     "None cured: Weibull 0.6, followed 1 to 3": (0, 0.6, (1, 3)),
     "None cured: Weibull 0.4, followed to 2": (0, 0.4, (2, 2)),
 }
+_CHOICES = {
+    "A marker, one class": (0, False, False),
+    "A marker, one class with a skewed level": (0, True, False),
+    "A marker, two classes 2 SD apart": (2, False, False),
+    "A marker, two classes 4 SD apart": (4, False, False),
+    "Items, one class": (0, False, True),
+    "Items, two classes 4 SD apart": (4, False, True),
+}
 EXPERIMENTS = [
     Experiment("null", "1 class", partial(drifting, classes=1), 1000),
     Experiment("null", "2 classes", partial(drifting, classes=2), 400),
@@ -303,6 +304,9 @@ EXPERIMENTS = [
     Experiment("dependence", "Own level and slope", drifting, 400),
     Experiment("dependence", "PBC with a coin-toss arm", coin_toss, 400),
     *(Experiment("plateau", name, partial(plateau, *how), 400) for name, how in _PLATEAUS.items()),
+    Experiment("size", "1 class against 2", partial(bootstrap_size, 1), 300),
+    Experiment("size", "2 classes against 3", partial(bootstrap_size, 2), 200),
+    *(Experiment("bic", name, partial(bic_choice, *how), 100) for name, how in _CHOICES.items()),
     Experiment("midpoints", "Seen every three years", seen_at_visits, 600),
     Experiment("described", "Two classes", described_classes, 1000),
     Experiment("rounding", "Every time rounded up", rounded_up, 1000),
