@@ -37,6 +37,7 @@ SUITES = {
         command_suites.parallel,
         command_suites.peers,
         command_suites.commands,
+        command_suites.twins,
         command_suites.shapes,
     )
 }

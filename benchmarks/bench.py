@@ -11,11 +11,13 @@ from pathlib import Path
 from benchmarks import commands
 from benchmarks.process import ROOT, Run, run_once
 from benchmarks.timing import REPEAT_BUDGET_SECONDS, REPEATS
+from semimix_cli.errors import EXIT_FAILED_FIT
 
 SEMIMIX = str(Path(sys.executable).with_name("semimix"))
 PEERS_PYTHON = str(ROOT / ".venv-peers" / "bin" / "python")
 PYTHON_PEERS = {"lifelines", "StepMix"}
 DATA_CACHE = Path(tempfile.gettempdir()) / "semimix-benchmarks"
+UNIDENTIFIED = {"joint_10_classes_of_2"}  # which is the right answer for them
 ONE_START = ("fit.starts=1", "inference.profile=none")
 
 
@@ -36,14 +38,14 @@ class Bench:
     def chosen(self, problems: list[str]) -> list[str]:
         return [name for name in problems if not self.problems or name in self.problems]
 
-    def process(self, command: list[str], repeats: int = REPEATS) -> Run:
+    def process(self, command: list[str], repeats: int = REPEATS, exit_code: int = 0) -> Run:
         """The fastest of a few runs, each in an empty folder. The last folder's files are kept."""
         runs: list[Run] = []
         folder = self.scratch / "current"
         while len(runs) < repeats and sum(run.seconds for run in runs) <= REPEAT_BUDGET_SECONDS:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-            runs.append(run_once(command, folder, self.timeout))
+            runs.append(run_once(command, folder, self.timeout, exit_code))
             if runs[-1].failure or self.quick:
                 return runs[-1]
         return min(runs, key=lambda run: run.seconds)
@@ -52,27 +54,35 @@ class Bench:
         """The time is the task's alone; the memory is that of its whole process."""
         return _in_process(self, task, spec_path(problem, n), overrides)
 
+    @cache  # noqa: B019 - a run has one bench
     def command(self, name: str, problem: str, n: int, draws: int = 2, jobs: int = 1) -> Run:
         path = spec_path(problem, n)
-        fit = _saved_fit(self, path)
+        fit = _saved_fit(self, path, jobs if name == "fit" else 1)
         if name == "fit":
             return fit
         if fit.failure and "{fit}" in commands.COMMANDS[name]:
             return Run(failure="no fit to start from")
         spec = read_spec(problem, n)
-        visits = spec.get("items", {}).get("data")
+        visits = spec.get("items", spec.get("markers", {})).get("data")
         values = {
             "spec": path,
             "subjects": path.with_name(spec["data"]),
             "visits": visits and path.with_name(visits),
             "times": "6,12" if "survival" in spec else None,
             "classes": spec.get("classes"),
-            "null": 1 if fit.answer.get("param") == "theta.2" else 0,  # a theta of 0 is refused
             "draws": draws,
             "jobs": jobs,
             **fit.answer,
         }
         return self.process([SEMIMIX, *commands.arguments(name, values)], repeats=1)
+
+    def twins(self, problem: str, n: int) -> dict[str, Run]:
+        """By command. If the process fails, every one has failed."""
+        command = [sys.executable, "-m", "benchmarks.twins", str(spec_path(problem, n))]
+        run = _with_answer(self.process(command, repeats=1))
+        if run.failure:
+            return dict.fromkeys(commands.COMMANDS, run)
+        return {name: replace(run, seconds=seconds) for name, seconds in run.answer.items()}
 
     def peer_process(self, peer: str, problem: str, n: int) -> Run:
         return _peer(self, peer, spec_path(problem, n), 1)
@@ -105,8 +115,9 @@ def _in_process(bench: Bench, task: str, spec: Path, overrides: tuple[str, ...])
 
 
 @cache
-def _saved_fit(bench: Bench, spec: Path) -> Run:
-    run = bench.process([SEMIMIX, *commands.arguments("fit", {"spec": spec})])
+def _saved_fit(bench: Bench, spec: Path, jobs: int) -> Run:
+    command = [SEMIMIX, *commands.arguments("fit", {"spec": spec, "jobs": jobs})]
+    run = bench.process(command, exit_code=EXIT_FAILED_FIT if spec.stem in UNIDENTIFIED else 0)
     if run.failure:
         return run
     saved = bench.scratch / f"{spec.parent.name}-{spec.stem}.json"
@@ -114,9 +125,9 @@ def _saved_fit(bench: Bench, spec: Path) -> Run:
     # A large fit is read in another process, to keep this one's peak memory low.
     code = "import json, sys; print(json.dumps(json.load(open(sys.argv[1]))['parameters']))"
     parameters = json.loads(run_once([sys.executable, "-c", code, str(saved)], ROOT, 60).stdout)
-    effects = [name for name in parameters if name.startswith(("delta", "beta.", "effect."))]
-    param = effects[0] if effects else "theta.2"
-    return replace(run, answer={"fit": saved, "param": param, "parameters": parameters})
+    param, null = commands.tested(list(parameters))
+    answer = {"fit": saved, "param": param, "null": null, "parameters": parameters}
+    return replace(run, answer=answer)
 
 
 @cache

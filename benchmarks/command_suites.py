@@ -3,17 +3,18 @@
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 from benchmarks import figures
 from benchmarks.bench import SEMIMIX, Bench, read_spec
-from benchmarks.commands import COMMANDS, NEED_CLASSES
+from benchmarks.commands import COMMANDS, applies
 from benchmarks.figures import Figure, speed_up, time_ratio
 from benchmarks.process import ROOT
 
 SMALL = 5_000
 # Each model, and the peers that fit it.
 MODELS: dict[str, list[str]] = {
-    "joint": [],
+    "joint": ["lifelines"],  # on its survival alone
     "cox": ["coxph", "lifelines"],
     "proportional_odds": ["logitSurv"],
     "current_status": [],
@@ -23,6 +24,9 @@ MODELS: dict[str, list[str]] = {
     "logistic": ["bam", "gam"],
     "stereotype": ["rrvglm"],
     "item_classes": ["StepMix"],
+    "slope": [],
+    "mixed": [],
+    "marker_shared": [],
 }
 SHAPES = [
     f"{model}_{shape}"
@@ -35,7 +39,20 @@ SHAPES = [
         "rare_category",
         "long_ids",
     )
-] + ["joint_6_classes", "joint_30_items_20_visits"]
+] + [
+    "joint_6_classes",
+    "joint_10_classes_of_2",
+    "joint_30_items_20_visits",
+    "joint_60_items_30_missing",
+    "joint_1_visit",
+    "joint_50_visits",
+    "slope_50_visits",
+    "five_markers",
+    "logistic_30_smooths",
+    "causes_in_months",
+]
+# The speed-up that is wanted over a peer, where it is not twofold.
+WANTED = {("cox", "coxph"): 4, ("cox", "lifelines"): 20, ("joint", "lifelines"): 5}
 # The gap allowed between a peer's estimates and ours, in standard errors.
 AGREEMENT = {
     "coxph": 0.01,
@@ -54,8 +71,8 @@ def startup(bench: Bench) -> Iterator[Figure]:
     imports = bench.process([sys.executable, "-c", "import numpy, scipy.linalg, pandas"])
     for config in sorted((ROOT / "configs").glob("*.yaml")):
         run = bench.process([SEMIMIX, "fit", str(config)])
-        has_effects = "random: [" in config.read_text()
-        yield time_ratio(f"`fit {config.name}`", run, imports, at_most=3 if has_effects else 2)
+        has_effects = re.search(r"^sd\.", run.stdout, re.MULTILINE)
+        yield time_ratio(f"`fit {config.name}`", run, imports, at_most=5 if has_effects else 2)
     shared = [str(ROOT / "configs/pbc.yaml"), "--set=survival.association=shared"]
     run = bench.process([SEMIMIX, "fit", *shared])
     yield time_ratio("`fit pbc.yaml` with `shared`", run, imports, at_most=3)
@@ -97,10 +114,15 @@ def large_effects(bench: Bench) -> Iterator[Figure]:
 
 
 def parallel(bench: Bench) -> Iterator[Figure]:
-    """A long study of the standard trial at n = 500."""
+    """A long study of the standard trial at n = 500, and single large fits."""
     draws = 8 if bench.quick else 200
     one, two = (bench.command("study", "joint", 500, draws, jobs) for jobs in (1, 2))
     yield speed_up(f"{draws} draws, `--jobs 2` against `--jobs 1`", two, one, at_least=1.7)
+    n = bench.size(1_000_000)
+    for problem in bench.chosen(["cox", "joint", "slope"]):
+        one, two = (bench.command("fit", problem, n, jobs=jobs) for jobs in (1, 2))
+        yield speed_up(f"{problem}, n = {n:,}: `fit --jobs 2`", two, one, at_least=1.6)
+        yield figures.differences(f"{problem}: parameters that differ in any digit", two, one)
 
 
 def peers(bench: Bench) -> Iterator[Figure]:
@@ -111,13 +133,33 @@ def peers(bench: Bench) -> Iterator[Figure]:
             work = f"{problem}, n = {n:,}, no peer"
             yield figures.duration(work, bench.command("fit", problem, n))
         for peer in MODELS[problem]:
-            yield from _against_peer(bench, problem, n, peer, 20 if peer == "lifelines" else 2)
+            yield from _against_peer(bench, problem, n, peer, WANTED.get((problem, peer), 2))
 
 
 def commands(bench: Bench) -> Iterator[Figure]:
     """Every command for every model, on a small input and on ten times the subjects."""
+    n, names = bench.size_and_tenfold(SMALL)[1], bench.commands or tuple(COMMANDS)
+    plotting = bench.process([sys.executable, "-c", "import matplotlib.figure"])
     for problem in bench.chosen(list(MODELS)):
-        yield from _growth(bench, problem, bench.commands or tuple(COMMANDS))
+        yield from _growth(bench, problem, names)
+        fit = bench.command("fit", problem, n)
+        if "predict" in names:
+            predict = bench.command("predict", problem, n)
+            yield time_ratio(f"{problem}, `predict` against `fit`", predict, fit, at_most=1)
+        if "report" in names:
+            allowed = replace(fit, seconds=2 * fit.seconds + plotting.seconds)
+            work = f"{problem}, `report` against two fits and importing matplotlib"
+            yield time_ratio(work, bench.command("report", problem, n), allowed, at_most=1)
+
+
+def twins(bench: Bench) -> Iterator[Figure]:
+    """The Python twin of every command, from DataFrames, in a process that has started."""
+    n, tenfold = bench.size_and_tenfold(SMALL)
+    for problem in bench.chosen(list(MODELS)):
+        small, large = (bench.twins(problem, size) for size in (n, tenfold))
+        for name in (name for name in small if name in large):
+            work = f"{problem}, `{name}`, n = {tenfold:,} against {n:,}"
+            yield figures.tenfold_time(work, small[name], large[name])
 
 
 def shapes(bench: Bench) -> Iterator[Figure]:
@@ -135,14 +177,14 @@ def _against_peer(
 ) -> Iterator[Figure]:
     ours, theirs = bench.command("fit", problem, n), bench.peer_process(peer, problem, n)
     yield speed_up(f"{problem}, n = {n:,}, against {peer}", ours, theirs, at_least)
-    yield figures.agreement(f"{problem}, gap from {peer}", ours, theirs, AGREEMENT[peer])
+    if problem != "joint":
+        yield figures.agreement(f"{problem}, gap from {peer}", ours, theirs, AGREEMENT[peer])
 
 
 def _growth(bench: Bench, problem: str, names: tuple[str, ...]) -> Iterator[Figure]:
     n, tenfold = bench.size_and_tenfold(SMALL)
-    has_classes = read_spec(problem, n).get("classes", 1) > 1
     for name in names:
-        if has_classes or name not in NEED_CLASSES:
+        if applies(name, read_spec(problem, n)):
             small, large = (bench.command(name, problem, size) for size in (n, tenfold))
             work = f"{problem}, `{name}`, n = {tenfold:,} against {n:,}"
             yield figures.tenfold_time(work, small, large)

@@ -80,6 +80,14 @@ def agreement(work: str, run: Run, peer: Run, at_most: float) -> Figure:
     return Figure(work, f"{len(gaps)} estimates", max(gaps), " SE", at_most)
 
 
+def differences(work: str, run: Run, other: Run) -> Figure:
+    if failure := run.failure or other.failure:
+        return Figure(work, failure, None)
+    ours, theirs = run.answer["parameters"], other.answer["parameters"]
+    count = sum(ours[name] != theirs[name] for name in ours)
+    return Figure(work, f"{len(ours)} parameters", count, at_most=0)
+
+
 def _figure(
     work: str,
     runs: list[Run],

@@ -28,7 +28,7 @@ class Run:
     answer: dict[str, Any] = field(default_factory=dict)
 
 
-def run_once(command: list[str], folder: Path, timeout: float) -> Run:
+def run_once(command: list[str], folder: Path, timeout: float, exit_code: int = 0) -> Run:
     """A child's peak memory starts at its parent's, which is why the driver imports no numerics."""
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         began = time.perf_counter()
@@ -57,7 +57,7 @@ def run_once(command: list[str], folder: Path, timeout: float) -> Run:
         printed, complaint = stdout.read(), stderr.read()
     if seconds >= timeout:
         return Run(timeout, failure=f"timed out after {timeout:g} s")
-    if child.returncode:
+    if child.returncode not in (0, exit_code):
         last_words = complaint.strip().removesuffix("\nExecution halted").rpartition("\n")[2][:200]
         return Run(failure=f"exit {child.returncode}: {last_words}")
     return Run(seconds, usage.ru_maxrss / MAXRSS_PER_MEGABYTE, stdout=printed, stderr=complaint)

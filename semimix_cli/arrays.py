@@ -61,6 +61,18 @@ def softmax(logits: Floats) -> tuple[Floats, Floats]:
     return probabilities, top + np.log(total)
 
 
+def standard_errors(weights: Floats, covariance: Floats) -> Floats:
+    """Of the weighted sums that are the columns of `weights`."""
+    variances: Floats = np.einsum("px,pq,qx->x", weights, covariance, weights)
+    return np.sqrt(variances.clip(0))
+
+
+def covariance_root(covariance: Floats) -> Floats:
+    """As columns, independent moves of one standard error."""
+    variances, axes = np.linalg.eigh(covariance)
+    return axes * variances.clip(0) ** 0.5
+
+
 def find_patterns(columns: Floats) -> tuple[Integers, Integers]:
     """The first row with each distinct set of values, and each row's set."""
     pattern = np.zeros(columns.shape[1], dtype=np.intp)

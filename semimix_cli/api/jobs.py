@@ -83,15 +83,19 @@ def ci(
     result, names = fitted.result, list(fitted.result.parameters)
     if result.status not in FAILED_STATUSES:
         result, names = add_intervals(fitted, list(params), level, method, resamples, runner)
-    columns = estimate_tables.ratio_columns if ratios else estimate_tables.estimate_columns
+    of_classes = [] if params else [n for n in result.ratios if n not in result.parameters]
     return Delivery(
         record=lambda: result,
         tables=lambda: [
             fit_tables.brief_header(result, name),
             estimate_tables.estimates_table(result, names, "Intervals", keep_wald=method == "wald"),
-            *estimate_tables.ratio_tables(result, names),
+            *estimate_tables.ratio_tables(result, names + of_classes),
         ],
-        csv=lambda: columns(result, names),
+        csv=lambda: (
+            estimate_tables.ratio_columns(result, names + of_classes)
+            if ratios
+            else estimate_tables.estimate_columns(result, names)
+        ),
         warnings=result.warnings,
         status=result.status,
     )

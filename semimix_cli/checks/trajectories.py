@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, Integers, representatives, row_sums_by, sums_by
+from semimix_cli.arrays import (
+    Floats,
+    Integers,
+    covariance_root,
+    representatives,
+    row_sums_by,
+    sums_by,
+)
 from semimix_cli.checks.examined import Examined
 from semimix_cli.checks.groups import Groups, by_factor, ratio
 from semimix_cli.chi_square import normal_limit
@@ -66,8 +73,7 @@ def _rows(
     """For each group and window: the observed mean, and the model's with its interval."""
     population, fit = examined.population, examined.fit
     totals, counts = trajectory.totals, trajectory.counts
-    variances, axes = np.linalg.eigh(sandwich_or_observed(fit))
-    moves = (axes * np.sqrt(np.maximum(variances, 0))).T * _STEP
+    moves = covariance_root(sandwich_or_observed(fit)).T * _STEP
 
     # The band needs only differences, for which rough means will do.
     models = [(population, False)] + [

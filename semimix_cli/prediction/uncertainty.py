@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats, Integers
+from semimix_cli.arrays import Flags, Floats, Integers, covariance_root
 from semimix_cli.baseline.chains import Solver
 from semimix_cli.latent.population import Population
 from semimix_cli.latent.saved import SavedModel
@@ -50,10 +50,8 @@ class Uncertainty:
             return None
         if baseline is not None and baseline.information is None:
             return None
-        variances, rotation = np.linalg.eigh(covariance)
-        axes = rotation * np.sqrt(np.maximum(variances, 0))
-        axes = np.concatenate([axes, saved.flat_axes], axis=1)
-        return Uncertainty(population, axes, len(variances))
+        axes = np.concatenate([covariance_root(covariance), saved.flat_axes], axis=1)
+        return Uncertainty(population, axes, len(covariance))
 
     @cached_property
     def local(self) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from semimix_cli.arrays import standard_errors
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.output.figures.estimates import Curve
 from semimix_cli.terms.functions import applied
@@ -26,6 +27,6 @@ def spline_curves(fitted: Fitted) -> dict[str, Curve]:
             own = [names.index(f"{name}.{k}") for k in range(1, factor.df + 1)]
             estimates = np.array([result.parameters[names[i]].estimate for i in own], float) @ basis
             covariance = fitted.variance.reported[np.ix_(own, own)]
-            half = z * np.sqrt(np.maximum(np.einsum("px,pq,qx->x", basis, covariance, basis), 0))
+            half = z * standard_errors(basis, covariance)
             curves[name] = Curve(x, estimates, estimates - half, estimates + half)
     return curves

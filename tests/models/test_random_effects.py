@@ -13,6 +13,8 @@ from slow_markers import slow_loglik_with_markers
 from studies import MOOD, PAIN, draw, entering_before_intervals, joint_study, stereotype_study
 from test_contract import STEP, profiled
 
+import semimix
+from benchmarks.problems import PROBLEMS
 from semimix_cli.engine.likelihood import Point
 from semimix_cli.errors import InputError
 from semimix_cli.inference.limits import walked_limits
@@ -259,3 +261,18 @@ def test_limits_scaled_from_a_pilot_are_those_of_the_whole_profile(monkeypatch, 
         ours, exact = ([end.value for end in limits[name]] for limits in (scaled, walked))
         assert ours == pytest.approx(exact, abs=0.01 * study.result.parameters[name].se)
     assert sum(scaled[name][0].value != walked[name][0].value for name in names) >= 3
+
+
+def test_ratios_between_weak_classes_get_their_limits_from_ci(monkeypatch):
+    problem = PROBLEMS["slope_3_classes"].with_keys(items={"random": ["intercept"]})
+    design = replace(problem.design, n_classes=2, level_sd=0.1, slope_sd=0.0)
+    drawn = problem.draw(150, design, np.random.default_rng(1))
+    spec = problem.with_keys(survival={"association": "classes", "covariates": ["arm"]}).spec
+    spec |= {"id": "id", "classes": 2, "fit": {"starts": 1}}
+    monkeypatch.setattr("semimix_cli.inference.fit.Fit.has_weak_classes", True)
+    fit = semimix.fit(spec, drawn["subjects"], drawn["visits"])
+    assert np.isnan(fit.ratios.lr_lower["class 2 vs 1"])
+    assert any("only Wald intervals" in warning for warning in fit.warnings)
+    ratios = fit.ci(ratios=True)
+    assert ratios.lr_lower["class 2 vs 1"] < ratios.estimate["class 2 vs 1"]
+    assert not any("only Wald intervals" in warning for warning in ratios.attrs["warnings"])

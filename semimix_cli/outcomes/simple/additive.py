@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Floats, standard_errors
 from semimix_cli.data.dataset import Dataset
 from semimix_cli.engine.likelihood import Evaluation, Point, Quadratic
 from semimix_cli.engine.newton import Ascent, line_search
@@ -81,7 +81,7 @@ class Additive(Mixture):
             columns = smooth_columns(smooth, x)
             curve, se = values[span] @ columns, np.full(len(x), np.nan)
             if covariance is not None:
-                se = np.sqrt(np.einsum("ix,ij,jx->x", columns, covariance[span, span], columns))
+                se = standard_errors(columns, covariance[span, span])
             curves[smooth.name] = {
                 "edf": float(degrees[span].sum()),
                 "penalty_weight": smooth.penalty_weight,

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from semimix_cli.arrays import Floats, taken
+from semimix_cli.arrays import Floats, standard_errors, taken
 from semimix_cli.checks.examined import Examined
 from semimix_cli.chi_square import normal_limit
 from semimix_cli.errors import InputError
@@ -66,7 +66,7 @@ def figures(plan: SurvivalPlan, examined: Examined) -> Iterator[Figure]:
             rows = basis.T @ np.array([quantities[name].row for name in names])
             is_lost = np.isin(names, list(fit.identification.lost)) @ abs(basis) > 0
             estimate = np.where(is_lost, np.nan, rows @ fit.values)
-            half = z * np.sqrt(np.maximum(np.einsum("tp,pq,tq->t", rows, covariance, rows), 0))
+            half = z * standard_errors(rows.T, covariance)
             curves[dotted(cause, column)] = Curve(
                 time, *np.exp([estimate, estimate - half, estimate + half])
             )

@@ -51,7 +51,8 @@ class Nodes:
         grid, found, ends = baseline.grid, [], np.maximum(self.times, 0)
         timed = grid.segments.running(baseline.jumps * grid.time)
         # Rounding must not take a mean across the cut between two periods.
-        starts = np.minimum(np.nextafter(np.pad(ends[:, :-1], [(0, 0), (1, 0)]), np.inf), ends)
+        previous: Floats = np.pad(ends[:, :-1], [(0, 0), (1, 0)])
+        starts = np.nextafter(previous, np.inf).clip(max=ends)
         for cause in self.hazards.causes:
             chain = self.hazards.plan.chain(cause, np.repeat(strata, self.times.shape[1]))
             position, started = grid.locate(chain, self.times.ravel())
@@ -74,7 +75,7 @@ class Nodes:
         products, runs = np.empty((self._loadings.shape[1], len(strata))), Segments(strata)
         for start, stop in zip(runs.starts.tolist(), runs.stops.tolist(), strict=True):
             run = slice(start, stop)
-            np.matmul(self._loadings[strata[start]], slopes[:, run], out=products[:, run])
+            products[:, run] = self._loadings[strata[start]] @ slopes[:, run]
         if not is_nuisance:
             return products, 0.0
         moves, covariances = np.split(products, [-len(slopes)])
