@@ -2,36 +2,60 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from semimix_cli.output.study import Performance, Study, interval_title, with_error
+from semimix_cli.output.study import Performance, Study
 from validation.experiments import EXPERIMENTS, Experiment
-from validation.rows import Row
+from validation.rows import MODERATE, SMALL, Row
 
-Results = Mapping[Row, Study]
-TABLES = (
-    "models",
-    "extensions",
-    "random",
-    "markers",
-    "estimands",
-    "intervals",
-    "ties",
-    "clusters",
-    "calibrated",
-    "bootstrap",
-)
+TITLES = {
+    "models": "Every model",
+    "extensions": "Extensions of the joint model",
+    "random": "Random effects",
+    "markers": "Markers",
+    "estimands": "Estimands",
+    "intervals": "Events between visits",
+    "ties": "Tied times",
+    "clusters": "Clusters",
+}
+
+
+@dataclass(frozen=True)
+class Followed:
+    """One parameter of one row."""
+
+    row: Row
+    study: Study
+    name: str
+    found: Performance
+
+    @property
+    def default_wald(self) -> str:
+        return next(name for name in self.found.intervals if name.startswith("wald"))
+
+    def coverage(self, interval: str) -> tuple[float, int] | None:
+        """The share that held the truth, and of how many intervals."""
+        given = self.found.intervals.get(interval)
+        return (given.coverage.value, given.usable) if given and given.coverage else None
+
+    def cell(self, interval: str) -> str:
+        if (covered := self.coverage(interval)) is None:
+            return "none"
+        share, usable = covered
+        text = f"{100 * share:.1f}"
+        if is_missed(share, self.study.level, usable):
+            text = f"**{text}** missed"
+        if usable < self.study.draws:
+            text += f" ({100 * self.found.intervals[interval].coverage_of_all.value:.1f})"
+        return text
 
 
 def is_missed(share: float, target: float, draws: int) -> bool:
     """More than three Monte Carlo errors from the target, were the target the truth."""
     return abs(share - target) > 3 * math.sqrt(target * (1 - target) / draws)
-
-
-def _marked(share: float, target: float, draws: int) -> str:
-    text = f"{100 * share:.1f}"
-    return f"**{text}** missed" if is_missed(share, target, draws) else text
 
 
 def _markdown(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -41,56 +65,66 @@ def _markdown(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def _followed(results: Results) -> Iterator[tuple[list[str], Study, Performance]]:
-    for row, study in results.items():
-        for name, found in study.sizes[0].parameters.items():
-            yield [f"`{row.spec}` {row.variant}".strip(), f"{row.n:,}", f"`{name}`"], study, found
-
-
-def _coverage(study: Study, found: Performance, interval: str) -> str:
-    given = found.intervals.get(interval)
-    if given is None or given.coverage is None:
-        return "" if given is None else "none"
-    text = _marked(given.coverage.value, study.level, given.usable)
-    if given.usable < study.draws:
-        text += f" ({100 * given.coverage_of_all.value:.1f})"
-    return text
-
-
-def _coverage_table(results: Results) -> str:
-    followed = list(_followed(results))
-    intervals = list(dict.fromkeys(i for _, _, found in followed for i in found.intervals))
+def _coverage_table(followed: Sequence[Followed], interval: str | None = None) -> str:
+    """The LR interval beside `interval`, or else the default Wald one."""
     rows = [
-        [*label, f"{study.draws:,}", study.draws - study.sizes[0].usable]
-        + [_coverage(study, found, interval) for interval in intervals]
-        for label, study, found in followed
+        [
+            f"`{each.row.spec}` {each.row.variant.removeprefix(each.row.table)}".strip(),
+            f"{each.row.n:,}",
+            f"`{each.name}`",
+            each.cell("profile"),
+            each.cell(interval or each.default_wald),
+            f"{each.found.bias.value / each.found.spread.value:z.2f}",
+        ]
+        for each in followed
     ]
-    titles = ["Spec", "n", "Parameter", "Draws", "Failed", *map(interval_title, intervals)]
-    return _markdown(titles, rows)
+    return _markdown(["Spec", "n", "Parameter", "LR", interval or "Wald", "Bias"], rows)
 
 
-def _estimates_table(results: Results) -> str:
-    rows = []
-    for label, study, found in _followed(results):
-        default = next(i for name, i in found.intervals.items() if name.startswith("wald"))
-        figures = (found.bias, found.spread, default.mean_se)
-        size = ""
-        if found.lr_test_size:
-            usable = found.intervals["profile"].usable
-            size = _marked(found.lr_test_size.value, 1 - study.level, usable)
-        cells = [with_error(figure, found.spread) or "" for figure in figures]
-        rows.append([*label, f"{found.true_value:g}", *cells, size])
-    titles = ["Spec", "n", "Parameter", "True", "Bias", "Spread", "Mean SE", "LR test size"]
-    return _markdown(titles, rows)
+def _span(followed: Sequence[Followed], interval: str | None = None) -> str:
+    """The lowest and highest coverage, and how many miss."""
+    found = [(each.coverage(interval or each.default_wald), each.study.level) for each in followed]
+    cells = [(*covered, level) for covered, level in found if covered]
+    if not cells:
+        return ""
+    shares = [100 * share for share, _, _ in cells]
+    text = f"{min(shares):.1f} to {max(shares):.1f}"
+    missed = sum(is_missed(share, level, usable) for share, usable, level in cells)
+    return f"{text}; **{missed} missed**" if missed else text
 
 
-def _failures_table(results: Results) -> str:
+def _numbers(values: Iterable[int]) -> str:
+    return " or ".join(f"{value:,}" for value in sorted(set(values)))
+
+
+def _summary_table(followed: Sequence[Followed]) -> str:
+    groups = defaultdict(list)
+    for each in followed:
+        title = TITLES.get(each.row.table, "The studies that resample")
+        groups[f"{title}, small" if each.row.n == SMALL else title].append(each)
     rows = [
-        [f"`{row.name}`", count, reason]
-        for row, study in results.items()
-        for reason, count in study.sizes[0].failures.items()
+        [
+            title,
+            _numbers(each.row.n for each in group),
+            _numbers(each.study.draws for each in group),
+            len(group),
+            _span(group, "profile"),
+            _span(group),
+        ]
+        for title, group in groups.items()
     ]
-    return _markdown(["Row", "Draws", "Reason"], rows) if rows else "No draw failed."
+    return _markdown(["Studies", "n", "Draws", "Parameters", "LR", "Wald"], rows)
+
+
+def _variances_table(followed: Sequence[Followed]) -> str:
+    compared = [each for each in followed if each.row.variances]
+    methods = dict.fromkeys(method for each in compared for method in each.row.variances)
+    by_size = [[each for each in compared if each.row.n == n] for n in (SMALL, MODERATE)]
+    rows = [
+        [f"`{method}`", *(_span(group, f"wald_{method}") for group in by_size)]
+        for method in methods
+    ]
+    return _markdown(["`inference.se`", f"n = {SMALL}", f"n = {MODERATE:,}"], rows)
 
 
 def _rate(yes: int, answered: int, draws: int) -> str:
@@ -99,30 +133,38 @@ def _rate(yes: int, answered: int, draws: int) -> str:
 
 
 def _rates_table(results: Mapping[Experiment, Any]) -> str:
-    questions = list(dict.fromkeys(question for found in results.values() for question in found))
-    if len(questions) < 8 and all(list(found) == questions for found in results.values()):
+    """A row for each design; or a column, where there are many questions or they differ."""
+    answers = results.values()
+    questions = list(dict.fromkeys(question for found in answers for question in found))
+    if len(questions) < 8 and all(list(found) == questions for found in answers):
         rows = [
             [row.design, f"{found[questions[0]][2]:,}", *(_rate(*c) for c in found.values())]
             for row, found in results.items()
         ]
         return _markdown(["Data", "Draws", *questions], rows)
     rows = [
-        [row.design, question, f"{counts[2]:,}", _rate(*counts)]
-        for row, found in results.items()
-        for question, counts in found.items()
+        [question, *(_rate(*found[question]) if question in found else "" for found in answers)]
+        for question in questions
     ]
-    return _markdown(["Data", "Parameter", "Draws", "%"], rows)
+    return _markdown(["Parameter", *(row.design for row in results)], rows)
 
 
 def rewritten(page: str, kept: Mapping[Row | Experiment, Any]) -> str:
     """The page with new tables. What stands outside the markers is kept."""
-    results = {r: Study.model_validate(found) for r, found in kept.items() if isinstance(r, Row)}
-    tables = {
-        table: _coverage_table({row: study for row, study in results.items() if row.table == table})
-        for table in TABLES
-    }
-    plain = {row: study for row, study in results.items() if not row.resamples}
-    tables |= {"estimates": _estimates_table(plain), "failures": _failures_table(results)}
+    studies = {r: Study.model_validate(found) for r, found in kept.items() if isinstance(r, Row)}
+    followed = [
+        Followed(row, study, name, found)
+        for row, study in studies.items()
+        for name, found in study.sizes[0].parameters.items()
+    ]
+
+    def of(table: str) -> list[Followed]:
+        return [each for each in followed if each.row.table == table]
+
+    tables = {table: _coverage_table(of(table)) for table in TITLES}
+    tables["calibrated"] = _coverage_table(of("calibrated"), "calibrated")
+    tables["summary"] = _summary_table(followed)
+    tables["variances"] = _variances_table(of("models") + of("bootstrap"))
     for name in dict.fromkeys(experiment.table for experiment in EXPERIMENTS):
         tables[name] = _rates_table(
             {row: found for row, found in kept.items() if row.table == name}

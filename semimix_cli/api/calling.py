@@ -32,7 +32,7 @@ type Time = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 type Count = Annotated[int, Field(ge=1, le=limits.RESAMPLES)]
 type Size = Annotated[int, Field(ge=2, le=limits.SIMULATED_SUBJECTS)]
 type Seed = Annotated[int, Field(ge=0, lt=2**63)]
-type Jobs = Annotated[int, Field(ge=1, le=1024)] | str  # processes, or a Dask scheduler's address
+type Jobs = Annotated[int, Field(ge=1, le=1024)] | str  # cores, or a Dask scheduler's address
 
 _SET_BY_IMPORTS = ("KMP_DUPLICATE_LIB_OK", "KMP_INIT_AT_FORK")  # of threadpoolctl and joblib
 _TERMS = {

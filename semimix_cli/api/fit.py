@@ -64,7 +64,7 @@ class Fit:
     """Made by `semimix.fit` or `semimix.load`. Read `status` and `warnings` before the numbers.
 
     A method's table has the columns of its command's CSV, and its warnings in `attrs`. `jobs` is a
-    number of processes, or the address of a Dask scheduler.
+    number of cores, or the address of a Dask scheduler.
 
     >>> fit = semimix.fit(semimix.example("cox"))
     >>> fit.status, fit.warnings

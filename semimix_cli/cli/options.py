@@ -52,7 +52,7 @@ Output = Annotated[
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 Jobs = Annotated[
-    int, typer.Option("--jobs", "-j", min=1, max=1024, metavar="N", help="Processes to work on.")
+    int, typer.Option("--jobs", "-j", min=1, max=1024, metavar="N", help="Cores to work on.")
 ]
 Scheduler = Annotated[
     str | None,

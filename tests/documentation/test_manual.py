@@ -18,6 +18,7 @@ PAGES = {str(page.relative_to(ROOT)): page for page in sorted(PAGES)}
 # The others show long simulations, a cluster or the reader's own files; their options are parsed.
 RUNNABLE = ["README.md", "docs/estimands.md", "docs/inference.md", "docs/prediction.md"]
 RUNNABLE += [name for name in PAGES if name.startswith("docs/models/")]
+LINK = r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)'
 
 
 def blocks(name, language):
@@ -60,9 +61,10 @@ def test_a_page_runs_in_a_checkout(name, tmp_path, monkeypatch):
         shutil.copytree(ROOT / folder, folder)
     if name == "docs/inference.md":
         semimix("fit configs/trial.yaml")
-    for line in lines(name):
-        if line.startswith("semimix "):
-            assert run(line) or " -o " in line or "report" in line
+    printed = {line: run(line) for line in lines(name) if line.startswith("semimix ")}
+    assert all(text or " -o " in line or "report" in line for line, text in printed.items())
+    if name == "README.md":
+        assert squeezed(blocks(name, "text")[0]) <= squeezed("".join(printed.values()))
 
 
 def test_the_python_page_runs(tmp_path, monkeypatch):
@@ -89,7 +91,7 @@ def anchors(page):
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_somewhere(name):
     page = PAGES[name]
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for path, anchor in re.findall(LINK, page.read_text("utf-8")):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"

@@ -20,7 +20,7 @@ def test_a_row_is_run_and_the_text_around_the_tables_is_kept(tmp_path):
     subprocess.run([sys.executable, "-m", "validation", *options], cwd=ROOT, check=True)
     text = page.read_text()
     assert text.startswith("Before.\n# Validation") and text.endswith("After.\n")
-    assert "| `odds` | 200 | `beta.x` | 5 | 0 |" in text
+    assert "| `odds` | 200 | `beta.x` |" in text and "| Every model, small | 200 | 5 | 1 |" in text
     assert "| `cox` | 200 | `beta.x` |" not in text
 
 
