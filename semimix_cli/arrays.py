@@ -1,5 +1,6 @@
 """Array types. Subjects or visits run along the last axis of every array."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -24,6 +25,12 @@ def row_sums_by(labels: Integers, rows: NDArray[Any], size: int = 0) -> Floats:
     """`sums_by` of each row, of which there may be none."""
     size = max(size, int(labels.max(initial=-1)) + 1)
     return np.reshape([sums_by(labels, row, size) for row in rows], (len(rows), size))
+
+
+def inner_products(left: Floats, right: Floats) -> Floats:
+    """`left @ right.T`. For a small result, `@` would keep other threads waiting."""
+    rows = left.reshape(math.prod(left.shape[:-1]), left.shape[-1])
+    return np.dot(rows, right.T).reshape(*left.shape[:-1], len(right))
 
 
 def add_up(additions: Iterable[Addition]) -> None:

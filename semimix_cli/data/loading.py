@@ -39,7 +39,8 @@ def load_data(
     `fitted` is the coding of a saved fit of these very data, which are then not doubted again.
     """
     loaded = _load(Request(spec, base, spec.paths, frames=frames or {}), fitted)
-    pa.default_memory_pool().release_unused()  # the text of the tables, before the fit needs room
+    if (pool := pa.default_memory_pool()).backend_name != "system":
+        pool.release_unused()  # the tables' text was there, and NumPy cannot reuse that room
     faults, problems = list(loaded.dataset.obstacles(spec)), []
     if not faults and fitted is None:
         faults += chain(*(outcome.doubts(spec) for outcome in loaded.dataset.outcomes))

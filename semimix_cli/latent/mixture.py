@@ -17,10 +17,10 @@ from semimix_cli.latent.mixture_evaluation import MixtureEvaluation
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.structure import Structure
 
-_CELLS = 150_000  # states times visits, of a chunk with random effects
+_CELLS = 400_000  # states times visits, of a chunk with random effects
 _COVARIANCE_STEPS = 3
 _FEWEST_ROWS = 8  # of such a chunk
-_MOST_KEPT = 20  # such chunks, whose densities an evaluation keeps; more are computed again
+_MOST_KEPT = 8  # such chunks, whose densities an evaluation keeps; more are computed again
 
 
 class Mixture(Model, LatentLikelihood):

@@ -1,14 +1,16 @@
-"""Keep freed memory for reuse."""
+"""Keep freed memory for reuse. Fresh memory is slow, since the system must clear it first."""
 
 import ctypes
+import os
 import sys
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's numbers for these settings
-_MEGABYTE = 1 << 20
+_TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8  # glibc's numbers for these settings
 
 
 def keep_freed_memory() -> None:
-    """By default glibc hands temporary arrays back to the system, which must clear them again."""
+    """One heap for every thread and for Arrow, from which nothing goes back to the system."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_MMAP_THRESHOLD, 32 * _MEGABYTE)
-        mallopt(_TRIM_THRESHOLD, 256 * _MEGABYTE)
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+        mallopt(_TRIM_THRESHOLD, -1)
+        mallopt(_MMAP_MAX, 0)
+        mallopt(_ARENA_MAX, 1)

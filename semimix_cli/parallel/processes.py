@@ -12,7 +12,7 @@ from concurrent.futures import BrokenExecutor, Future
 from multiprocessing import resource_tracker
 from typing import Any
 
-from joblib.externals.loky import ProcessPoolExecutor
+lazy from joblib.externals.loky import ProcessPoolExecutor
 
 from semimix_cli.errors import InputError
 from semimix_cli.parallel.batches import (

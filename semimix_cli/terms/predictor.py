@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semimix_cli.arrays import Floats
+from semimix_cli.arrays import Floats, inner_products
 from semimix_cli.terms.covariates import Covariate, standardised
 from semimix_cli.terms.design import Design
 
@@ -58,7 +58,7 @@ class Predictor:
 
     def gradient(self, slopes: Floats) -> Floats:
         """From derivatives in the predictor (..., K, n) to those in the coefficients."""
-        totals = slopes @ self.columns.T
+        totals = inner_products(slopes, self.columns)
         own = totals[..., : self.n_own].reshape(*totals.shape[:-2], -1)
         return np.concatenate([own, totals[..., self.n_own :].sum(axis=-2)], axis=-1)
 

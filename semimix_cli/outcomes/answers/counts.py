@@ -5,7 +5,7 @@ Tables have the shape (..., J, K, G): rows (items or levels), classes and patter
 
 import numpy as np
 
-from semimix_cli.arrays import Flags, Floats, Integers, sums_by
+from semimix_cli.arrays import Flags, Floats, Integers, inner_products, sums_by
 from semimix_cli.latent.mixes import Mixes
 
 # A pattern costs a subject about this many times less in a matrix product than a visit does.
@@ -55,7 +55,7 @@ class PatternCounts:
 
     def expected(self, resp: Floats) -> Floats:
         """The counts summed over subjects with the weights (K, n): (J, K, G)."""
-        return np.swapaxes((self._flat @ resp.T).reshape(*self._shape[:2], -1), 1, 2)
+        return np.swapaxes(inner_products(self._flat, resp).reshape(*self._shape[:2], -1), 1, 2)
 
 
 class VisitCounts:

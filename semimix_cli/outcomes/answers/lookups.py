@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-lazy from scipy.sparse import csr_array
+lazy from scipy.sparse import csc_array, csr_array
 
-from semimix_cli.arrays import Floats, Integers, row_sums_by
+from semimix_cli.arrays import Floats, Integers
 
 _SPACING = 0.04  # of the grid, on the scale of the logits; a look-up then errs by 1e-7 or less
 _MOST_POINTS = 60_000
@@ -91,9 +91,13 @@ class Lookups:
 
     def many_counts(self, weights: Floats) -> Floats:
         """The same by straight lines, from weights of the look-ups (F, S, R): (F, T, G)."""
-        index, weights = self._index.ravel().astype(np.intp), weights.reshape(len(weights), -1)
-        counts = row_sums_by(index, weights, self._size)
-        slope = row_sums_by(index, weights * self._offset.ravel(), self._size) / 2
+        size, weights = self._index.size, weights.reshape(len(weights), -1)
+        places = self._index.ravel(), np.arange(size + 1, dtype=np.int32)
+        matrices = (
+            csc_array((entries, *places), (self._size, size))
+            for entries in (np.ones(size), self._offset.ravel() / 2)
+        )
+        counts, slope = (np.array([matrix @ row for row in weights]) for matrix in matrices)
         counts[:, 1:] += slope[:, :-1]
         counts[:, :-1] -= slope[:, 1:]
         return counts.reshape(len(weights), -1, len(self.grid))
