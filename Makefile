@@ -10,9 +10,10 @@ demo: .venv/installed
 	$(BIN)/semimix ci $(SAMPLE).fit.json --param delta0
 
 # Hundreds of tests start the command, which must not be compiled anew for each.
+# `worksteal` keeps neighbouring tests together, so a fit that they share is made once.
 test: .venv/installed-dev
 	$(BIN)/python -m compileall -q semimix_cli
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

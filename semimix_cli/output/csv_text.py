@@ -20,6 +20,7 @@ from semimix_cli.parallel.threaded import threaded, threads
 Columns = Mapping[str, Any]
 
 CHUNK_ROWS = 50_000
+_PROBED_ROWS = 2_000  # if these repeat, each distinct number is spelt only once
 _THREADS = 2  # Arrow works without the interpreter's lock
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 _STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # control codes but the tab and line end
@@ -43,7 +44,8 @@ def _lines(columns: list[Any]) -> str:
     fields = list(map(_fields, columns))
     if len(fields) == 1:  # a row of one empty cell would be a blank line, which readers skip
         fields = [pc.replace_substring_regex(fields[0], "^$", '""')]
-    return "\n".join(pc.binary_join_element_wise(*fields, ",").to_pylist()) + "\n"
+    lines = pc.binary_join_element_wise(*fields, ",")
+    return str(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0]) + "\n"
 
 
 def named_columns(table: Table | Columns) -> list[tuple[str, Any]]:
@@ -74,7 +76,11 @@ def _fields(values: Any) -> pa.Array:
             [_field(cell).encode(errors="replace") for cell in codes], pa.string()
         ).take(rows)
     # Arrow gives the shortest exact digits, as `repr` does, several times faster.
-    return pa.array(values, mask=~np.isfinite(values)).cast("string").fill_null("")
+    numbers = pa.array(values, mask=~np.isfinite(values))
+    if 2 * len(pc.unique(numbers[:_PROBED_ROWS])) < _PROBED_ROWS:
+        coded = numbers.dictionary_encode()
+        return coded.dictionary.cast("string").take(coded.indices).fill_null("")
+    return numbers.cast("string").fill_null("")
 
 
 def defused(cell: Any) -> Any:

@@ -73,6 +73,8 @@ def figure_bytes(figure: Figure, form: str, *, titled: bool = True) -> bytes:
         figure.draw(canvas)
         if titled:
             canvas.suptitle(figure.title)
+        canvas.get_layout_engine().execute(canvas)  # type: ignore[union-attr]
+        canvas.set_layout_engine(None)  # or saving would lay it out twice more
         canvas.savefig(buffer, format=form, metadata=FORMATS[form])
     return buffer.getvalue()
 
