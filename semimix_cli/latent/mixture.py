@@ -17,10 +17,11 @@ from semimix_cli.latent.mixture_evaluation import MixtureEvaluation
 from semimix_cli.latent.model import Model
 from semimix_cli.latent.structure import Structure
 
-_CELLS = 400_000  # states times visits, of a chunk with random effects
+_CELLS = 150_000  # states times visits, of a chunk with random effects
+_LONGER = 3  # times that in large data, so that threads seldom wait for the interpreter
 _COVARIANCE_STEPS = 3
 _FEWEST_ROWS = 8  # of such a chunk
-_MOST_KEPT = 8  # such chunks, whose densities an evaluation keeps; more are computed again
+_MOST_KEPT = 20  # such chunks, whose densities an evaluation keeps; more are computed again
 
 
 class Mixture(Model, LatentLikelihood):
@@ -35,10 +36,11 @@ class Mixture(Model, LatentLikelihood):
         self.steps = next((factor.steps for factor in factors if factor.steps), None)
         self.latent, most = blueprint.latent, PLAIN_ROWS
         n_cells = self.latent.states(0).size * (dataset.n_rows + sum(f.n_visits for f in factors))
-        if not blueprint.has_classes_alone:
-            n_points = 1 + blueprint.n_effects - blueprint.n_dimensions
-            most = max(int(_CELLS * dataset.n_rows / n_cells / n_points), _FEWEST_ROWS)
         self.keeps_chunks = self.is_exact or n_cells <= _MOST_KEPT * _CELLS
+        if not blueprint.has_classes_alone:
+            cells = _CELLS if self.keeps_chunks else _LONGER * _CELLS
+            n_points = 1 + blueprint.n_effects - blueprint.n_dimensions
+            most = max(int(cells * dataset.n_rows / n_cells / n_points), _FEWEST_ROWS)
         self.chunks = cut(factors, self.latent.prior(dataset), dataset.weights, most)
         self.given_posteriors: list[Floats | None] = [None] * len(self.chunks)
         # Half of this times each coordinate's square is taken from the log-likelihood.

@@ -147,7 +147,7 @@ def test_its_draws_follow_its_density(name):
 
 def test_large_data_are_computed_again_and_give_the_same(monkeypatch):
     model, evaluation, quadratic = beside_the_maximum("current_entry_causes")
-    monkeypatch.setattr("semimix_cli.latent.mixture._CELLS", 20_000)
+    monkeypatch.setattr("semimix_cli.latent.mixture._CELLS", 7_000)
     monkeypatch.setattr("semimix_cli.latent.mixture._MOST_KEPT", 1)
     streamed = model.on(model.dataset)
     again = streamed.evaluate(evaluation.point)
