@@ -21,7 +21,7 @@ def bootstrap_size(classes: int, random: Random) -> Answers:
     answers = stereotype_answers(trait, 6, random)
     subjects = _followed(np.exp(-0.3 * trait), random).assign(**answers)
     keys = {"model": "joint", "id": "id", "survival": FOLLOW_UP}
-    keys["items"] = {"columns": list(answers), "levels": [1, 2, 3, 4, 5]}
+    keys["items"] = {"columns": list(answers), "levels": [1, 2, 3, 4, 5], "reverse": "none"}
     keys["fit"] = {"starts": 2, "seed": int(random.integers(2**31))}
     more = range(classes + 1, classes + 2)
     table = semimix.select(keys, subjects, classes=more, bootstrap=_BOOTSTRAP)
