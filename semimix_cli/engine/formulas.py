@@ -68,6 +68,10 @@ class Deviation(_Ranged):
     def _to_working(self, shown: NDArray[Any]) -> NDArray[Any]:
         return np.log(shown)
 
+    def first_step(self, wald: float, side: int) -> float:
+        # Near zero the logarithm's standard error is huge, and a step up would be astronomical.
+        return 1 + math.log(wald) if side > 0 and wald > 1 else wald
+
     def shown(self, working: float) -> float:
         return math.exp(working) if not working > 700 else math.inf
 

@@ -48,6 +48,10 @@ class Quantity:
     def hessian(self, values: Floats) -> Floats | None:
         return None
 
+    def first_step(self, wald: float, side: int) -> float:
+        """How far to look first for a limit that Wald's method puts this far off."""
+        return wald
+
     def shown(self, working: float) -> float:
         return working
 

@@ -62,7 +62,7 @@ class Walk:
 
     def _first(self) -> float:
         left = self.z**2 - 2 * (self.fit.best.peak - self.maximum.peak)
-        wald = self.se * math.sqrt(max(left, 0))
+        wald = self.quantity.first_step(self.se * math.sqrt(max(left, 0)), self.side)
         if self.quantity.name in self.fit.identification.infinite:
             wald = math.inf
         return min(wald if wald > 1e-8 * self.unit else 0.1 * self.unit, _FIRST_REACH * self.unit)

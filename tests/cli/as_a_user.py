@@ -5,12 +5,16 @@ import os
 import shlex
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-from typer.testing import CliRunner
+import typer.testing
 
 from semimix_cli.cli.app import app
+
+# Typer would build the whole command anew for each of thousands of calls.
+typer.testing._get_command = cache(typer.testing._get_command)
 
 SPEC = """\
 model: cox
@@ -24,7 +28,9 @@ survival:
 
 
 def semimix(line, stdin=None, exit_code=0):
-    run = CliRunner().invoke(app, shlex.split(line), input=stdin, catch_exceptions=False)
+    run = typer.testing.CliRunner().invoke(
+        app, shlex.split(line), input=stdin, catch_exceptions=False
+    )
     assert run.exit_code == exit_code, run.stderr
     return run
 

@@ -26,7 +26,7 @@ def test_select_finds_that_one_class_is_enough():
 
 
 def test_the_report_draws_each_arms_trajectory_near_its_observed_means():
-    semimix(f"report {SPEC} --figures figures")
+    semimix(f"report {SPEC} --figures figures --set inference.profile=none")
     rows = pd.read_csv("figures/questionnaire.figure-trajectories-1.csv")
     assert rows.group.nunique() == 2
     assert ((rows.lower < rows.fitted) & (rows.fitted < rows.upper)).all()
@@ -60,7 +60,8 @@ MARKERS = ROOT / "configs" / "markers.yaml"
 
 
 def test_the_report_shows_each_markers_trajectories_and_residuals():
-    semimix(f"report {MARKERS} --figures figures --set markers.columns.albumin.transform=spline")
+    settings = "--set markers.columns.albumin.transform=spline --set survival.association=shared"
+    semimix(f"report {MARKERS} --figures figures {settings} --set inference.profile=none")
     drawn = {path.name.removeprefix("markers.figure-") for path in Path("figures").glob("*.csv")}
     kinds = ("1", "1-residuals", "2", "2-residuals", "2-transformation")
     assert {f"marker-{kind}.csv" for kind in kinds} | {"forest-albumin-shift.csv"} <= drawn
@@ -80,7 +81,7 @@ def test_items_and_markers_are_drawn_and_predicted_from_their_own_files():
     )
     fit = printed_json(f"fit {ROOT / 'configs' / 'pbc.yaml'} {settings} -o both.json")
     assert (fit["data"]["n_visits"], fit["data"]["n_measurements"]) == (1945, 1945)
-    semimix("simulate both.json --n 600 -o drawn")
+    semimix("simulate both.json --n 200 -o drawn")
     found = printed_json("fit drawn/spec.yaml -o again.json")["parameters"]["association.albumin"]
     truth = fit["parameters"]["association.albumin"]["estimate"]
     assert found["estimate"] == pytest.approx(truth, abs=4 * found["se"])

@@ -90,7 +90,6 @@ def test_a_fit_with_any_key_removed_is_refused_or_gives_the_same(command):
     assert refused > 150
 
 
-@pytest.mark.parametrize("command", ["ci", "predict", "diagnose", "report"])
 @pytest.mark.parametrize(
     "survival",
     [
@@ -98,7 +97,7 @@ def test_a_fit_with_any_key_removed_is_refused_or_gives_the_same(command):
         "censoring: interval, left: left, right: right",
     ],
 )
-def test_every_command_takes_a_fit_whose_covariate_orders_the_times(survival, command):
+def test_every_command_takes_a_fit_whose_covariate_orders_the_times(survival):
     rows = [f"{k / 9},{int(k < 40)},{k // 6},{k // 6 + 1},{-k / 9},{k % 2}" for k in range(1, 61)]
     Path("ordered.csv").write_text("\n".join(["time,status,left,right,z,x", *rows]))
     Path("ordered.yaml").write_text(
@@ -106,7 +105,8 @@ def test_every_command_takes_a_fit_whose_covariate_orders_the_times(survival, co
     )
     status = shell("semimix fit ordered.yaml").returncode
     assert status in (0, 3)
-    semimix(command, exit_code=status)
+    for command in ("ci", "predict", "diagnose", "report"):
+        semimix(command, exit_code=status)
 
 
 def test_the_report_draws_a_current_status_group_that_has_no_events():

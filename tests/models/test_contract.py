@@ -24,11 +24,13 @@ TIMES = ["time", "entry", "seen", "left", "right"]
 
 def profiled(model, values, nuisance, guide=None):
     """The evaluation and its quadratic, with the nuisance at its best for these values."""
+    like = None  # near the end one curvature serves every step
     for _ in range(60):
         evaluation = model.evaluate(Point(values, nuisance, guide))
-        quadratic = evaluation.quadratic()
+        quadratic = evaluation.quadratic(like)
         if quadratic.nuisance_decrement < 1e-13:
-            return evaluation, quadratic
+            return evaluation, evaluation.quadratic() if like else quadratic
+        like = quadratic if quadratic.nuisance_decrement < 0.01 else None
         nuisance = quadratic.follow(np.zeros(len(values)), 1.0)
     raise AssertionError("the nuisance did not settle")
 

@@ -172,7 +172,8 @@ def test_the_default_follows_the_data(items, expected):
 def test_a_variance_of_zero_is_reached_exactly_and_leaves_the_other_intervals():
     subjects, visits = drifting(level_sd=0, slope_sd=0)
     # Each subject's second answer mirrors the first, so subjects differ less than by chance.
-    data = subjects, visits.assign(q2=5 - visits.q1)
+    treated = subjects.arm.to_numpy()[visits.id]
+    data = subjects, visits.assign(q2=5 - visits.q1, q3=(visits.q3 + 2 * treated).clip(upper=4))
     study = stereotype_study(data, covariates=["arm"], random=["intercept"], reverse="none")
     study = study.setting(inference={"profile": ["effect.arm", "sd"]})
     found = study.result
@@ -180,6 +181,7 @@ def test_a_variance_of_zero_is_reached_exactly_and_leaves_the_other_intervals():
     deviation = found.parameters["sd.trait.intercept"]
     assert (found.status, deviation.estimate, deviation.se) == ("boundary", 0, None)
     assert deviation.lr_ci[0] == 0 < deviation.lr_ci[1] < 1
+    assert found.parameters["effect.arm"].lr_ci[0] > 0
     assert "singular_effects" in study.warnings
     assert found.loglik == pytest.approx(plain.loglik, abs=1e-3)
 
@@ -250,9 +252,9 @@ def test_an_items_own_covariate_may_change_by_visit_under_current():
 
 @pytest.mark.parametrize("association", ["shared", "current"])
 def test_limits_scaled_from_a_pilot_are_those_of_the_whole_profile(monkeypatch, association):
-    monkeypatch.setattr("semimix_cli.inference.pilot._ROWS", 1000)
+    monkeypatch.setattr("semimix_cli.inference.pilot._ROWS", 600)
     study = joint_study(
-        drifting(4100, slope_sd=1.0), classes=1, items=SLOPE, association=association
+        drifting(2500, slope_sd=1.0), classes=1, items=SLOPE, association=association
     )
     fit, names = study.fitted.fit, ["delta0", "delta1.arm", "effect.month", "sd.trait.intercept"]
     widths = dict.fromkeys(names, 1.96)

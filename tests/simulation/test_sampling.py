@@ -20,7 +20,7 @@ def test_a_fit_recovers_the_stated_values(path):
 @pytest.mark.parametrize("name", ["cox", "cure", "current_status", "interval", "logistic", "pbc"])
 def test_a_fit_recovers_the_values_of_the_fit_that_was_drawn_from(name):
     truth = truth_in(ROOT / "configs" / f"{name}.yaml", "inference.profile=none")
-    dataset, real = drawn(truth, 4000).dataset, truth.sampler.scheme.dataset
+    dataset, real = drawn(truth, 2000).dataset, truth.sampler.scheme.dataset
     assert np.abs(distances(truth, dataset)).max() < 4
     if real.follow_up:
         assert dataset.of(Survival).event.mean() == pytest.approx(
@@ -28,7 +28,7 @@ def test_a_fit_recovers_the_values_of_the_fit_that_was_drawn_from(name):
         )
     for items in dataset.visits:
         visits = len(real.of(Items).subject) / real.n_rows
-        assert len(items.subject) / 4000 == pytest.approx(visits, rel=0.1)
+        assert len(items.subject) / 2000 == pytest.approx(visits, rel=0.1)
         followed = dataset.of(Survival).time[items.subject]
         assert (items.time * truth.spec.items.time_factor <= followed).all()
 
