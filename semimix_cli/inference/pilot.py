@@ -11,6 +11,8 @@ from semimix_cli.arrays import sample
 from semimix_cli.engine.likelihood import Likelihood, UndefinedError
 
 _ROWS = 4000
+_VISITS = 40_000  # the cost lies in them, so subjects who have many make a smaller pilot
+_FEWEST_ROWS = 800
 
 
 def pilot_of[Kind: Likelihood](
@@ -18,9 +20,11 @@ def pilot_of[Kind: Likelihood](
 ) -> Kind | None:
     """None where it would not have this many times fewer rows."""
     dataset = likelihood.dataset
-    if dataset.n_rows > least_saving * _ROWS:
+    n_visits = max([1, *(len(visits.subject) for visits in dataset.visits)])
+    size = min(_ROWS, max(_VISITS * dataset.n_rows // n_visits, _FEWEST_ROWS))
+    if dataset.n_rows > least_saving * size:
         with suppress(UndefinedError):
-            return likelihood.on(dataset.take(sample(dataset.n_rows, _ROWS, seed)))
+            return likelihood.on(dataset.take(sample(dataset.n_rows, size, seed)))
     return None
 
 
