@@ -16,6 +16,7 @@ from benchmarks.bench import Bench
 from benchmarks.commands import COMMANDS
 from benchmarks.figures import HEADER
 from benchmarks.process import ROOT
+from benchmarks.timing import REPEAT_BUDGET_SECONDS
 
 SUITES = {
     suite.__name__: suite
@@ -61,6 +62,12 @@ def parse_options() -> argparse.Namespace:
         )
     parser.add_argument("--quick", action="store_true", help="small sizes, to check that it runs")
     parser.add_argument("--timeout", type=float, default=300, help="seconds for each process")
+    parser.add_argument(
+        "--budget",
+        type=float,
+        default=REPEAT_BUDGET_SECONDS,
+        help="seconds to spend on repeating a process; raise it on a noisy machine",
+    )
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "benchmarks.json")
     return parser.parse_args()
 
@@ -90,7 +97,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="semimix-run-") as scratch:
         commands = tuple(COMMANDS if "all" in options.commands else options.commands)
         problems = tuple(options.problems)
-        bench = Bench(Path(scratch), options.quick, options.timeout, problems, commands)
+        bench = Bench(
+            Path(scratch), options.quick, options.timeout, problems, commands, options.budget
+        )
         for name in options.only or SUITES:
             print(f"\n## {name}\n\n{SUITES[name].__doc__}\n\n{HEADER}", flush=True)
             for figure in SUITES[name](bench):

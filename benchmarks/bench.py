@@ -28,6 +28,7 @@ class Bench:
     timeout: float
     problems: tuple[str, ...]  # empty for all
     commands: tuple[str, ...]  # empty for each suite's own choice
+    budget: float  # seconds, after which a process is not run again
 
     def size(self, n: int) -> int:
         return min(n, 1_000) if self.quick else n
@@ -42,7 +43,7 @@ class Bench:
         """The fastest of a few runs, each in an empty folder. The last folder's files are kept."""
         runs: list[Run] = []
         folder = self.scratch / "current"
-        while len(runs) < repeats and sum(run.seconds for run in runs) <= REPEAT_BUDGET_SECONDS:
+        while len(runs) < repeats and sum(run.seconds for run in runs) <= self.budget:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
             runs.append(run_once(command, folder, self.timeout, exit_code))
