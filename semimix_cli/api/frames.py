@@ -74,5 +74,6 @@ def with_own_ids(
             else subjects.get(column or "")
         )
         if own is not None and own.dtype.kind in "iuf":
-            frame["id"] = pd.to_numeric(frame["id"]).astype(own.dtype)
+            rows, ids = frame["id"].factorize(use_na_sentinel=False)
+            frame["id"] = pd.to_numeric(ids).astype(own.dtype).array.take(rows)
     return frame
