@@ -75,5 +75,5 @@ def with_own_ids(
         )
         if own is not None and own.dtype.kind in "iuf":
             rows, ids = frame["id"].factorize(use_na_sentinel=False)
-            frame["id"] = pd.to_numeric(ids).astype(own.dtype).array.take(rows)
+            frame["id"] = pd.to_numeric(pd.Series(ids)).astype(own.dtype).array.take(rows)
     return frame
