@@ -9,9 +9,10 @@ import pandas as pd
 
 from semimix_cli.api.calling import in_python_terms
 from semimix_cli.data.request import TableGiven
-from semimix_cli.output.csv_text import Columns, named_columns
+from semimix_cli.output.csv_text import named_columns
 from semimix_cli.output.delivery import Delivery
 from semimix_cli.output.json_text import json_text
+from semimix_cli.output.listing import Columns, decoded
 from semimix_cli.output.table import PValue, Rounded, Table
 from semimix_cli.records import Notice
 
@@ -26,7 +27,7 @@ def frame_of(table: Table | Columns, index: str | None = None) -> pd.DataFrame:
 
 def _column(name: str, cells: Any) -> Any:
     if not isinstance(cells, list):
-        return cells
+        return decoded(cells)
     cells = [cell.value if isinstance(cell, Rounded | PValue) else cell for cell in cells]
     is_end = name.endswith(("_lower", "_upper")) and "limit" not in name
     return np.array(cells, float) if is_end or name in _NUMBERS else cells

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from semimix_cli.output.csv_text import Columns
+from semimix_cli.output.listing import Columns
 from semimix_cli.output.table import Cell, Column, PValue, Rounded, Span, Table, decimals_for, shown
 from semimix_cli.records import Record
 

@@ -5,19 +5,17 @@ As `null` does in the JSON, an empty cell stands for an infinite or undefined nu
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from semimix_cli.output.listing import Coded, Columns
 from semimix_cli.output.table import PValue, Rounded, Span, Table
 from semimix_cli.output.terminal import harmless
 from semimix_cli.parallel.threaded import threaded, threads
-
-# Lists or numpy arrays of one length, by header: the form for a table with a row per subject.
-Columns = Mapping[str, Any]
 
 CHUNK_ROWS = 50_000
 _PROBED_ROWS = 2_000  # if these repeat, each distinct number is spelt only once
@@ -25,6 +23,7 @@ _THREADS = 2  # Arrow works without the interpreter's lock
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 _STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # control codes but the tab and line end
 _NEEDS_QUOTES = re.compile(r'[",\n]')
+_ORDINARY = re.compile(r"\w[\w .:/-]*")  # text that none of those three concern
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -32,16 +31,20 @@ def write_csv(table: Table | Columns, stream: TextIO) -> None:
     named = named_columns(table)
     stream.write(",".join(_field(header) for header, _ in named) + "\n")
     n_rows = max((len(values) for _, values in named), default=0)
-    chunks = (
-        [values[start : start + CHUNK_ROWS] for _, values in named]
-        for start in range(0, n_rows, CHUNK_ROWS)
-    )
+    spellers = [_speller(values) for _, values in named]
+    chunks = (slice(start, start + CHUNK_ROWS) for start in range(0, n_rows, CHUNK_ROWS))
     with threads(_THREADS):
-        stream.writelines(threaded(_lines, chunks))
+        stream.writelines(threaded(lambda rows: _lines([each(rows) for each in spellers]), chunks))
 
 
-def _lines(columns: list[Any]) -> str:
-    fields = list(map(_fields, columns))
+def _speller(column: Any) -> Callable[[slice], pa.Array]:
+    if isinstance(column, Coded):
+        labels = _fields(column.labels)
+        return lambda rows: labels.take(column.codes[rows])
+    return lambda rows: _fields(column[rows])
+
+
+def _lines(fields: list[pa.Array]) -> str:
     if len(fields) == 1:  # a row of one empty cell would be a blank line, which readers skip
         fields = [pc.replace_substring_regex(fields[0], "^$", '""')]
     lines = pc.binary_join_element_wise(*fields, ",")
@@ -63,6 +66,8 @@ def named_columns(table: Table | Columns) -> list[tuple[str, Any]]:
 
 
 def _field(cell: Any) -> str:
+    if isinstance(cell, str) and _ORDINARY.fullmatch(cell):
+        return cell
     text = "" if (safe := defused(cell)) is None else str(safe)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 

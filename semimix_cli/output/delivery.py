@@ -11,8 +11,8 @@ lazy from semimix_cli.output.terminal import print_tables
 if TYPE_CHECKING:  # a dataclass would set off lazy imports, and slow --help
     from pydantic import BaseModel
 
-    from semimix_cli.output.csv_text import Columns
     from semimix_cli.output.figures.base import Figure
+    from semimix_cli.output.listing import Columns
     from semimix_cli.output.table import Table
     from semimix_cli.records import Notice
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from semimix_cli.output.class_description import ClassDescription
-from semimix_cli.output.csv_text import Columns
 from semimix_cli.output.fit_tables import brief_header
-from semimix_cli.output.listing import as_rows
+from semimix_cli.output.listing import Columns, as_rows
 from semimix_cli.output.result import SCHEMA_VERSION, Classes, FitResult
 from semimix_cli.output.table import Cell, Column, Rounded, Table
 from semimix_cli.records import Notice, Record, Status

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
-from semimix_cli.output.csv_text import Columns
 from semimix_cli.output.fit_tables import brief_header
-from semimix_cli.output.listing import as_rows
+from semimix_cli.output.listing import Coded, Columns, as_rows
 from semimix_cli.output.result import SCHEMA_VERSION, FitResult
 from semimix_cli.output.table import Cell, Column, Rounded, Span, Table
 from semimix_cli.records import Notice, Record, Status
@@ -74,17 +73,16 @@ class Predictions:
 
     def columns(self, most_units: int | None = None) -> Columns:
         n_quantities, n_units = self.estimate[:, :most_units].shape
-        named = {name: np.repeat(c[:n_units], n_quantities) for name, c in self.units.items()}
-        named |= {
-            n: np.tile(np.array(c, dtype=object), n_units) for n, c in self.quantities.items()
-        }
+        unit, quantity = np.indices((n_units, n_quantities), np.int32).reshape(2, -1)
+        named: dict[str, Any] = {name: Coded(c[:n_units], unit) for name, c in self.units.items()}
+        named |= {name: Coded(np.array(c, object), quantity) for name, c in self.quantities.items()}
         for name in ("estimate", "se", "lower", "upper"):
             named[name] = getattr(self, name)[:, :n_units].T.ravel()
         words = [
             " ".join(flag for bit, flag in enumerate(FLAGS) if code >> bit & 1) or None
             for code in range(2 ** len(FLAGS))
         ]
-        return named | {"flag": np.array(words, dtype=object)[self.flags[:, :n_units].T.ravel()]}
+        return named | {"flag": Coded(np.array(words, object), self.flags[:, :n_units].T.ravel())}
 
 
 @dataclass(frozen=True, eq=False)

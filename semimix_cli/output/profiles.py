@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from semimix_cli.arrays import Floats
-from semimix_cli.output.csv_text import Columns
+from semimix_cli.output.listing import Columns
 from semimix_cli.output.result import SCHEMA_VERSION, Interval
 from semimix_cli.records import LimitKind, Notice, Record, Status
 

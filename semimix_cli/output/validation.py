@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from semimix_cli.output.csv_text import Columns
+from semimix_cli.output.listing import Columns
 from semimix_cli.output.result import SCHEMA_VERSION
 from semimix_cli.output.table import Cell, Column, Rounded, Span, Table
 from semimix_cli.records import Notice, Record, Status

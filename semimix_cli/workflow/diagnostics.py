@@ -11,8 +11,8 @@ from semimix_cli.inference.diagnostics import conditioning, contraction_rate, re
 from semimix_cli.inference.fit import Fit
 from semimix_cli.inference.variance import estimate_variance, is_design_based
 from semimix_cli.outcomes.outcome import outcomes_of
-from semimix_cli.output.csv_text import Columns
 from semimix_cli.output.diagnostics import BaselineKind, Diagnosis, Information
+from semimix_cli.output.listing import Columns
 from semimix_cli.parallel.runner import Runner
 from semimix_cli.records import Notice
 from semimix_cli.spec.schema import VarianceMethod

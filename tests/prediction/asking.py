@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from as_a_user import semimix
 
+from semimix_cli.api.frames import frame_of
 from semimix_cli.data.loading import load_new_data
 from semimix_cli.latent.saved import SavedModel
 from semimix_cli.output.json_text import json_text
@@ -35,7 +36,7 @@ def setting_of(study, subjects, visits=None, **asked):
 
 def table_of(setting, level=0.95):
     predictions, notices = answer(setting, level)
-    table = pd.DataFrame(predictions.columns())
+    table = frame_of(predictions.columns())
     table.attrs["warnings"] = {notice.code for notice in notices}
     return table
 

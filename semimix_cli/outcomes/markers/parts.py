@@ -28,12 +28,12 @@ class FamilyMarker(Part):
         rows = by_visit.reshape(math.prod(by_visit.shape[:-1]), -1)
         return np.asarray((self._sums @ rows.T).T.reshape(*by_visit.shape[:-1], -1))
 
-    def at(self, local: Floats, states: States, moments: Floats) -> FamilyDensity:
+    def at(self, local: Floats, states: States, moments: Floats) -> FamilyMarkerDensity:
         at_visits = states.take(self.subject, self.plan.series.stop)
-        return FamilyDensity(self, replace(self.predictor, states=at_visits), local)
+        return FamilyMarkerDensity(self, replace(self.predictor, states=at_visits), local)
 
 
-class FamilyDensity(Density):
+class FamilyMarkerDensity(Density):
     def __init__(self, part: FamilyMarker, predictor: StatePredictor, local: Floats) -> None:
         family = part.plan.family
         assert family is not None

@@ -15,7 +15,7 @@ from semimix_cli.output.files import whole_file
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-    from semimix_cli.output.csv_text import Columns
+    from semimix_cli.output.listing import Columns
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
