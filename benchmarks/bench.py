@@ -18,6 +18,7 @@ PEERS_PYTHON = str(ROOT / ".venv-peers" / "bin" / "python")
 PYTHON_PEERS = {"lifelines", "StepMix"}
 DATA_CACHE = Path(tempfile.gettempdir()) / "semimix-benchmarks"
 UNIDENTIFIED = {"joint_10_classes_of_2"}  # which is the right answer for them
+SHORT_FOLLOW_UP = {"cox_95_censored", "joint_95_censored"}
 ONE_START = ("fit.starts=1", "inference.profile=none")
 
 
@@ -65,7 +66,10 @@ class Bench:
             return Run(failure="no fit to start from")
         spec = read_spec(problem, n)
         visits = spec.get("items", spec.get("markers", {})).get("data")
+        landmark, horizon = (1, 1) if problem in SHORT_FOLLOW_UP else (3, 6)
         values = {
+            "landmark": landmark,
+            "horizon": horizon,
             "spec": path,
             "subjects": path.with_name(spec["data"]),
             "visits": visits and path.with_name(visits),

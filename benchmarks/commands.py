@@ -15,7 +15,7 @@ COMMANDS = {
     "select": "select {spec} --classes 1-{classes}",
     "classify": "classify {fit} -o classes.csv",
     "predict": "predict {fit} --data {subjects} --visits={visits} --times={times} -o out.csv",
-    "validate": "validate {fit} --landmarks 3 --horizons 6",
+    "validate": "validate {fit} --landmarks {landmark} --horizons {horizon}",
     "simulate": "simulate {fit} -o simulated",
     "study": "study {fit} --draws {draws} --jobs {jobs}",
     "report": "report {fit} -o report.html",
