@@ -187,6 +187,25 @@ def _onto_folds(likelihood: Likelihood, ascent: Ascent) -> Ascent:
     return ascent
 
 
+def _final_tolerance(likelihood: Likelihood) -> float:
+    is_dear = not likelihood.is_exact and likelihood.dataset.n_rows > _MANY_ROWS
+    return _DEAR_TOLERANCE if is_dear else newton.TOLERANCE
+
+
+def maximum_near(likelihood: Likelihood, point: Point, plan: Plan) -> Evaluation | None:
+    """For predictions, which need neither the curvature at the maximum nor classes in order."""
+    top = newton.maximise(
+        likelihood,
+        point,
+        plan.region(likelihood.space),
+        tolerance=_final_tolerance(likelihood),
+        exact=False,
+        max_iterations=plan.max_iterations or newton.MAX_ITERATIONS,
+        rescue=rescue_for(likelihood),
+    )
+    return top.evaluation if top.converged and top.decrement < newton.NEGLIGIBLE else None
+
+
 def finish(
     likelihood: Likelihood, point: Point, plan: Plan, like: Quadratic | None = None
 ) -> Ascent:
@@ -194,9 +213,7 @@ def finish(
 
     The result's classes are in order, and its region keeps them so.
     """
-    space, tolerance = likelihood.space, newton.TOLERANCE
-    if not likelihood.is_exact and likelihood.dataset.n_rows > _MANY_ROWS:
-        tolerance = _DEAR_TOLERANCE
+    space, tolerance = likelihood.space, _final_tolerance(likelihood)
     ascent = _onto_folds(
         likelihood, climb(likelihood, point, plan.region(space), plan, tolerance, like)
     )

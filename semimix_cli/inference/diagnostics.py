@@ -1,11 +1,11 @@
 """The conditions under which a profile likelihood is regular, and each subject's part in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from semimix_cli.arrays import Floats
-from semimix_cli.engine.likelihood import LatentEvaluation, Point
+from semimix_cli.engine.likelihood import LatentEvaluation
 from semimix_cli.engine.step import free_directions, principal_axes
 from semimix_cli.inference.fit import Fit
 
@@ -49,7 +49,7 @@ def contraction_rate(evaluation: LatentEvaluation) -> float:
     likelihood, point = evaluation.likelihood, evaluation.point
 
     def mapped(change: Floats) -> Floats:
-        moved = Point(point.values, point.nuisance + _NUDGE * change)
+        moved = replace(point, nuisance=point.nuisance + _NUDGE * change)
         return likelihood.evaluate(moved).refreshed().nuisance
 
     # Positive like the usual leading eigenvector, and uneven in case that is not the leading one.

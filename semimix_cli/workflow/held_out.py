@@ -1,13 +1,13 @@
 """Predicted risks for subjects whom the fit behind them has not seen."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from semimix_cli.arrays import Floats, Integers
 from semimix_cli.checks.examined import model_of, population_of
 from semimix_cli.data.dataset import Dataset
-from semimix_cli.engine.climb import finish
+from semimix_cli.engine.climb import maximum_near
 from semimix_cli.engine.likelihood import UndefinedError
 from semimix_cli.engine.step import InfeasibleError
 from semimix_cli.errors import InputError
@@ -71,10 +71,10 @@ def _held_out(shared: tuple[Forecaster, Dataset, Integers], fold: int) -> Floats
     try:
         model = model_of(fit).on(dataset.take(np.flatnonzero(folds != fold)))
         start = model.adopt(fit.values, fit.best.evaluation.estimate())
-        top = finish(model, start, replace(fit.plan, algorithm="newton"))
+        top = maximum_near(model, start, fit.plan)
     except InfeasibleError, InputError, UndefinedError:
         return None
-    if not top.converged:
+    if top is None:
         return None
-    population = Population(model.structure, top.point.values, top.evaluation.estimate())
+    population = Population(model.structure, top.point.values, top.estimate())
     return forecaster.risks(dataset.take(np.flatnonzero(folds == fold)), population)
