@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from benchmarks import figures
-from benchmarks.bench import SEMIMIX, Bench, read_spec
+from benchmarks.bench import SEMIMIX, UNIDENTIFIED, Bench, read_spec
 from benchmarks.commands import COMMANDS, applies
 from benchmarks.figures import Figure, speed_up, time_ratio
 from benchmarks.process import ROOT
@@ -184,6 +184,8 @@ def _against_peer(
 def _growth(bench: Bench, problem: str, names: tuple[str, ...]) -> Iterator[Figure]:
     n, tenfold = bench.size_and_tenfold(SMALL)
     for name in names:
+        if problem in UNIDENTIFIED and "{fit}" in COMMANDS[name]:
+            continue
         if applies(name, read_spec(problem, n)):
             small, large = (bench.command(name, problem, size) for size in (n, tenfold))
             work = f"{problem}, `{name}`, n = {tenfold:,} against {n:,}"
