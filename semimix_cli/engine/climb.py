@@ -42,6 +42,7 @@ class Plan:
     fixed: Mapping[str, float] = field(default_factory=dict)
     start: Mapping[str, float] = field(default_factory=dict)
     max_iterations: int | None = None
+    n_idle: int = 0  # the classes in a row, before the last, that brought no clear gain
 
     def unlabelled(self, space: Space) -> Plan:
         """The plan without whatever depends on the number or the numbering of the classes."""

@@ -129,7 +129,6 @@ def _try_starts(
     fewer: LatentEvaluation | None,
     plan: Plan,
     runner: Runner,
-    is_saturated: bool = False,
 ) -> list[LocalMaximum]:
     """Run `plan.starts` starts, and more if the best is not clearly so."""
     label, space = f"Starts, {likelihood.n_classes} classes", likelihood.space
@@ -150,7 +149,7 @@ def _try_starts(
     disagree = bool(others) and best.loglik - others[0].loglik < _CLOSE_LOGLIK
     gained_nothing = fewer is not None and best.loglik - fewer.loglik < SAME_MAXIMUM
     is_thorough = plan.starts >= _THOROUGH_STARTS and likelihood.dataset.n_rows <= _FEW_SUBJECTS
-    is_in_doubt = not is_saturated if gained_nothing else disagree
+    is_in_doubt = plan.n_idle < _SATURATED if gained_nothing else disagree
     if is_thorough and likelihood.is_exact and is_in_doubt:
         maxima += runner.map(_run_start, shared, islice(candidates, _MORE_STARTS), label)
     if fewer is not None and max(maximum.loglik for maximum in maxima) < fewer.loglik - 1e-6:
@@ -163,23 +162,28 @@ def _try_starts(
     return maxima
 
 
+def for_a_further_class(plan: Plan, gain: float) -> Plan:
+    """After a class that raised the log-likelihood by `gain`."""
+    return replace(plan, n_idle=plan.n_idle + 1 if gain < _CLEAR_GAIN else 0)
+
+
 def _screen(
     likelihood: LatentLikelihood, plan: Plan, runner: Runner, fewer: LatentEvaluation | None
 ) -> tuple[list[LocalMaximum], float]:
     """The starts' maxima, and the best log-likelihood met with fewer classes."""
-    pooled, n_idle = _one_class(likelihood, plan), 0
+    pooled = _one_class(likelihood, plan)
     if fewer is None and plan.starts > 1:
-        fewer = pooled
+        fewer, plan = pooled, replace(plan, n_idle=0)
         for n_classes in range(2, likelihood.n_classes):
             smaller = likelihood.with_classes(n_classes)
             count = min(plan.starts, 2 * n_classes - 3, _THOROUGH_STARTS - 1)
             brief = replace(
-                plan.unlabelled(smaller.space), starts=count if n_idle < _SATURATED else 1
+                plan.unlabelled(smaller.space), starts=count if plan.n_idle < _SATURATED else 1
             )
             best = _distinct(_try_starts(smaller, pooled, fewer, brief, runner))[0]
-            n_idle = n_idle + 1 if best.loglik - fewer.loglik < _CLEAR_GAIN else 0
+            plan = for_a_further_class(plan, best.loglik - fewer.loglik)
             fewer = smaller.evaluate(best.point)
-    maxima = _try_starts(likelihood, pooled, fewer, plan, runner, n_idle >= _SATURATED)
+    maxima = _try_starts(likelihood, pooled, fewer, plan, runner)
     return maxima, (fewer or pooled).loglik
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from semimix_cli.arrays import Floats
 from semimix_cli.engine.climb import Plan, has_classes
 from semimix_cli.engine.likelihood import LatentEvaluation, LatentLikelihood
+from semimix_cli.engine.search import for_a_further_class
 from semimix_cli.engine.step import free_directions
 from semimix_cli.inference.accuracy import allowed_error
 from semimix_cli.inference.fit import Fit, find_fit
@@ -68,10 +69,12 @@ def criteria(fit: Fit, classes: Classification | None) -> dict[str, float]:
 
 def fit_each(likelihood: LatentLikelihood, plan: Plan, most: int, runner: Runner) -> Iterator[Fit]:
     """Fits with 1 to `most` classes, each of which also starts from the one before."""
-    fewer = None
+    fewer: LatentEvaluation | None = None
     for n_classes in range(1, most + 1):
         model = likelihood.with_classes(n_classes)
         fit = find_fit(model, plan.unlabelled(model.space), runner, fewer)
+        if fewer is not None:
+            plan = for_a_further_class(plan, fit.loglik - fewer.loglik)
         fewer = cast(LatentEvaluation, fit.best.evaluation)
         yield fit
 

@@ -42,10 +42,12 @@ def test_one_class_is_on_the_full_likelihood():
 
 def test_too_many_classes_are_shown_and_never_chosen():
     semimix(f"simulate {plan('stereotype_classes')} -o out --n 150")
-    result = printed_json("select out/spec.yaml --classes 5")
+    result = printed_json("select out/spec.yaml --classes 5 --set fit.starts=10")
     assert result["fits"][-1]["status"] == "not_identified"
     assert all(result["fits"][k - 1]["status"] != "not_identified" for k in result["best"].values())
     assert "too_many_classes" in [warning["code"] for warning in result["warnings"]]
+    # The first class that gains nothing gets more starts; after two of them the search is brief.
+    assert result["fits"][2]["starts_tried"] >= 40 > result["fits"][4]["starts_tried"]
 
 
 def test_the_bootstrap_rejects_one_class_only_when_there_are_two():
