@@ -16,7 +16,7 @@ _NEGLIGIBLE = 1e-10  # a node's weight against the largest, as in the corners of
 MANY = 9  # nodes in a dimension
 _DRAWN_IN = 0.9  # the scale of so many nodes, which then resolve a posterior's steep side better
 _MOST_HERMITE = 100
-_MOST_PASSES = 14
+_MOST_PASSES = 20
 
 _MOST_MATCHES = 8
 _WIDENING = 0.05  # the share of the last covariance that is kept
@@ -24,6 +24,7 @@ _BOLD_PASSES = 4  # after these a skewed posterior may make the nodes swing, so 
 # In standard deviations of the last placement:
 _LONGEST_STEP = 3.0
 _SETTLED = 0.4  # the largest move of any subject, after which the next would be about its square
+_OVERSHOT = 1.0  # a fall in the lower bound, after which half of the step is taken back
 _STEEPEST = 300.0  # a range of the log posterior over the nodes that is believed
 
 
@@ -63,30 +64,51 @@ def inverse_root(precision: Floats, floors: Floats) -> Floats:
     return root
 
 
+def _newton_step(rule: Rule, heights: Floats, placement: Floats) -> tuple[Floats, Floats]:
+    """The fitted quadratic's root, in the placement's units, and its top, in the root's."""
+    heights = heights * np.minimum(_STEEPEST / np.ptp(heights, axis=1, keepdims=True), 1)
+    bends = (np.eye(len(placement))[:, :, None] - rule.nodes[:, None] * rule.nodes) * rule.weights
+    # A posterior is at least as narrow as the prior, since every outcome is log-concave.
+    floors = np.einsum("ddkn->dkn", placement[:, 1:]) ** 2
+    root = inverse_root(np.tensordot(bends, heights, (2, 1)), floors)
+    slopes = np.tensordot(rule.nodes * rule.weights, heights, (1, 1))
+    return root, np.einsum("dekn,dkn->ekn", root, slopes)
+
+
+def _lower_bound(rule: Rule, heights: Floats, placement: Floats) -> Floats:
+    """Of each log-likelihood, up to a constant. The best placement makes it highest."""
+    return rule.weights @ heights + np.log(np.einsum("ddkn->dkn", placement[:, 1:])).sum(axis=0)
+
+
 def placed(outcomes: LogDensity, placement: Floats) -> Floats:
-    dimension, _, n_classes, _ = placement.shape
-    rule, identity = gauss_hermite(3, dimension), np.eye(dimension)[:, :, None]
-    linear = rule.nodes * rule.weights
-    quadratic = (identity - rule.nodes[:, None] * rule.nodes) * rule.weights
+    dimension, _, n_classes, n = placement.shape
+    rule, identity = gauss_hermite(3, dimension), np.eye(dimension)[:, :, None, None]
+    # For each subject: the longest step allowed, and the last step if it was cut short.
+    reach, heading = np.full((n_classes, n), _LONGEST_STEP), np.zeros((dimension, n_classes, n))
+    sound, sound_bound = placement, np.full((n_classes, n), -np.inf)
     for passes in range(_MOST_PASSES):
         states = States(n_classes, rule, placement)
         heights = states.split(outcomes(states) - (states.effects**2).sum(axis=0) / 2)
-        heights = heights * np.minimum(_STEEPEST / np.ptp(heights, axis=1, keepdims=True), 1)
-        old = placement[:, 1:]
-        # A posterior is at least as narrow as the prior, since every outcome is log-concave.
-        root = inverse_root(
-            np.tensordot(quadratic, heights, (2, 1)), np.einsum("ddkn->dkn", old) ** 2
-        )
-        step = np.einsum("dekn,dkn->ekn", root, np.tensordot(linear, heights, (1, 1)))
+        bound = _lower_bound(rule, heights, placement)
+        has_overshot = bound < sound_bound - _OVERSHOT
+        sound = np.where(has_overshot, sound, placement)
+        sound_bound = np.where(has_overshot, sound_bound, bound)
+        root, step = _newton_step(rule, heights, placement)
         length = np.sqrt((step**2).sum(axis=0))
-        new = np.einsum("dekn,efkn->dfkn", old, root)
-        step *= _LONGEST_STEP / np.maximum(length, _LONGEST_STEP)
-        centre = placement[:, 0] + np.einsum("dekn,ekn->dkn", new, step)
-        moved = np.concatenate([centre[:, None], new], axis=1)
-        placement = moved if passes < _BOLD_PASSES else (placement + moved) / 2
-        if not max(length.max(), 2 * np.abs(root - identity[..., None]).max()) > _SETTLED:
-            break
-    return placement
+        new = np.einsum("dekn,efkn->dfkn", placement[:, 1:], root)
+        move = np.einsum("dekn,ekn->dkn", new, step)
+        # Many answers can put a posterior dozens of its widths away, so steps towards it double.
+        is_onward = (move * heading).sum(axis=0) > 0
+        reach = np.where(is_onward, 2 * reach, _LONGEST_STEP)
+        move *= reach / np.maximum(length, reach)
+        heading = move * ((length > reach) & ~has_overshot)
+        moved = np.concatenate([(placement[:, 0] + move)[:, None], new], axis=1)
+        moved = np.where(is_onward | (passes < _BOLD_PASSES), moved, (placement + moved) / 2)
+        placement = np.where(has_overshot, (sound + placement) / 2, moved)
+        change = max(length.max(), 2 * np.abs(root - identity).max())
+        if not (has_overshot.any() or change > _SETTLED):
+            return placement
+    return sound
 
 
 def matched(outcomes: LogDensity, placement: Floats) -> Floats:
