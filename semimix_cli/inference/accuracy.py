@@ -27,7 +27,10 @@ _ESTIMATES = 0.007  # in standard errors, which leaves room for all the refineme
 _FOR_STARTS = 0.15  # the same, while starts are compared
 _FOR_HARD_STARTS = 0.05  # where the fewest nodes will not do, and errors shrink unevenly
 _LOGLIK = 0.005  # the log-likelihood of a thousand subjects, or of fewer
-_INFORMATION = 0.01  # relative. In small data it tells of the error at the limits of an interval
+_INFORMATION = 0.03  # relative; a standard error changes by half of it
+# In small data it also tells of the error at an interval's limits, so at first less is allowed.
+_STRICT_INFORMATION = 0.01
+_STRICT_CHECKS = 2
 # A rough fit may be on its way to infinity, where no integral is good enough.
 _BEFORE_THE_SEARCH = 3  # refinements at a time
 _MOST_CLIMBS = 5  # with ever finer integrals
@@ -114,21 +117,27 @@ def prepared(likelihood: Likelihood, plan: Plan) -> tuple[Likelihood, Ascent | N
     return cast(LatentLikelihood, enough).with_classes(likelihood.n_classes), None
 
 
-def _with_sure_curvature(likelihood: Likelihood, best: Ascent) -> Likelihood:
-    if likelihood.dataset.n_rows > _SMALL or not (finer := likelihood.finer()):
-        return likelihood
-    there, axes = survey(finer.evaluate(best.point), best.region, last=best.step), _whitening(best)
-    change = np.linalg.eigvalsh(axes.T @ (there.information - best.information) @ axes)
-    return finer if np.abs(change).max(initial=0) > _INFORMATION else likelihood
+def _is_curvature_sure(likelihood: Likelihood, near: Ascent, error: float) -> bool:
+    """The gradient can be right with too few nodes for the standard errors."""
+    if not (finer := likelihood.finer()):
+        return True
+    there, axes = survey(finer.evaluate(near.point), near.region, last=near.step), _whitening(near)
+    change = np.linalg.eigvalsh(axes.T @ (there.information - near.information) @ axes)
+    return bool(np.abs(change).max(initial=0) <= error)
 
 
-def _is_adequate_by_pilot(likelihood: Likelihood, plan: Plan, best: Ascent) -> bool:
-    if not (pilot := pilot_of(likelihood, plan.seed)):
-        return False
+def _on_a_pilot(likelihood: Likelihood, plan: Plan, best: Ascent) -> tuple[Likelihood, Ascent]:
+    """The same point in a pilot, or in the whole if there is none."""
+    if pilot := pilot_of(likelihood, plan.seed):
+        with suppress(UndefinedError):
+            start = pilot.adopt(best.point.values, best.evaluation.estimate())
+            return pilot, survey(pilot.evaluate(start), best.region, last=best.step)
+    return likelihood, best
+
+
+def _is_adequate_by_pilot(pilot: Likelihood, whole: Likelihood, near: Ascent) -> bool:
     with suppress(UndefinedError):
-        start = pilot.adopt(best.point.values, best.evaluation.estimate())
-        near = survey(pilot.evaluate(start), best.region)
-        return _adequate(pilot, likelihood, near, _ESTIMATES, most=1)[1]
+        return pilot is not whole and _adequate(pilot, whole, near, _ESTIMATES, most=1)[1]
     return False
 
 
@@ -137,13 +146,16 @@ def refined(likelihood: Likelihood, plan: Plan, search: Search) -> tuple[Likelih
     if likelihood.is_exact or search.best.stop is Stop.OVERFLOWED:
         return likelihood, search
     best, plan = search.best, replace(plan, algorithm="newton")
-    n_curvature_checks = 0
+    n_strict = _STRICT_CHECKS if likelihood.dataset.n_rows <= _SMALL else 0
     for climbs in count():
-        if is_accurate := _is_adequate_by_pilot(likelihood, plan, best):
-            break
-        enough, is_accurate = _adequate(likelihood, likelihood, best, _ESTIMATES)
-        if enough is likelihood and (n_curvature_checks := n_curvature_checks + 1) <= 2:
-            enough = _with_sure_curvature(likelihood, best)
+        pilot, near = _on_a_pilot(likelihood, plan, best)
+        enough, is_accurate = likelihood, True
+        if not _is_adequate_by_pilot(pilot, likelihood, near):
+            enough, is_accurate = _adequate(likelihood, likelihood, best, _ESTIMATES)
+        if enough is likelihood:
+            error = _STRICT_INFORMATION if (n_strict := n_strict - 1) >= 0 else _INFORMATION
+            if not _is_curvature_sure(pilot, near, error):
+                enough = likelihood.finer() or likelihood
         if enough is likelihood:
             break
         if climbs == _MOST_CLIMBS:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,6 +36,13 @@ class Guide:
     values: Floats
     placement: Floats  # a column for each row, and then for each row at its entry
     is_skewed: bool
+
+    @cached_property
+    def reach(self) -> float:
+        """How far the parameters may move, before a posterior slips from under its nodes."""
+        narrowest = np.einsum("ddkn->dkn", self.placement[:, 1:]).min(initial=1)
+        # Less than its width, since the information magnifies the nodes' error by 1 / width².
+        return min(_STILL, float(narrowest) ** 1.5)
 
 
 class MixtureEvaluation(LatentEvaluation):
@@ -79,7 +86,7 @@ class MixtureEvaluation(LatentEvaluation):
         """Held still for a small move, they make a finite mixture with exact derivatives."""
         guide, values, latent = self.point.guide, self.point.values, self.likelihood.latent
         is_alike = guide is not None and guide.is_skewed == latent.is_skewed
-        if is_alike and np.abs(values - guide.values).max() < _STILL:
+        if is_alike and np.abs(values - guide.values).max() < guide.reach:
             return
 
         chunks = self.likelihood.chunks

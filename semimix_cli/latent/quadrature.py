@@ -103,11 +103,11 @@ def placed(outcomes: LogDensity, placement: Floats) -> Floats:
         move *= reach / np.maximum(length, reach)
         heading = move * ((length > reach) & ~has_overshot)
         moved = np.concatenate([(placement[:, 0] + move)[:, None], new], axis=1)
-        moved = np.where(is_onward | (passes < _BOLD_PASSES), moved, (placement + moved) / 2)
-        placement = np.where(has_overshot, (sound + placement) / 2, moved)
         change = max(length.max(), 2 * np.abs(root - identity).max())
         if not (has_overshot.any() or change > _SETTLED):
-            return placement
+            return moved
+        moved = np.where(is_onward | (passes < _BOLD_PASSES), moved, (placement + moved) / 2)
+        placement = np.where(has_overshot, (sound + placement) / 2, moved)
     return sound
 
 
@@ -115,10 +115,13 @@ def matched(outcomes: LogDensity, placement: Floats) -> Floats:
     """Moved to each posterior's mean and covariance, from a placement that is roughly right."""
     dimension, _, n_classes, _ = placement.shape
     rule, identity = gauss_hermite(MANY, dimension), np.eye(dimension)
-    for _ in range(_MOST_MATCHES):
+    for passes in range(_MOST_MATCHES):
         states = States(n_classes, rule, placement)
         shares = states.split(states.within_classes(outcomes(states) + states.log_weights)[0])
         mean = np.einsum("dq,kqn->knd", rule.nodes, shares)
+        if passes == 0 and np.abs(mean).max() > _LONGEST_STEP:  # a posterior has left the nodes
+            placement = placed(outcomes, placement)
+            continue
         squares = np.tensordot(shares, rule.nodes[:, None] * rule.nodes, (1, 2))
         covariance = squares - mean[..., None] * mean[..., None, :]
         # A posterior that falls between the nodes would seem to have no width.
